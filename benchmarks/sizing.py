@@ -1,0 +1,178 @@
+"""Back-test rules for RAM requests on traces of real workflow runs.
+
+For each step with four or more tasks, a rule learns from a random half and is applied to the
+other half. A task over its allocation loses its run time and is retried at double. Quality is
+used over allocated byte-seconds. Each trace counts the same in a mean.
+"""
+
+from __future__ import annotations
+
+import argparse
+import collections
+import csv
+import random
+import statistics
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+import crunchstat_summary as cs
+
+from .harness import MB, Target, print_table
+
+SPLITS = 30
+QUICK_SPLITS = 3
+FEWEST_TASKS = 4
+SMALL_SAMPLES = (1, 3, 10)
+OURS = "This tool"
+
+
+class Tasks(NamedTuple):
+    peaks: np.ndarray
+    seconds: np.ndarray
+    requests: np.ndarray  # NaN where the trace has none
+
+
+class Score(NamedTuple):
+    quality: float
+    failing: float
+
+
+# From the peaks that were seen, and the tasks to come, to what those are given.
+Rule = Callable[[np.ndarray, Tasks], float | np.ndarray]
+
+LEARNING_RULES: dict[str, Rule] = {
+    OURS: lambda seen, _: cs.recommend_ram([int(peak) for peak in seen]),
+    "KRR": lambda seen, _: max(seen.max() * 1.15, 100 * MB),
+    "VPA": lambda seen, _: np.percentile(seen, 90) * 1.15,
+}
+RULES: dict[str, Rule] = {
+    **LEARNING_RULES,
+    "Users' requests": lambda _, coming: coming.requests,
+    "Hindsight": lambda _, coming: coming.peaks.max(),
+}
+
+
+def read_trace(path: Path) -> list[Tasks]:
+    """The steps that have enough tasks. A task with no peak, or one of 0, is left out."""
+    steps = collections.defaultdict(list)
+    with path.open(newline="", encoding="utf-8") as file:
+        for row in csv.DictReader(file):
+            request = float(row["requested_ram_bytes"] or 0) or np.nan
+            if peak := float(row["peak_rss_bytes"] or 0):
+                steps[row["step"]].append((peak, float(row["runtime_s"] or 0), request))
+    return [Tasks(*np.array(rows).T) for rows in steps.values() if len(rows) >= FEWEST_TASKS]
+
+
+def _splits(
+    steps: Sequence[Tasks], seed: int, sample: int | None
+) -> Iterator[tuple[np.ndarray, Tasks]]:
+    rng = random.Random(seed)
+    for tasks in steps:
+        count = len(tasks.peaks)
+        order = np.array(rng.sample(range(count), count))
+        learnt = sample or count // 2
+        if learnt < count:
+            yield tasks.peaks[order[:learnt]], Tasks(*(each[order[learnt:]] for each in tasks))
+
+
+def _score_split(rule: Rule, split: Iterable[tuple[np.ndarray, Tasks]]) -> Score | None:
+    used = allocated = failed = count = 0
+    for seen, coming in split:
+        first = rule(seen, coming)
+        if np.isnan(first).any():
+            continue
+        retries = np.maximum(np.ceil(np.log2(coming.peaks / first)), 0)
+        used += coming.peaks @ coming.seconds
+        allocated += (first * (2 ** (retries + 1) - 1)) @ coming.seconds
+        failed += np.count_nonzero(retries)
+        count += len(retries)
+    return Score(used / allocated, failed / count) if allocated else None
+
+
+def mean(scores: Iterable[Score | None]) -> Score | None:
+    known = [score for score in scores if score]
+    return Score(*map(statistics.fmean, zip(*known, strict=True))) if known else None
+
+
+def back_test(
+    rules: Mapping[str, Rule], steps: Sequence[Tasks], splits: int, sample: int | None = None
+) -> dict[str, Score | None]:
+    """Every rule's score on the same splits. They learn from `sample` tasks, or else from half."""
+    drawn = [list(_splits(steps, seed, sample)) for seed in range(splits)]
+    return {name: mean(_score_split(rule, each) for each in drawn) for name, rule in rules.items()}
+
+
+def _cell(score: Score | None) -> str:
+    return f"{score.quality:.1%} / {score.failing:.2%}" if score else "-"
+
+
+def _families(names: Iterable[str]) -> dict[str, list[str]]:
+    """The `cws-` traces are runs of test profiles, with tiny tasks; the others are full-size."""
+    names = list(names)
+    families = {
+        "ccl- and wf-": [name for name in names if name.startswith(("ccl-", "wf-"))],
+        "cws-": [name for name in names if name.startswith("cws-")],
+        "all": names,
+    }
+    return {f"{label} ({len(members)})": members for label, members in families.items() if members}
+
+
+def _targets(ours: Score, krr: Score) -> list[Target]:
+    lead = 100 * (ours.quality - krr.quality)
+    return [
+        Target("quality of at least 81%", f"{ours.quality:.1%}", ours.quality >= 0.81),
+        Target("at least 4 points above KRR", f"{lead:.1f} points", lead >= 4),
+        Target("at most 0.12% failing", f"{ours.failing:.2%}", ours.failing <= 0.0012),
+    ]
+
+
+def report(traces: Mapping[str, Sequence[Tasks]], splits: int) -> None:
+    scores = {name: back_test(RULES, steps, splits) for name, steps in traces.items()}
+    families = _families(traces)
+    means = {
+        family: {rule: mean(scores[name][rule] for name in members) for rule in RULES}
+        for family, members in families.items()
+    }
+    rows = scores | {f"**Mean of {family}**": row for family, row in means.items()}
+    print(f"Quality / first attempts that fail, over {splits} splits:\n")
+    print_table(
+        ["Trace", *RULES], [[name, *map(_cell, row.values())] for name, row in rows.items()]
+    )
+
+    print("First attempts that fail, by the number of tasks learnt from:\n")
+    failures = []
+    for sample in SMALL_SAMPLES:
+        results = [back_test(LEARNING_RULES, steps, splits, sample) for steps in traces.values()]
+        row = [mean(result[rule] for result in results) for rule in LEARNING_RULES]
+        failures.append([sample, *(f"{score.failing:.1%}" if score else "-" for score in row)])
+    print_table(["Tasks", *LEARNING_RULES], failures)
+
+    verdicts = [
+        [family, *target.cells()]
+        for family, row in means.items()
+        for target in _targets(row[OURS], row["KRR"])
+    ]
+    print_table(["Traces", "Target", "Result", "Met"], verdicts)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "traces",
+        type=Path,
+        help="a folder of CSV files with step, peak_rss_bytes, runtime_s and requested_ram_bytes",
+    )
+    parser.add_argument("--quick", action="store_true", help="few splits, for a smoke run")
+    options = parser.parse_args()
+    traces = {path.stem: read_trace(path) for path in sorted(options.traces.glob("*.csv"))}
+    traces = {name: steps for name, steps in traces.items() if steps}
+    if not traces:
+        parser.error(f"{options.traces}: no trace has a step of {FEWEST_TASKS} or more tasks")
+    report(traces, QUICK_SPLITS if options.quick else SPLITS)
+
+
+if __name__ == "__main__":
+    main()
