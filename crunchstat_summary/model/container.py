@@ -1,0 +1,203 @@
+"""One attempt at running a container, and all that is known of it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING, Literal
+
+from msgspec import Struct
+
+from ..errors import Error
+from ..units import cores, duration, moment, money, number, percent, size, speed, yes_or_no
+from .figure import figure, nested
+from .machines import Gpu, InstanceType
+from .series import Trace, frame_of
+
+if TYPE_CHECKING:
+    import pandas
+
+Outcome = Literal[
+    "succeeded",
+    "failed",
+    "out_of_memory",
+    "preempted",
+    "timed_out",
+    "cancelled",
+    "running",
+    "waiting",
+    "unknown",
+]
+FAILURES: frozenset[Outcome] = frozenset({"failed", "out_of_memory", "timed_out"})
+UNSUCCESSFUL: frozenset[Outcome] = FAILURES | {"preempted", "cancelled"}
+UNFINISHED: frozenset[Outcome] = frozenset({"running", "waiting"})
+KILLED_EXIT_CODE = 137
+
+
+def outcome_in_words(outcome: str) -> str:
+    return outcome.replace("_", " ")
+
+
+# Structs, since a workflow has these by the hundred thousand and workers pickle them.
+class Metric(Struct, frozen=True, gc=False):
+    """One field of a stat line, over the whole log."""
+
+    max: int | float
+    max_rate: float | None = None
+    total: int | float | None = None
+
+
+Metrics = dict[str, dict[str, Metric]]
+
+
+class CpuLevel(Struct, frozen=True, gc=False):
+    """The intervals that needed more than `cores` - 1 cores and at most `cores`."""
+
+    cores: int
+    seconds: float
+    cpu_seconds: float
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """A stretch of the run for which the log has no samples."""
+
+    start: datetime
+    end: datetime
+
+
+# fmt: off
+@dataclass(kw_only=True)
+class Container:
+    """One attempt at running a container."""
+
+    name: str = figure(
+        "Container", str, "The request's name, else the folder's or the file's.", "")
+    step: str = figure(
+        "Step", str, "The step that it belongs to: `align` for `align_2` of a scatter.", "")
+    uuid: str | None = figure("UUID", str, "The container's UUID.")
+    request_uuid: str | None = figure("Request", str, "The container request's UUID.")
+    parent_uuid: str | None = figure("Parent", str, "The container that requested it.")
+    attempt: int = figure("Attempt", str, "Counts from 1, through retries and resubmissions.", 1)
+    host: str | None = figure("Host", str, "The machine that it ran on.")
+    instance_type: str | None = figure("Instance type", str, "The provider's name for it.")
+    log_bytes: int | None = figure(
+        "Log size", size, "All files of the attempt's log, as they are stored.")
+
+    state: str | None = figure("State", str, "Arvados's state, such as `Complete`.")
+    exit_code: int | None = figure("Exit code", str, "The command's exit code.")
+    signal: str | None = figure("Signal", str, "The signal that an exit code over 128 stands for.")
+    outcome: Outcome = figure("Outcome", outcome_in_words, "How it ended.", "unknown")
+    cause: str | None = figure("Cause", str, "Why it didn't succeed, in words.")
+    reused: bool = figure(
+        "Reused", yes_or_no, "It had finished before the request was made.", False)
+    partial: bool = figure(
+        "Partial", yes_or_no, "The log is cut, has a gap, can't be read or still grows.", False)
+    skipped_lines: int = figure(
+        "Skipped lines", number, "Lines that look like samples and can't be read.", 0)
+    tasks: int | None = figure("Tasks", number, "Crunch v1 tasks, or runs joined in one file.")
+
+    queued_at: datetime | None = figure("Queued", moment, "When the container was created.")
+    started_at: datetime | None = figure(
+        "Started", moment, "From the record, else `crunch-run.txt`, else the first sample.")
+    finished_at: datetime | None = figure(
+        "Finished", moment, "From the record, else the log's last line.")
+    wait_seconds: float | None = figure("Wait", duration, "From queued to started.")
+    setup_seconds: float | None = figure(
+        "Setup", duration, "From crunch-run's start to the container's.")
+    run_seconds: float | None = figure(
+        "Run time", duration, "From started to finished, or to the last sample while it runs.",
+        estimated_by="run_is_estimate")
+    run_is_estimate: bool | None = figure(
+        "Run time is an estimate", yes_or_no, "Samples stand in for its start or its end.")
+    elapsed_seconds: float | None = figure(
+        "Elapsed", duration,
+        "The span of the stats files; from the intervals if they have no times. For Crunch v1, "
+        "the sum over tasks.")
+
+    cpu_seconds: float | None = figure("CPU time", duration, "User + sys, summed over restarts.")
+    cpu_mean_cores: float | None = figure(
+        "Mean CPU", cores,
+        "CPU time between the first and last `cpu` line of each run, over the time between them.")
+    cpu_peak_cores: float | None = figure("Peak CPU", cores, "The highest rate of one interval.")
+    vcpus_requested: int | None = figure("Requested cores", cores, "The request's `vcpus`.")
+
+    memory_peak_bytes: int | None = figure(
+        "Peak memory", size, "The higher of the `rss` samples and crunch-run's maximum.")
+    memory_includes_cache: bool | None = figure(
+        "Memory includes cache", yes_or_no, "The peak counts the page cache (cgroup v2).")
+    swap_peak_bytes: int | None = figure("Peak swap", size, "As for peak memory.")
+    major_faults: int | None = figure("Major faults", number, "Pages read back from disk.")
+    ram_requested_bytes: int | None = figure("Requested RAM", size, "The request's `ram`.")
+
+    disk_peak_bytes: int | None = figure(
+        "Peak disk use", size, "The most in use on the temp folder's whole file system.")
+    disk_peak_ratio: float | None = figure(
+        "Peak disk share", percent, "The same, as a share of that file system.")
+    disk_growth_bytes: int | None = figure(
+        "Temp space", size, "Peak disk use less the first sample: the most it can have written.")
+    disk_read_bytes: int | None = figure("Disk read", size, "All devices but `blkio:0:0`.")
+    disk_write_bytes: int | None = figure("Disk written", size, "All devices but `blkio:0:0`.")
+    tmp_requested_bytes: int | None = figure(
+        "Requested temp space", size, "The capacity of all `tmp` mounts.")
+    outdir_requested_bytes: int | None = figure(
+        "Requested output space", size, "The part of that capacity at the output path.")
+
+    network_bytes: int | None = figure(
+        "Network", size,
+        "Sent + received on all interfaces but `keep0`, less what they showed in the first round.")
+    network_peak_bytes_per_second: float | None = figure(
+        "Peak network", speed, "The highest rate of those interfaces together.")
+
+    keep_bytes: int | None = figure("Keep traffic", size, "Sent to Keep + fetched from it.")
+    keep_fetched_bytes: int | None = figure("Fetched from Keep", size, "`net:keep0` rx.")
+    keep_read_bytes: int | None = figure(
+        "Read from the mount", size, "What programs read: `blkio:0:0` read.")
+    keep_cache_miss_ratio: float | None = figure(
+        "Keep cache misses", percent, "Cache misses over `get` calls.")
+    keep_cache_utilization_ratio: float | None = figure(
+        "Keep cache utilization", percent,
+        "Bytes read over bytes fetched; over 1 when cached data is read again.")
+    keep_cache_ram_bytes: int | None = figure("Keep cache in RAM", size, "As requested.")
+    keep_cache_disk_bytes: int | None = figure("Keep cache on disk", size, "As requested.")
+
+    cost: float | None = figure(
+        "Cost", money, "The record's own figure; else hourly price x time, with price changes.",
+        estimated_by="cost_is_estimate")
+    cost_is_estimate: bool | None = figure(
+        "Cost is an estimate", yes_or_no, "It was worked out here, or is still growing.")
+
+    workflow: str | None = figure("Workflow", str, "The name of the workflow that it ran in.")
+    run: str | None = figure("Run", str, "The workflow run: its top request's UUID, or its folder.")
+    parent_step: str | None = figure("Parent step", str, "The step of its parent.")
+    is_runner: bool = figure("Runner", yes_or_no, "It is a workflow runner.", False)
+    resubmitted_as: str | None = figure(
+        "Resubmitted as", str, "The request that the runner made to replace this one.")
+    requested_at: datetime | None = figure("Requested", moment, "When the request was made.")
+    preempted_at: datetime | None = figure("Spot notice", moment, "When the notice came.")
+    owner: str | None = figure("Owner", str, "The request's owner.")
+    queue: str = figure(
+        "Queue", str, "The instance type, else the partition, else `default`.", "default")
+    preemptible: bool | None = figure("Spot", yes_or_no, "It asked for a spot instance.")
+    image_bytes: int | None = figure(
+        "Image size", size, "The dispatcher's estimate for the container image.")
+    location: str | None = figure("Log", str, "A link to Workbench, or the local path.")
+
+    instance: InstanceType | None = nested("Instance", "The machine, from `node.json`.")
+    gpu_requested: Gpu | None = nested("Requested GPUs", "The request's GPU constraints.")
+    metrics: Metrics = nested(
+        "Metrics", "`max`, `max_rate` and `total` of every field of every category.", dict)
+    cpu_profile: list[CpuLevel] = nested(
+        "CPU profile", "Seconds and CPU seconds by the whole cores that they needed.", list)
+    gaps: list[Gap] = nested("Gaps", "The first stretches without samples.", list)
+    warnings: list[str] = nested("Warnings", "What was lost or is missing, a line each.", list)
+    # fmt: on
+
+    def __post_init__(self) -> None:
+        # Not a field: saved reports leave the series out, and read back with None here.
+        self.traces: Mapping[str, Trace] | None = None
+
+    def series(self) -> "pandas.DataFrame":
+        """Use over time, a row for each second that has a sample."""
+        if self.traces is None:
+            raise Error(f"{self.name}: a saved report has no series; read the logs for them")
+        return frame_of(self.traces)

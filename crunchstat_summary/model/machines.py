@@ -1,0 +1,62 @@
+"""What a cluster offers and what a container asks of it."""
+
+from dataclasses import dataclass, field, replace
+
+from ..units import MIB
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gpu:
+    """The GPUs of an instance type, or those that a container needs."""
+
+    stack: str
+    devices: int = 0
+    vram_bytes: int = 0
+    driver_version: str = ""
+    hardware_targets: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class InstanceType:
+    """An entry of the cluster's price list, or the machine that a container ran on."""
+
+    name: str | None = None
+    provider_type: str | None = None
+    vcpus: int | None = None
+    ram_bytes: int | None = None
+    scratch_bytes: int | None = None
+    price: float | None = None  # an hour
+    preemptible: bool = False
+    gpu: Gpu | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """Everything that the dispatcher weighs when it picks an instance type."""
+
+    vcpus: int
+    ram_bytes: int
+    tmp_bytes: int = 0
+    keep_cache_ram_bytes: int = 0
+    keep_cache_disk_bytes: int = 0
+    image_bytes: int = 0
+    preemptible: bool = False
+    gpu: Gpu | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cluster:
+    """The cluster settings that a report depends on; the defaults are Arvados's own."""
+
+    id: str | None = None
+    workbench_url: str | None = None
+    instance_types: tuple[InstanceType, ...] = field(default=(), repr=False)
+    reserve_extra_ram_bytes: int = 550 * MIB
+    keep_buffers_per_vcpu: int = 1
+    maximum_price_factor: float = 1.5
+    default_keep_cache_ram_bytes: int = 0
+
+    def updated(self, other: "Cluster") -> "Cluster":
+        """These settings, with every one that `other` doesn't leave at its default."""
+        defaults = vars(Cluster())
+        return replace(self, **{k: v for k, v in vars(other).items() if v != defaults[k]})

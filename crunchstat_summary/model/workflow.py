@@ -1,0 +1,150 @@
+"""Figures over many containers."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from ..units import (
+    core_hours,
+    cores,
+    duration,
+    gib_hours,
+    moment,
+    money,
+    number,
+    percent,
+    size,
+    yes_or_no,
+)
+from .advice import Recommendation
+from .figure import figure, nested
+
+
+# fmt: off
+@dataclass(kw_only=True)
+class Step:
+    """The containers of one workflow step: a scatter, with its retries."""
+
+    name: str = figure("Step", str, "Its containers' `step`.", "")
+    workflow: str | None = figure("Workflow", str, "The workflow that it belongs to.")
+    parent: str | None = figure("Parent", str, "The step that requested it.")
+    containers: int = figure("Containers", number, "Attempts, reused ones too.", 0)
+    succeeded: int = figure("Succeeded", number, "Attempts that succeeded.", 0)
+    failed: int = figure(
+        "Failed", number, "Attempts that failed, ran out of memory or timed out.", 0)
+    retried: int = figure("Retried", number, "Attempts after the first.", 0)
+    preempted: int = figure("Preempted", number, "Attempts that lost their spot instance.", 0)
+    reused: int = figure("Reused", number, "Containers that an earlier run had finished.", 0)
+    run_seconds_total: float | None = figure(
+        "Total time", duration, "Run times of all attempts but reused ones, summed.")
+    run_seconds_mean: float | None = figure("Mean time", duration, "Their mean.")
+    run_seconds_min: float | None = figure("Least time", duration, "The shortest.")
+    run_seconds_max: float | None = figure("Most time", duration, "The longest.")
+    cpu_seconds: float | None = figure("CPU time", duration, "Summed, without reused containers.")
+    memory_peak_bytes: int | None = figure(
+        "Peak memory", size, "The highest peak of one container, never a sum.")
+    cost: float | None = figure(
+        "Cost", money, "Its own attempts, without reused containers.",
+        estimated_by="cost_is_estimate")
+    cost_is_estimate: bool | None = figure(
+        "Cost is an estimate", yes_or_no, "Some part of it is an estimate, or is unknown.")
+    cost_share: float | None = figure("Share", percent, "`cost` over the whole report's.")
+    cost_with_children: float | None = figure(
+        "Cost with children", money, "`cost` and that of every step below it.",
+        estimated_by="cost_is_estimate")
+    cost_share_with_children: float | None = figure(
+        "Share with children", percent, "`cost_with_children` over the whole report's cost.")
+    cost_share_of_parent: float | None = figure(
+        "Of parent", percent,
+        "`cost_with_children` over its parent's, or over its workflow's cost if it has no parent.")
+    partial: bool = figure("Partial", yes_or_no, "One of its logs is partial.", False)
+    outcomes: dict[str, int] = nested("Outcomes", "Attempts by outcome.", dict)
+    recommended: Recommendation | None = nested(
+        "Recommended", "The request to make; of several sizes, the one with most containers.")
+    recommended_per_size: list[Recommendation] = nested(
+        "Recommended per size", "One for each size that its containers asked for.", list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Occupancy:
+    """What ran and what waited, from one instant to the next."""
+
+    at: datetime
+    running: int
+    waiting: int | None
+    running_vcpus: int | None
+    waiting_vcpus: int | None
+    running_mib: int | None
+    waiting_mib: int | None
+
+
+@dataclass(kw_only=True)
+class Workflow:
+    """Totals over the whole report. Reused containers count only where it says so."""
+
+    name: str | None = figure("Workflow", str, "Its name, if the report has just one workflow.")
+    runs: int = figure("Runs", number, "The workflow runs in it.", 1)
+    started_at: datetime | None = figure("Started", moment, "The first start.")
+    finished_at: datetime | None = figure("Finished", moment, "The last end, once all have ended.")
+    wall_seconds: float | None = figure(
+        "Wall time", duration, "From a run's first start to its last end; summed over runs.")
+    containers: int = figure("Containers", number, "Attempts, reused ones too.", 0)
+    failed_containers: int = figure(
+        "Failed", number, "Attempts that failed, ran out of memory or timed out.", 0)
+    cpu_seconds: float | None = figure("CPU time", duration, "Used, summed.")
+    cost: float | None = figure(
+        "Cost", money, "Each container once, with failed attempts and the runner.",
+        estimated_by="cost_is_estimate")
+    cost_is_estimate: bool | None = figure(
+        "Cost is an estimate", yes_or_no, "Some part of it is an estimate, or is unknown.")
+    unpriced_containers: int = figure(
+        "Without a price", number, "Containers that ran and whose cost is unknown.", 0)
+    reused_cost: float | None = figure(
+        "Avoided by reuse", money, "What the reused containers cost when they ran.")
+    lost_cost: float | None = figure(
+        "Lost to failures", money, "The part of `cost` spent on attempts that didn't succeed.",
+        estimated_by="cost_is_estimate")
+    saving: float | None = figure(
+        "Possible saving", money, "The savings of all recommendations that save, summed.")
+    vcore_seconds: float | None = figure(
+        "Cores requested", core_hours, "Requested cores x run time, summed.")
+    mib_seconds: float | None = figure(
+        "RAM requested", gib_hours, "Requested MiB x run time, summed.")
+    used_vcore_seconds: float | None = figure(
+        "Cores used", core_hours, "The CPU time of the containers in `vcore_seconds`.")
+    used_mib_seconds: float | None = figure(
+        "RAM used", gib_hours, "Peak MiB x run time of the containers in `mib_seconds`.")
+    saved_vcore_seconds: float | None = figure(
+        "Cores to save", core_hours, "What the recommendations take off `vcore_seconds`.")
+    saved_mib_seconds: float | None = figure(
+        "RAM to save", gib_hours, "What the recommendations take off `mib_seconds`.")
+    preempted_containers: int = figure(
+        "Preempted", number, "Attempts that lost their spot instance.", 0)
+    preempted_vcore_seconds: float | None = figure(
+        "Cores preempted", core_hours, "Requested cores x run time of those attempts.")
+    preempted_mib_seconds: float | None = figure(
+        "RAM preempted", gib_hours, "Requested MiB x run time of those attempts.")
+    peak_running: int | None = figure("Most running", number, "Containers at one instant.")
+    peak_waiting: int | None = figure("Most waiting", number, "Containers at one instant.")
+    peak_running_vcpus: int | None = figure("Most cores", cores, "Requested at one instant.")
+    partial: bool = figure(
+        "Partial", yes_or_no, "A log is partial, or a source couldn't be read.", False)
+    outcomes: dict[str, int] = nested("Outcomes", "Attempts by outcome.", dict)
+    errors: list[str] = nested("Errors", "The sources that couldn't be read, and why.", list)
+    timeline: list[Occupancy] = nested(
+        "Timeline", "Running and waiting containers and their requests, at each change.", list)
+
+
+@dataclass(kw_only=True)
+class Queue:
+    """One owner's containers in one queue. Reused containers don't count."""
+
+    queue: str = figure("Queue", str, "The containers' `queue`.", "default")
+    owner: str | None = figure("Owner", str, "The requests' owner.")
+    at: datetime | None = figure("At", moment, "The instant of the three counts below.")
+    containers: int = figure("Containers", number, "All that passed through the queue.", 0)
+    running: int | None = figure("Running", number, "Started and not finished.")
+    waiting: int | None = figure("Waiting", number, "Queued and not started.")
+    total: int | None = figure("Total", number, "Running + waiting.")
+    waits: int = figure("Waits", number, "The containers whose wait is known.", 0)
+    wait_seconds_mean: float | None = figure("Mean wait", duration, "Over those containers.")
+    wait_seconds_max: float | None = figure("Worst wait", duration, "Over those containers.")

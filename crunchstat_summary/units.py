@@ -1,0 +1,124 @@
+"""Reading and writing quantities. Sizes are binary, and labelled as such."""
+
+import math
+import re
+from datetime import datetime, timezone
+
+from .errors import UsageError
+
+KIB, MIB, GIB, TIB = 2**10, 2**20, 2**30, 2**40
+MINUTE, HOUR, DAY = 60, 3600, 86400
+YEARS = range(1970, 2200)  # a time outside these is damage
+
+_SIZE = re.compile(r"(\d{1,20}(?:\.\d*)?|\.\d+)\s*(?:([kmgtp])(?:i?b|i)?|b|bytes)?", re.IGNORECASE)
+_FRACTION = re.compile(r"(?<=:\d\d)[.,](\d+)")
+
+
+def parse_size(text: str) -> int:
+    """Bytes in `8G`, `8GiB`, `8 gb`, `8192M` or a bare number."""
+    if not (found := _SIZE.fullmatch(text.strip())):
+        raise UsageError(f"{text!r} is not a size: write it like 8G, 512MiB or 1073741824")
+    power = " kmgtp".index((found[2] or " ").lower())
+    return round(float(found[1]) * (1 << 10 * power))
+
+
+def parse_time(text: str) -> datetime:
+    """An ISO 8601 date or time, in UTC unless it says otherwise."""
+    # Python 3.10 takes neither "Z" nor fractions of any other length than three or six.
+    portable = _FRACTION.sub(lambda found: "." + found[1][:6].ljust(6, "0"), text.strip())
+    portable = re.sub(r"\s*(Z|UTC)$", "+00:00", portable, flags=re.IGNORECASE)
+    try:
+        return in_utc(datetime.fromisoformat(portable))
+    except (ValueError, OverflowError):
+        raise UsageError(f"{text!r} is not a time: write it like 2026-03-02T08:00:00Z") from None
+
+
+def in_utc(moment: datetime) -> datetime:
+    if moment.tzinfo is None:
+        return moment.replace(tzinfo=timezone.utc)
+    return moment.astimezone(timezone.utc)
+
+
+def from_epoch(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, timezone.utc)
+
+
+def round_up(value: float, step: int) -> int:
+    return math.ceil(value / step) * step
+
+
+def number(value: float) -> str:
+    """Three significant digits, or the whole number; never an exponent."""
+    if value == 0 or abs(value) >= 100:
+        return f"{value:,.0f}"
+    if abs(value) < 0.005:
+        return "<0.01"
+    return f"{value:.{1 if abs(value) >= 10 else 2}f}".rstrip("0").rstrip(".")
+
+
+def size(value: float) -> str:
+    for unit in ("B", "KiB", "MiB", "GiB", "TiB"):
+        if abs(value) < KIB - 0.5:
+            return f"{number(value).replace(',', '')} {unit}"
+        value /= KIB
+    return f"{number(value)} PiB"
+
+
+def speed(bytes_per_second: float) -> str:
+    return f"{size(bytes_per_second)}/s"
+
+
+def mebibytes(value: float) -> int:
+    """The whole MiB that hold `value` bytes: the unit of a CWL request."""
+    return math.ceil(value / MIB)
+
+
+def clock_parts(seconds: int) -> list[str]:
+    """`["1h", "0m", "5s"]`: every unit from the largest that isn't zero."""
+    counts = (seconds // DAY, seconds % DAY // HOUR, seconds % HOUR // MINUTE, seconds % MINUTE)
+    first = next((index for index, amount in enumerate(counts) if amount), len(counts) - 1)
+    return [f"{amount}{unit}" for amount, unit in zip(counts, "dhms", strict=True)][first:]
+
+
+def duration(seconds: float) -> str:
+    """The two largest units, as in `9h 40m`."""
+    if 0 < abs(seconds) < 1:
+        return f"{number(seconds)}s"
+    parts = clock_parts(round(abs(seconds)))[:2]
+    shown = parts[:1] + [part for part in parts[1:] if not part.startswith("0")]
+    return ("-" if seconds < 0 else "") + " ".join(shown)
+
+
+def money(dollars: float) -> str:
+    sign, amount = "-" if dollars < 0 else "", abs(dollars)
+    if 0 < amount < 0.0005:
+        return f"{sign}<$0.001"
+    return f"{sign}${amount:,.{3 if 0 < amount < 0.0995 else 2}f}"
+
+
+def percent(ratio: float) -> str:
+    return "<1%" if 0 < ratio < 0.005 else f"{ratio:.0%}"
+
+
+def cores(value: float) -> str:
+    return "1 core" if number(value) == "1" else f"{number(value)} cores"
+
+
+def core_hours(core_seconds: float) -> str:
+    return f"{number(core_seconds / HOUR)} core-hours"
+
+
+def gib_hours(mib_seconds: float) -> str:
+    return f"{number(mib_seconds / KIB / HOUR)} GiB-hours"
+
+
+def moment(value: datetime) -> str:
+    return value.strftime("%Y-%m-%d %H:%M:%S UTC")
+
+
+def count(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+
+
+def yes_or_no(value: bool) -> str:
+    return "yes" if value else "no"
