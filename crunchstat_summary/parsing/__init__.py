@@ -1,0 +1,4 @@
+"""From the bytes of a log to totals and series.
+
+blocks -> tokens -> grammar -> scan -> streams, cpu, tracks -> statlog
+"""

@@ -1,0 +1,47 @@
+"""What the categories of stat lines hold."""
+
+FIELDS = {
+    "cpu": ("user", "sys", "cpus"),
+    "mem": ("cache", "swap", "pgmajfault", "rss"),
+    "procmem": (),
+    "statfs": ("available", "used", "total"),
+    "blkio:": ("write", "read"),
+    "net:": ("tx", "rx"),
+    "keepcalls": ("put", "get"),
+    "keepcache": ("hit", "miss"),
+    "fuseops": ("write", "read"),
+    "fuseop:": ("count", "time"),
+}
+SUMS = (("user", "sys"), ("tx", "rx"))
+KEEP_NETWORK, KEEP_IO = "net:keep0", "blkio:0:0"
+
+_LEVELS = frozenset({"cpus", "cache", "swap", "rss"})
+
+
+def kind_of(category: str) -> str:
+    """`net:` for `net:eth0`; a category without an id is its own kind."""
+    kind, colon, _ = category.partition(":")
+    return kind + colon
+
+
+def is_from_mount(category: str) -> bool:
+    return category in (KEEP_NETWORK, KEEP_IO) or category.startswith(("keep", "fuseop"))
+
+
+def is_interface(category: str) -> bool:
+    return category.startswith("net:") and category != KEEP_NETWORK
+
+
+def is_disk(category: str) -> bool:
+    return category.startswith("blkio:") and category != KEEP_IO
+
+
+def is_counter(category: str, field: str) -> bool:
+    """Whether a field is known never to fall within one run."""
+    known = FIELDS.get(kind_of(category), ())
+    return field in known and field not in _LEVELS and category != "statfs"
+
+
+def has_total(field: str) -> bool:
+    """Whether the last values of several tasks mean something when added."""
+    return field not in _LEVELS

@@ -1,0 +1,146 @@
+"""Scanned blocks, in order, to the figures of one log."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from ..model.container import Metrics
+from ..model.series import Trace
+from .categories import FIELDS, is_from_mount
+from .cpu import CpuUse, cpu_use
+from .samples import Samples
+from .scan import Span, StreamKey
+from .stream import MAX_NAMES, Stream, metrics_of
+from .task import Task
+from .tracks import Tracks
+
+MAX_CATEGORIES = 2000
+MAX_STREAMS = 200_000  # categories x tasks
+
+
+@dataclass(kw_only=True)
+class Stats:
+    """What the samples of one or more files add up to. Times are seconds since the epoch."""
+
+    metrics: Metrics = field(default_factory=dict)
+    traces: dict[str, Trace] = field(default_factory=dict)
+    spans: dict[int | None, tuple[float, float]] = field(default_factory=dict)  # by task
+    interval_seconds: float = 0.0  # the elapsed time of a log without times
+    started: float | None = None
+    cpu: CpuUse | None = None
+    runs: int = 0
+    network_baseline: int = 0
+    disk_baseline: int | None = None
+    lacks_head: bool = False
+
+    @property
+    def is_of_container(self) -> bool:
+        return any(not is_from_mount(category) for category in self.metrics)
+
+    def joined(self, other: "Stats") -> "Stats":
+        """Two files of one container. Where both have a category, this one's stands."""
+        main = self if self.cpu or (self.is_of_container and not other.cpu) else other
+        spans = dict(self.spans)
+        for task, (first, last) in other.spans.items():
+            widen(spans, task, first, last)
+        second = other if main is self else self
+        return Stats(
+            metrics=dict(sorted({**second.metrics, **main.metrics}.items())),
+            traces={**second.traces, **main.traces},
+            spans=spans,
+            interval_seconds=max(self.interval_seconds, other.interval_seconds),
+            started=main.started,
+            cpu=main.cpu,
+            runs=main.runs or second.runs,
+            network_baseline=main.network_baseline or second.network_baseline,
+            disk_baseline=main.disk_baseline,
+            lacks_head=main.lacks_head,
+        )
+
+
+def widen(
+    spans: dict[int | None, tuple[float, float]], task: int | None, first: float, last: float
+) -> None:
+    earliest, latest = spans.get(task, (first, last))
+    spans[task] = float(min(earliest, first)), float(max(latest, last))
+
+
+class Fold:
+    def __init__(self) -> None:
+        self.dropped_lines = 0
+        self._tasks: dict[int | None, Task] = {}
+        self._streams: dict[str, list[Stream]] = {}
+        self._stream_count = 0
+        self._tracks = Tracks()
+        self._spans: dict[int | None, tuple[float, float]] = {}
+        self._is_dated = False
+
+    def add_span(self, span: Span) -> None:
+        if span.task in self._spans or len(self._spans) < MAX_STREAMS:
+            widen(self._spans, span.task, span.first, span.last)
+
+    def add(self, block: list[tuple[StreamKey, list[Samples]]], lines_before: int) -> None:
+        by_task: dict[int | None, dict[str, Samples]] = defaultdict(dict)
+        # In the log's order, so that it alone decides which streams are over a limit.
+        for key, parts in sorted(block, key=lambda item: min(part.lines[0] for part in item[1])):
+            stream = self._stream(key)
+            if not stream or not (samples := stream.join(parts)):
+                self.dropped_lines += 0 if stream else sum(len(part.lines) for part in parts)
+                continue
+            samples.lines = samples.lines + lines_before
+            self._is_dated = self._is_dated or any(part.times[0] >= 0 for part in parts)
+            by_task[key.task][key.category] = samples
+        for task, categories in by_task.items():
+            self._tasks[task].add(categories, self._tracks)
+        self._tracks.end_block()
+
+    def _stream(self, key: StreamKey) -> Stream | None:
+        task = self._tasks.get(key.task)
+        if task and key.category in task.streams:
+            return task.streams[key.category]
+        is_new = key.category not in self._streams and key.category not in FIELDS
+        if self._stream_count >= MAX_STREAMS or (is_new and len(self._streams) >= MAX_CATEGORIES):
+            return None
+        task = task or self._tasks.setdefault(key.task, Task(alone=key.task is None))
+        stream = task.streams[key.category] = Stream(key.category)
+        self._streams.setdefault(key.category, []).append(stream)
+        self._stream_count += 1
+        return stream
+
+    def has_samples(self) -> bool:
+        return bool(self._streams)
+
+    def cut_lines(self) -> int:
+        return sum(stream.cut_lines for stream in self._streams.get("cpu", ()))
+
+    def has_gap(self) -> bool:
+        return any(task.cpu and task.cpu.has_gap for task in self._tasks.values())
+
+    def limits_reached(self) -> Iterator[str]:
+        if self.dropped_lines:
+            yield f"has over {MAX_CATEGORIES:,} categories, or {MAX_STREAMS:,} over all tasks"
+        if any(stream.has_too_many_names for stream in self._all_streams()):
+            yield f"has a category with over {MAX_NAMES} fields"
+
+    def stats(self) -> Stats:
+        tasks, streams = self._tasks.values(), self._all_streams()
+        histories = [task.cpu for task in tasks if task.cpu]
+        heartbeats = self._streams.get("cpu", streams)
+        started = min((task.first_time for task in tasks), default=math.inf)
+        disk_baselines = [used for task in tasks if (used := task.disk_baseline()) is not None]
+        return Stats(
+            metrics={name: metrics_of(group) for name, group in sorted(self._streams.items())},
+            traces=self._tracks.traces(),
+            spans=self._spans if self._is_dated or not streams else {},
+            interval_seconds=round(float(max((one.seconds for one in streams), default=0)), 5),
+            started=started if math.isfinite(started) else None,
+            cpu=cpu_use(histories) if histories else None,
+            runs=max((stream.runs for stream in heartbeats), default=0),
+            network_baseline=sum(task.network_baseline() for task in tasks),
+            disk_baseline=min(disk_baselines, default=None),
+            lacks_head=any(stream.lacks_head for stream in heartbeats),
+        )
+
+    def _all_streams(self) -> list[Stream]:
+        return [stream for group in self._streams.values() for stream in group]

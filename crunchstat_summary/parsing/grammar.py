@@ -1,0 +1,205 @@
+"""What a line means, decided from its shape: the line with each run of digits as one `0`.
+
+    [PREFIX ]CATEGORY VALUE NAME [VALUE NAME ...][ -- interval SECONDS seconds DELTA NAME ...]
+
+A `slot` counts the runs of digits before a given one in its line.
+"""
+
+import re
+from enum import Enum, auto
+from functools import lru_cache
+from typing import NamedTuple
+
+from .categories import FIELDS, kind_of
+
+MAX_SHAPE_BYTES = 1024
+MAX_FIELDS = 32
+
+# What pasting and careless storage leave around a line: blanks, quotes, colours, stray bytes.
+_NOISE = rb"(?:\x1b\[[\d;]*[mK]|[^!-~]|>)*"
+# Matches lines as well as shapes.
+PREFIX = re.compile(
+    _NOISE
+    + rb"""
+    (?:(?P<file>[\w./-]+\.txt)[\ :]\ *)?
+    (?:(?P<time>\d+-\d+-\d+(?P<separator>[T_\ ])\d+:\d+:\d+)(?P<fraction>[.,]\d+)?
+       (?:Z|(?P<zone>[+-])\d+:\d+)?(?:[\ \t]+|$))?
+    (?:(?P<job>\w+-\di\dsb-\w+)\ \d+\ (?:(?P<task>\d+)(?:\ |$))?\ *(?:stderr\ (?=crunchstat:))?)?
+    (?P<tag>(?P<wrapper>arvados-server\ )?crunchstat:\ +)?
+    """,
+    re.VERBOSE,
+)
+_TRAILING_NOISE = bytes([*range(0x21), *range(0x7F, 0x100)])
+_TRAILING_COLOUR = re.compile(rb"(?:\x1b\[[0;]*[mK])+$")
+_CATEGORY = re.compile(rb"[A-Za-z][\w.-]*(?::[\w.:@-]+)?")
+_PAIR = rb" 0(?:\.0)? [A-Za-z][A-Za-z_+-]*"
+_FIELDS = re.compile(
+    rb"(?P<values>(?:%b)+)(?: -- interval (?P<seconds>0(?:\.0)?) seconds(?P<deltas>(?:%b)+))?"
+    % (_PAIR, _PAIR.replace(b" 0", b" -?0"))
+)
+_ONE_PAIR = re.compile(rb" (-?)0(\.0)? (\S+)")
+_KINDS = "|".join(kind + r"\S+" * kind.endswith(":") for kind in FIELDS).encode()
+_NAMES = "|".join({name for names in FIELDS.values() for name in names}).encode()
+_SAMPLE_START = re.compile(rb"(?:%b)(?: 0\.?0?(?: ?$| (?:%b)\b| \w+$)|$)" % (_KINDS, _NAMES))
+_SAMPLE_PART = re.compile(rb" (?:-- interval |(?:rss|pgmajfault|cpus|sys|tx|rx)(?: 0|$))")
+_GAP = re.compile(
+    rb"====.*Some log\(s\) were skipped|Exceeded (?:rate|log limit) 0|Skipped 0 bytes of log"
+)
+_JOB_MESSAGE = re.compile(rb"success in |failure \(|runtime_constraints |stderr Queued job ")
+_STATS_FILES = (b"crunchstat.txt", b"arv-mount.txt")
+
+
+class Kind(Enum):
+    SAMPLE = auto()
+    PROSE = auto()  # the stats writer's own messages: only their time matters
+    DAMAGED = auto()
+    GAP = auto()  # says that lines were left out
+    LIFECYCLE = auto()  # crunch-run.txt, interleaved by `arvados-client logs`
+    JOB = auto()  # a Crunch v1 job's word on itself or a task
+    OTHER_FILE = auto()
+    FOREIGN = auto()  # nothing suggests that it is from a log
+    BLANK = auto()
+
+
+class Number(NamedTuple):
+    slot: int
+    decimal: bool
+    negative: bool = False
+
+
+class Stamp(NamedTuple):
+    slot: int  # the year's; month, day, hour, minute and second follow
+    fraction: bool
+    zone_sign: int
+
+
+class Layout(NamedTuple):
+    """Where a line's numbers are. Many shapes share one layout, and are converted together."""
+
+    stamp: Stamp | None = None
+    task_slot: int | None = None
+    category_slots: range = range(0)
+    values: tuple[Number, ...] = ()
+    seconds: Number | None = None
+    deltas: tuple[Number | None, ...] = ()  # one for each value
+
+
+class Form(NamedTuple):
+    kind: Kind
+    layout: Layout = Layout()
+    category: bytes = b""  # still a shape: `blkio:0:0` for every device
+    names: tuple[str, ...] = ()
+    wrapped: bool = False  # written by `arvados-server crunchstat`, amid its command's stderr
+
+
+@lru_cache(maxsize=4096)
+def form_of(shape: bytes) -> Form:
+    """The meaning of a shape of at most MAX_SHAPE_BYTES."""
+    shape = shape.replace(b"\xc2\xa0", b" ").rstrip(_TRAILING_NOISE)
+    if not shape:
+        return Form(Kind.BLANK)
+    prefix = PREFIX.match(shape)
+    assert prefix  # every part is optional
+    file = (prefix["file"] or b"").rpartition(b"/")[2]
+    if file == b"crunch-run.txt":
+        return Form(Kind.LIFECYCLE)
+    if file and file not in _STATS_FILES:
+        return Form(Kind.OTHER_FILE if prefix["time"] else Kind.FOREIGN)
+
+    message = shape[prefix.end() :]
+    if b"\x1b" in message:
+        message = _TRAILING_COLOUR.sub(b"", message)
+    layout, wrapped = _prefix_layout(prefix[0]), bool(prefix["wrapper"])
+    if _GAP.match(message):
+        return Form(Kind.GAP)
+    if prefix["job"] and not prefix["tag"]:
+        return Form(Kind.JOB if _JOB_MESSAGE.match(message) else Kind.PROSE, layout)
+
+    message = b" ".join(message.split())
+    if sample := _sample(message, layout, prefix[0].count(b"0"), wrapped):
+        return sample
+    if message != b"mem" and (_SAMPLE_START.match(message) or _has_sample_part(message)):
+        return Form(Kind.DAMAGED)
+    if prefix["separator"] in (b"T", b"_"):  # any other is a Python logger's, in local time
+        return Form(Kind.PROSE, layout, wrapped=wrapped)
+    if prefix["tag"] or message == b"mem" or message.startswith(b"notice: "):
+        return Form(Kind.PROSE, wrapped=wrapped)
+    return Form(Kind.FOREIGN)
+
+
+@lru_cache(maxsize=256)
+def _prefix_layout(text: bytes) -> Layout:
+    prefix = PREFIX.match(text)
+    assert prefix
+
+    def slot(group: str) -> int:
+        return text.count(b"0", 0, prefix.start(group))
+
+    zone_sign = {b"+": 1, b"-": -1}.get(prefix["zone"], 0)
+    stamp = Stamp(slot("time"), bool(prefix["fraction"]), zone_sign) if prefix["time"] else None
+    return Layout(stamp, slot("task") if prefix["task"] else None)
+
+
+def _has_sample_part(message: bytes) -> bool:
+    found = _SAMPLE_PART.search(message)
+    return bool(found and (b"--" in found[0] or message.endswith(b"0", 0, found.start())))
+
+
+def _sample(message: bytes, prefix: Layout, first_slot: int, wrapped: bool) -> Form | None:
+    category, _, rest = message.partition(b" ")
+    if not rest.startswith(b"0") or not _CATEGORY.fullmatch(category):
+        return None
+    slots = range(first_slot, first_slot + category.count(b"0"))
+    known = FIELDS.get(kind_of(category.decode()))
+    if not (fields := _fields(b" " + rest, prefix, slots.start, slots.stop, known)):
+        return None
+    layout, names = fields
+    if known is None and b":" not in category and layout.seconds is None:
+        return None
+    return Form(Kind.SAMPLE, layout, category, names, wrapped)
+
+
+@lru_cache(maxsize=1024)
+def _fields(
+    text: bytes, prefix: Layout, category_slot: int, slot: int, known: tuple[str, ...] | None
+) -> tuple[Layout, tuple[str, ...]] | None:
+    if not (found := _FIELDS.fullmatch(text)):
+        return None
+
+    def slot_at(position: int) -> int:
+        return slot + text.count(b"0", 0, position)
+
+    def pairs(group: str) -> list[tuple[str, Number]]:
+        return [
+            (pair[3].decode(), Number(slot_at(pair.start()), bool(pair[2]), bool(pair[1])))
+            for pair in (_ONE_PAIR.finditer(text, *found.span(group)) if found[group] else ())
+        ]
+
+    value_pairs, deltas = pairs("values"), dict(pairs("deltas"))
+    values = dict(value_pairs)
+    if len(values) != len(value_pairs) or len(values) > MAX_FIELDS:
+        return None
+    if not deltas.keys() <= values.keys() or not _is_whole(known, set(values), set(deltas)):
+        return None
+    seconds = None
+    if found["seconds"]:
+        seconds = Number(slot_at(found.start("seconds")), b"." in found["seconds"])
+    layout = prefix._replace(
+        category_slots=range(category_slot, slot),
+        values=tuple(values.values()),
+        seconds=seconds,
+        deltas=tuple(deltas.get(name) for name in values),
+    )
+    return layout, tuple(values)
+
+
+def _is_whole(known: tuple[str, ...] | None, names: set[str], deltas: set[str]) -> bool:
+    """Whether a known category's line has its fields, and none that was cut short."""
+    if not known:
+        return True
+    if any(field.startswith(name) for name in names.difference(known) for field in known):
+        return False
+    if known == FIELDS["mem"]:  # any of its fields may be absent
+        return not names.isdisjoint(known)
+    changing = {"used"} if known == FIELDS["statfs"] else set(known[:2])
+    return names.issuperset(known[:2]) and (not deltas or deltas >= changing)

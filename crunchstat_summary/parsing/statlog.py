@@ -1,0 +1,122 @@
+"""Reading one file of stat lines, and saying what was lost from it."""
+
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from itertools import chain, islice
+
+from ..units import MIB, count
+from .blocks import BLOCK_BYTES, Blocks
+from .fold import Fold, Stats
+from .grammar import MAX_SHAPE_BYTES, Kind, form_of
+from .job import Job
+from .lifecycle import Lifecycle
+from .scan import Scan, scan
+from .tokens import shape_of
+
+MAX_SCAN_THREADS = 2  # part of a scan holds the interpreter's lock; more only cost memory
+MAX_PREAMBLE_BYTES = 256 * MIB  # with no line of a log in this much, a file is none
+_MAX_REMEMBERED_SHAPES = 4096
+
+
+@dataclass(kw_only=True)
+class StatLog:
+    stats: Stats
+    lifecycle: Lifecycle | None = None
+    job: Job | None = None
+    skipped_lines: int = 0
+    losses: list[str] = field(default_factory=list)  # each completes "<file> ..."
+    fault: str | None = None
+    is_empty: bool = False
+    is_log: bool = True
+
+
+def read_stat_log(
+    chunks: Iterable[bytes], threads: int = 1, block_bytes: int = BLOCK_BYTES
+) -> StatLog:
+    blocks, reading = Blocks(chunks, block_bytes), _Reading()
+    for scanned in _scans(iter(blocks), min(threads, MAX_SCAN_THREADS)):
+        reading.add(scanned)
+        if blocks.bytes_read > MAX_PREAMBLE_BYTES and not reading.is_log():
+            return reading.result(None)
+    if blocks.tail:
+        reading.add_last_line(blocks.tail)
+    return reading.result(blocks.fault)
+
+
+def _scans(blocks: Iterator[bytes], threads: int) -> Iterator[Scan]:
+    """Scan ahead in threads once a file proves long; numpy and zlib release the lock."""
+    yield from map(scan, islice(blocks, 2 if threads > 1 else None))
+    if (third := next(blocks, None)) is None:
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        ahead: deque[Future[Scan]] = deque()
+        for block in chain([third], blocks):
+            ahead.append(pool.submit(scan, block))
+            if len(ahead) > threads:
+                yield ahead.popleft().result()
+        while ahead:
+            yield ahead.popleft().result()
+
+
+class _Reading:
+    def __init__(self) -> None:
+        # Lines under `arvados-server crunchstat` are kept apart from its command's stderr.
+        self._folds = {False: Fold(), True: Fold()}
+        self._kinds: Counter[Kind] = Counter()
+        self._sample_shapes: set[bytes] = set()
+        self._lifecycle, self._job = Lifecycle(), Job()
+        self._lines = 0
+        self._ends_cut = False
+
+    def add(self, scanned: Scan) -> None:
+        for span in scanned.spans:
+            self._folds[span.wrapped].add_span(span)
+        for wrapped, fold in self._folds.items():
+            block = [item for item in scanned.samples.items() if item[0].wrapped == wrapped]
+            fold.add(block, self._lines)
+        for kind, line in scanned.messages:
+            (self._job if kind is Kind.JOB else self._lifecycle).add(line)
+        room = _MAX_REMEMBERED_SHAPES - len(self._sample_shapes)
+        self._sample_shapes.update(scanned.sample_shapes[: max(room, 0)])
+        self._kinds += scanned.kinds
+        self._lines += scanned.lines
+
+    def add_last_line(self, line: bytes) -> None:
+        """A line without a line end is whole unless it is the beginning of a sample."""
+        shape = shape_of(line)[:MAX_SHAPE_BYTES]
+        kind, start = form_of(shape).kind, shape.rstrip(b" \0")
+        self._ends_cut = kind is Kind.DAMAGED or (
+            kind is not Kind.BLANK
+            and any(
+                known.startswith(start) and known.rstrip() != start for known in self._sample_shapes
+            )
+        )
+        if not self._ends_cut:
+            self.add(scan(line + b"\n"))
+
+    def is_log(self) -> bool:
+        return not (+self._kinds).keys() <= {Kind.BLANK, Kind.FOREIGN, Kind.DAMAGED, Kind.GAP}
+
+    def result(self, fault: str | None) -> StatLog:
+        fold = self._folds[self._folds[True].has_samples()]
+        kinds = (+self._kinds).keys() - {Kind.BLANK}
+        damaged = self._kinds[Kind.DAMAGED] + fold.cut_lines()
+        losses = [f"can't be read to its end: {fault}"] if fault else []
+        if self._ends_cut and not fault:
+            losses.append("ends in the middle of a line")
+        if damaged:
+            losses.append(f"has {count(damaged, 'damaged line')}")
+        if Kind.GAP in kinds or fold.has_gap():
+            losses.append("has a gap")
+        return StatLog(
+            stats=fold.stats(),
+            lifecycle=self._lifecycle if Kind.LIFECYCLE in kinds else None,
+            job=self._job if Kind.JOB in kinds else None,
+            skipped_lines=damaged + self._ends_cut + fold.dropped_lines,
+            losses=[*losses, *fold.limits_reached()],
+            fault=fault,
+            is_empty=not kinds and not losses,
+            is_log=self.is_log() or (self._ends_cut and not kinds),
+        )

@@ -1,0 +1,167 @@
+"""The members of zip and tar archives, streamed and never unpacked to disk."""
+
+import lzma
+import struct
+import tarfile
+import zipfile
+import zlib
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import IO, NamedTuple, cast
+
+from ..errors import SourceError
+from .bundle import Advance
+from .streams import CHUNK_BYTES, ForwardReader, within_ratio
+
+CUT_SHORT = "the archive is cut short"
+_DAMAGED = "the archive is damaged"
+_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, OSError, EOFError, ValueError)
+_ZIP_MEMBER, _ZIP_DESCRIPTOR, _ZIP_INDEX = b"PK\3\4", b"PK\7\x08", (b"PK\1\2", b"PK\5\6")
+_ZIP_HEADER = struct.Struct("<2xHH4xIIIHH")
+_ENCRYPTED, _SIZES_FOLLOW = 1, 8
+
+
+class Member(NamedTuple):
+    path: str
+    size: int | None
+    chunks: Iterable[bytes]
+    link_target: str | None = None
+
+
+def is_zip(head: bytes) -> bool:
+    return head.startswith((_ZIP_MEMBER, _ZIP_INDEX[1]))
+
+
+def is_tar(head: bytes) -> bool:
+    try:
+        tarfile.TarInfo.frombuf(head[: tarfile.BLOCKSIZE], "utf-8", "replace")
+    except tarfile.HeaderError:
+        return False
+    return True
+
+
+def tar_members(chunks: Iterable[bytes]) -> Iterator[Member]:
+    reader = ForwardReader(chunks)
+    try:
+        with tarfile.open(fileobj=cast(IO[bytes], reader), mode="r:", errors="replace") as archive:
+            while entry := archive.next():
+                if entry.isfile():
+                    yield Member(entry.name, entry.size, _exactly(entry.size, reader))
+                elif entry.islnk() or entry.issym():
+                    yield Member(entry.name, None, (), entry.linkname)
+    except (tarfile.TarError, ValueError, OverflowError, RecursionError):
+        raise SourceError(reader.fault or (_DAMAGED if reader.piece() else CUT_SHORT)) from None
+    if reader.last_read != bytes(tarfile.BLOCKSIZE):
+        raise SourceError(reader.fault or (_DAMAGED if reader.piece() else CUT_SHORT))
+    while reader.piece():  # a compressed stream's checksum comes last
+        pass
+    if reader.fault:
+        raise SourceError(reader.fault)
+
+
+def _exactly(size: int, reader: ForwardReader) -> Iterator[bytes]:
+    for piece in reader.take(size):
+        size -= len(piece)
+        yield piece
+    if size:
+        raise SourceError(reader.fault or CUT_SHORT)
+
+
+def indexed_zip_members(path: str, advance: Advance) -> Iterator[Member] | None:
+    """The members by the archive's index, or None if it has lost that."""
+    try:
+        archive = zipfile.ZipFile(path)
+    except (*_ZIP_FAULTS, NotImplementedError):
+        return None
+
+    def read(entry: zipfile.ZipInfo) -> Iterator[bytes]:
+        within_ratio(entry.file_size, entry.compress_size)
+        if entry.flag_bits & _ENCRYPTED:
+            raise SourceError("it is encrypted")
+        try:
+            with archive.open(entry) as member:
+                while chunk := member.read(CHUNK_BYTES):
+                    advance(len(chunk) * entry.compress_size // entry.file_size)
+                    yield chunk
+        except (NotImplementedError, RuntimeError):
+            raise SourceError("its zip compression is not supported") from None
+        except _ZIP_FAULTS:
+            raise SourceError(_DAMAGED) from None
+
+    def members() -> Iterator[Member]:
+        with archive:
+            # Deepest first: then a collection's top level can be seen to be a copy, and skipped.
+            for entry in sorted(archive.infolist(), key=lambda entry: -entry.filename.count("/")):
+                if entry.filename and not entry.is_dir():
+                    yield Member(entry.filename, entry.file_size, read(entry))
+
+    return members()
+
+
+def streamed_zip_members(chunks: Iterable[bytes]) -> Iterator[Member]:
+    """The members from front to back, for a zip that is piped, nested or cut."""
+    reader = ForwardReader(chunks)
+    while (signature := reader.read(4)) == _ZIP_MEMBER:
+        if len(header := reader.read(_ZIP_HEADER.size)) < _ZIP_HEADER.size:
+            break
+        flags, method, checksum, packed, size, name_bytes, extra_bytes = _ZIP_HEADER.unpack(header)
+        name = reader.read(name_bytes).decode(errors="replace")
+        reader.read(extra_bytes)
+        sized = not flags & _SIZES_FOLLOW and packed != 0xFFFFFFFF
+        if flags & _ENCRYPTED or method not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise SourceError("a zip that is encrypted, or not deflated, can't be streamed")
+        if method == zipfile.ZIP_DEFLATED:
+            data = _inflated(reader)
+        else:
+            data = _exactly(packed, reader) if sized else _until(_ZIP_DESCRIPTOR, reader)
+        data = _checked(data, checksum) if sized else data
+        if not name.endswith("/"):
+            yield Member(name, size if sized else None, data)
+        deque(data, maxlen=0)
+        if not sized:
+            deque(_until(b"PK", reader), maxlen=0)
+            if (following := reader.read(4)) == _ZIP_DESCRIPTOR:
+                reader.read(12)
+                deque(_until(b"PK", reader), maxlen=0)
+            else:
+                reader.put_back(following)
+    if signature not in _ZIP_INDEX:
+        raise SourceError(reader.fault or (_DAMAGED if reader.piece() else CUT_SHORT))
+
+
+def _inflated(reader: ForwardReader) -> Iterator[bytes]:
+    inflater, start, unpacked = zlib.decompressobj(-zlib.MAX_WBITS), reader.tell(), 0
+    while not inflater.eof:
+        data = inflater.unconsumed_tail or reader.piece(CHUNK_BYTES // 16)
+        try:
+            output = inflater.decompress(data, CHUNK_BYTES)
+        except zlib.error:
+            raise SourceError(_DAMAGED) from None
+        if not (data or output or inflater.eof):
+            raise SourceError(reader.fault or CUT_SHORT)
+        within_ratio(unpacked := unpacked + len(output), reader.tell() - start)
+        yield output
+    reader.put_back(inflater.unused_data)
+
+
+def _until(marker: bytes, reader: ForwardReader) -> Iterator[bytes]:
+    held = b""
+    while piece := reader.piece(CHUNK_BYTES // 16):
+        before, found, after = (held + piece).partition(marker)
+        if found:
+            reader.put_back(found + after)
+            yield before
+            return
+        yield before[: -len(marker)]
+        held = before[-len(marker) :]
+    yield held
+    raise SourceError(reader.fault or CUT_SHORT)
+
+
+def _checked(data: Iterable[bytes], expected: int) -> Iterator[bytes]:
+    checksum = 0
+    for piece in data:
+        checksum = zlib.crc32(piece, checksum)
+        yield piece
+    if checksum != expected:
+        raise SourceError(_DAMAGED)

@@ -1,0 +1,194 @@
+"""A single file or stream, told by content: a log, an archive or a saved report."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import IO, Literal
+
+from ..errors import SourceError
+from .archives import Member, indexed_zip_members, is_tar, is_zip, streamed_zip_members, tar_members
+from .bundle import Advance, Content, LogCollection, LogFile, SavedReport, attempt_of, role_of
+from .names import is_archive_name, is_hidden, is_log_name, stem
+from .streams import cause_of, decompressed, peek, read_chunks
+
+MAX_ARCHIVE_DEPTH = 4
+MAX_ARCHIVE_MEMBERS = 1_000_000
+_REPORT_START = re.compile(rb'\W*\{\s*"(format_version|cluster|comparison|containers)"')
+
+
+def file_chunks(path: str, advance: Advance) -> Iterator[bytes]:
+    try:
+        with open(path, "rb") as file:
+            yield from read_chunks(file, advance)
+    except OSError as error:
+        raise SourceError(cause_of(error)) from None
+
+
+@dataclass(frozen=True)
+class _Place:
+    """Where a stream came from."""
+
+    location: str
+    name: str
+    run: str | None
+    optional: bool = False
+    size: int | None = None
+    depth: int = 0
+
+
+@dataclass(frozen=True)
+class FileBundle:
+    path: str
+    size: int | None  # None for a pipe or a device
+    run: str | None = None
+    optional: bool = False
+    cwd: str = field(default_factory=os.getcwd)  # a worker may have another
+
+    @property
+    def kind(self) -> Literal["local", "stream"]:
+        is_descriptor = self.path.startswith(("/dev/", "/proc/"))
+        return "stream" if self.size is None or is_descriptor else "local"
+
+    def contents(self, advance: Advance) -> Iterator[Content]:
+        name, path = stem(os.path.basename(self.path)), os.path.join(self.cwd, self.path)
+        place = _Place(self.path, name, self.run, self.optional, self.size)
+        if self.size and _starts_as_zip(path) and (found := indexed_zip_members(path, advance)):
+            return _archive_contents(found, place)
+        return _contents(file_chunks(path, advance), place)
+
+
+def _starts_as_zip(path: str) -> bool:
+    try:
+        with open(path, "rb") as file:
+            return is_zip(file.read(4))
+    except OSError:
+        return False  # reading it will say why
+
+
+@dataclass(frozen=True)
+class StreamBundle:
+    """Standard input, or any other open file."""
+
+    stream: IO[bytes]
+    name: str = "stdin"
+    size: None = None
+    kind: Literal["stream"] = "stream"
+
+    def contents(self, advance: Advance) -> Iterator[Content]:
+        return _contents(read_chunks(self.stream, advance), _Place(self.name, self.name, None))
+
+
+def _contents(chunks: Iterable[bytes], place: _Place) -> Iterator[Content]:
+    try:
+        head, chunks = peek(decompressed(chunks))
+    except SourceError as error:
+        yield SourceError(f"{place.location}: {error}")
+        return
+    if is_zip(head):
+        yield from _archive_contents(streamed_zip_members(chunks), place)
+    elif is_tar(head):
+        yield from _archive_contents(tar_members(chunks), place)
+    elif not place.optional and _is_report(head, place):
+        yield SavedReport(place.location, chunks)
+    else:
+        collection = LogCollection(
+            name=place.name, location=place.location, run=place.run, optional=place.optional
+        )
+        name = posixpath.basename(place.location)
+        yield LogFile(
+            collection=collection, name=name, role="stats", size=place.size, chunks=chunks
+        )
+
+
+def _is_report(head: bytes, place: _Place) -> bool:
+    text = head.replace(b"\0", b"")  # near enough to decoding UTF-16
+    is_named_json = place.name.lower().endswith(".json") and not re.search(rb" (rss|cpus)\b", text)
+    return is_named_json or bool(_REPORT_START.match(text))
+
+
+def _archive_contents(members: Iterator[Member], place: _Place) -> Iterator[Content]:
+    archive = _Archive(place)
+    try:
+        if place.depth >= MAX_ARCHIVE_DEPTH:
+            raise SourceError(f"archives are nested more than {MAX_ARCHIVE_DEPTH} deep")
+        for number, member in enumerate(members):
+            if number == MAX_ARCHIVE_MEMBERS:
+                raise SourceError(f"it has over {MAX_ARCHIVE_MEMBERS:,} members")
+            yield from archive.contents_of(member)
+    except SourceError as error:
+        if not archive.latest:
+            yield SourceError(f"{place.location}: {error}")
+            return
+        archive.latest.problems[None] = f"{error}, so files may be missing"
+    archive.withdraw_strays()
+    if not archive.has_logs and not place.optional:
+        yield SourceError(f"{place.location}: it holds no log")
+
+
+class _Archive:
+    """Sorts members into collections as they come, in whatever order that is."""
+
+    def __init__(self, place: _Place) -> None:
+        self.latest: LogCollection | None = None
+        self.has_logs = False
+        self._place = replace(place, run=place.run or place.location, depth=place.depth + 1)
+        self._collections: dict[tuple[str, ...], LogCollection] = {}
+        self._strays: list[tuple[tuple[str, ...], LogCollection]] = []
+
+    def contents_of(self, member: Member) -> Iterator[Content]:
+        parts = [part for part in re.split(r"[/\\]", member.path) if part not in ("", ".")]
+        if not parts or any(map(is_hidden, parts)):
+            return
+        *folders, name = parts
+        attempt = attempt_of(folders[-1]) if folders else None
+        folder = tuple(folders[:-1] if attempt else folders)
+        if role := role_of(name):
+            if member.link_target and _is_within_collection(member.link_target, folder):
+                return
+            self.has_logs |= role != "other"
+            self.latest = self._collections.get(folder) or self._open(folder)
+            yield LogFile(
+                collection=self.latest,
+                name=name,
+                role=role,
+                attempt=attempt,
+                size=member.size,
+                chunks=_unreadable_link() if member.link_target else decompressed(member.chunks),
+            )
+        elif not member.link_target and (is_archive_name(name) or is_log_name(name)):
+            location = "/".join([self._place.location, *parts])
+            inner = replace(
+                self._place, location=location, name=stem(name), optional=True, size=member.size
+            )
+            for content in _contents(member.chunks, inner):
+                if isinstance(content, LogFile):
+                    self.has_logs = True
+                    self.latest = content.collection
+                    if is_log_name(name):
+                        self._strays.append((folder, content.collection))
+                yield content
+
+    def _open(self, folder: tuple[str, ...]) -> LogCollection:
+        self._collections[folder] = LogCollection(
+            name=folder[-1] if folder else self._place.name,
+            location="/".join([self._place.location, *folder]),
+            run=self._place.run,
+        )
+        return self._collections[folder]
+
+    def withdraw_strays(self) -> None:
+        for folder, collection in self._strays:
+            collection.withdrawn = folder in self._collections
+
+
+def _is_within_collection(target: str, folder: tuple[str, ...]) -> bool:
+    """Whether a link leads to the collection's other copy of the same log."""
+    parts = [part for part in target.split("/")[:-1] if part != "." and not attempt_of(part)]
+    return tuple(parts) in (folder, (), ("..",))
+
+
+def _unreadable_link() -> Iterator[bytes]:
+    yield from ()
+    raise SourceError("it is a link, and links in archives are not followed")

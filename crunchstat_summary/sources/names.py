@@ -1,0 +1,28 @@
+"""What a file's name suggests, where its content can't be asked first."""
+
+import re
+
+_ARCHIVE = re.compile(r"\.(zip|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
+_LOG = re.compile(r"(\.log|\.txt)+(\.(gz|bz2|xz))?$", re.IGNORECASE)
+_COMPRESSED = re.compile(r"\.(gz|bz2|xz)$", re.IGNORECASE)
+
+
+def is_archive_name(name: str) -> bool:
+    return bool(_ARCHIVE.search(name))
+
+
+def is_log_name(name: str) -> bool:
+    return bool(_LOG.search(name))
+
+
+def is_hidden(name: str) -> bool:
+    """Version control's folders, and what macOS adds to archives."""
+    return (name.startswith(".") and name not in (".", "..")) or name == "__MACOSX"
+
+
+def stem(name: str) -> str:
+    """`align` for `align.tar.gz` and for `align.log.txt`."""
+    for suffix in (_ARCHIVE, _LOG, _COMPRESSED):
+        if suffix.search(name):
+            return suffix.sub("", name) or name
+    return name

@@ -1,0 +1,163 @@
+"""Byte streams: telling them by content, and decompressing them."""
+
+import bz2
+import lzma
+import re
+import zlib
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from typing import IO, Protocol
+
+from ..errors import SourceError
+from ..units import MIB
+from .bundle import Advance
+
+CHUNK_BYTES = MIB
+MAX_COMPRESSION_LAYERS = 3
+MAX_EXPANSION = 800  # a log packs to between a tenth and a hundredth
+_LARGEST_HEADER = 16 * MIB
+_XZ_MEMORY = 256 * MIB  # the strongest preset needs 65
+_HEAD_BYTES = 1024
+
+
+class _Decompressor(Protocol):
+    @property
+    def eof(self) -> bool: ...
+    @property
+    def unused_data(self) -> bytes: ...
+    def decompress(self, data: bytes, max_length: int, /) -> bytes: ...
+
+
+_FORMATS: list[tuple[re.Pattern[bytes], str, Callable[[], _Decompressor]]] = [
+    (re.compile(rb"\x1f\x8b"), "gzip", lambda: zlib.decompressobj(zlib.MAX_WBITS | 16)),
+    (re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P)"), "bzip2", bz2.BZ2Decompressor),
+    (re.compile(rb"\xfd7zXZ\0"), "xz", lambda: lzma.LZMADecompressor(memlimit=_XZ_MEMORY)),
+]
+_UNSUPPORTED = {b"\x28\xb5\x2f\xfd": "Zstandard", b"7z\xbc\xaf": "7-Zip", b"Rar!\x1a": "RAR"}
+
+
+def cause_of(error: OSError) -> str:
+    return (error.strerror or str(error) or type(error).__name__).lower()
+
+
+def read_chunks(stream: IO[bytes], advance: Advance) -> Iterator[bytes]:
+    try:
+        while chunk := stream.read(CHUNK_BYTES):
+            advance(len(chunk))
+            yield chunk
+    except OSError as error:
+        raise SourceError(cause_of(error)) from None
+
+
+def peek(chunks: Iterable[bytes]) -> tuple[bytes, Iterator[bytes]]:
+    """A stream's first kilobyte, and the whole stream. A fault is put off until it is reached."""
+    rest, head = iter(chunks), b""
+    try:
+        while len(head) < _HEAD_BYTES and (chunk := next(rest, None)) is not None:
+            head += chunk
+    except SourceError as error:
+        if not head:
+            raise
+        rest = _raising(error)
+    return head[:_HEAD_BYTES], chain([head], rest)
+
+
+def _raising(error: SourceError) -> Iterator[bytes]:
+    yield from ()
+    raise error
+
+
+def decompressed(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """The stream itself, unless its content shows it to be gzip, bzip2 or xz."""
+    packed = unpacked = 0
+
+    def counted(chunk: bytes) -> bytes:
+        nonlocal packed
+        packed += len(chunk)
+        return chunk
+
+    chunks = map(counted, chunks)
+    for _ in range(MAX_COMPRESSION_LAYERS + 1):
+        head, chunks = peek(chunks)
+        for magic, name in _UNSUPPORTED.items():
+            if head.startswith(magic):
+                raise SourceError(f"{name} files are not supported; unpack it first")
+        found = next((entry for entry in _FORMATS if entry[0].match(head)), None)
+        if not found:
+            for chunk in chunks:
+                within_ratio(unpacked := unpacked + len(chunk), packed)
+                yield chunk
+            return
+        chunks = _inflate(iter(chunks), *found[1:])
+    raise SourceError(f"it is compressed more than {MAX_COMPRESSION_LAYERS} times over")
+
+
+def _inflate(
+    chunks: Iterator[bytes], name: str, start: Callable[[], _Decompressor]
+) -> Iterator[bytes]:
+    """Joined streams follow each other, as with `zcat`."""
+    data = b""
+    while True:
+        while not (data := data.lstrip(b"\0")):
+            if (following := next(chunks, None)) is None:
+                return
+            data = following
+        decompressor = start()
+        while not decompressor.eof:
+            try:
+                output = decompressor.decompress(data, CHUNK_BYTES)
+            except (OSError, zlib.error, lzma.LZMAError):
+                raise SourceError(f"its {name} data is damaged") from None
+            yield output
+            data = getattr(decompressor, "unconsumed_tail", b"")
+            if not (data or output or decompressor.eof):
+                if (following := next(chunks, None)) is None:
+                    raise SourceError(f"its {name} data is cut short")
+                data = following
+        data = decompressor.unused_data
+
+
+def within_ratio(unpacked: int, packed: int) -> None:
+    if unpacked > 256 * MIB and unpacked > MAX_EXPANSION * packed:
+        raise SourceError(f"it unpacks to over {MAX_EXPANSION} times its size, which no log does")
+
+
+class ForwardReader:
+    """Chunks as a file that can't go back. A fault ends it, and is kept in `fault`."""
+
+    def __init__(self, chunks: Iterable[bytes]) -> None:
+        self.fault: str | None = None
+        self.last_read = b""
+        self._chunks, self._rest, self._position = iter(chunks), memoryview(b""), 0
+
+    def take(self, size: int) -> Iterator[bytes]:
+        """Up to `size` bytes, in pieces."""
+        while size > 0 and (piece := self.piece(size)):
+            size -= len(piece)
+            yield piece
+
+    def piece(self, most: int = CHUNK_BYTES) -> bytes:
+        try:
+            while not self._rest and (chunk := next(self._chunks, None)) is not None:
+                self._rest = memoryview(chunk)
+        except SourceError as error:
+            self.fault = str(error)
+        piece, self._rest = bytes(self._rest[:most]), self._rest[most:]
+        self._position += len(piece)
+        return piece
+
+    def put_back(self, data: bytes) -> None:
+        self._rest, self._position = memoryview(data + self._rest), self._position - len(data)
+
+    def read(self, size: int) -> bytes:
+        if size > _LARGEST_HEADER:
+            raise SourceError("it has a header of absurd size")
+        self.last_read = b"".join(self.take(size))
+        return self.last_read
+
+    def tell(self) -> int:
+        return self._position
+
+    def seek(self, position: int) -> None:
+        deque(self.take(position - self._position), maxlen=0)
