@@ -1,0 +1,1 @@
+"""From a step's containers to the request that it should make, and to findings."""

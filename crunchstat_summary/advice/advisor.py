@@ -1,0 +1,63 @@
+"""Recommendations and findings for every step."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import get_args
+
+from ..analysis.grouping import StepKey, by_step
+from ..model.advice import Code, Finding, Recommendation
+from ..model.container import Container
+from ..model.machines import Cluster
+from .cohort import cohorts_of
+from .dispatcher import Dispatcher
+from .findings import Case, findings_of
+from .plan import Plan
+from .wording import evidence
+
+_ORDER: tuple[Code, ...] = get_args(Code)
+_FAILURES = _ORDER[: _ORDER.index("preempted") + 1]
+_SAVINGS = ("cpu-over-requested", "single-threaded", "ram-over-requested", "tmp-over-requested")
+
+
+@dataclass
+class Advice:
+    recommendations: dict[StepKey, list[Recommendation]]
+    findings: list[Finding]
+
+
+def advise(containers: Sequence[Container], cluster: Cluster | None) -> Advice:
+    """Findings come failures first, then by saving: in dollars, or else in core- and GiB-hours."""
+    dispatcher = Dispatcher(cluster or Cluster())
+    recommendations, ranked = {}, []
+    for (workflow, step), members in by_step(containers).items():
+        plans = [
+            Plan(cohort, dispatcher)
+            for cohort in cohorts_of(members)
+            if cohort.out_of_memory
+            or (cohort.witnesses and (cohort.may_shrink or cohort.first.ram_requested_bytes))
+        ]
+        case = Case(members, plans, runs=len({member.run for member in members}))
+        advised = [replace(p.recommendation, evidence=evidence(p, case.runs)) for p in plans]
+        recommendations[workflow, step] = advised
+        gains = [
+            sum(max(getattr(one, key) or 0, 0) for one in advised)
+            for key in ("saving", "vcore_seconds_saved", "mib_seconds_saved")
+        ]
+        is_priced = any(one.saving is not None for one in advised)
+        for code, severity, message in findings_of(case):
+            saves = code in _SAVINGS
+            finding = Finding(
+                code=code,
+                severity=severity,
+                step=step,
+                message=message.strip(),
+                workflow=workflow,
+                saving=round(gains[0], 9) if saves and is_priced else None,
+            )
+            if saves:
+                rank = (1, *(-gain for gain in gains), step, _ORDER.index(code))
+            else:
+                rank = (0 if code in _FAILURES else 2, _ORDER.index(code), 0, 0, step, 0)
+            ranked.append((rank, finding))
+    ranked.sort(key=lambda item: item[0])
+    return Advice(recommendations, [finding for _, finding in ranked])

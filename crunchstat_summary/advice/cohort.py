@@ -1,0 +1,97 @@
+"""The containers of a step that asked for one size, and what each can testify to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ..analysis.grouping import grouped
+from ..model.container import KILLED_EXIT_CODE, Container
+from . import thresholds
+
+
+def is_too_short(container: Container) -> bool:
+    """Too few samples to size by. The Keep mount's lines, which start earlier, don't count."""
+    if "cpu" in container.metrics:
+        seconds = [sum(level.seconds for level in container.cpu_profile)]
+    else:
+        seconds = [s for s in (container.elapsed_seconds, container.run_seconds) if s is not None]
+    return bool(seconds) and round(min(seconds)) <= thresholds.SHORT_RUN_SECONDS
+
+
+def is_witness(container: Container) -> bool:
+    """Whether it can argue for less: it ran to its end, and its log shows all of that."""
+    has_samples = "cpu" in container.metrics or container.memory_peak_bytes is not None
+    is_whole = container.outcome in ("succeeded", "unknown") and not container.partial
+    return is_whole and has_samples and not is_too_short(container)
+
+
+def is_unexplained_kill(container: Container) -> bool:
+    return container.outcome == "failed" and container.exit_code == KILLED_EXIT_CODE
+
+
+@dataclass(eq=False)
+class Cohort:
+    members: list[Container]  # the first has the cohort's size; retries may have more RAM
+    retries: dict[int, Container] = field(default_factory=dict)  # by `id` of the one killed
+    may_shrink: bool = True
+
+    @property
+    def first(self) -> Container:
+        return self.members[0]
+
+    @cached_property
+    def witnesses(self) -> list[Container]:
+        return list(filter(is_witness, self.members))
+
+    @cached_property
+    def out_of_memory(self) -> list[Container]:
+        return [one for one in self.members if one.outcome == "out_of_memory"]
+
+    def last_retry(self, killed: Container) -> Container | None:
+        retry = self.retries.get(id(killed))
+        while retry and id(retry) in self.retries:
+            retry = self.retries[id(retry)]
+        return retry
+
+    def highest(self, key: str) -> int | None:
+        values = (getattr(member, key) for member in self.members)
+        return max((value for value in values if value is not None), default=None)
+
+
+def cohorts_of(step: Sequence[Container]) -> list[Cohort]:
+    """Largest first. A retry with more RAM stays with the size that proved too small."""
+    retries = _retries(step)
+    retried = {id(retry) for retry in retries.values()}
+    may_shrink = not any(map(is_unexplained_kill, step))
+    originals = (container for container in step if id(container) not in retried)
+    cohorts = []
+    sizes = grouped(originals, lambda one: (one.vcpus_requested, one.ram_requested_bytes))
+    for members in sizes.values():
+        for member in members:  # grows as it goes, since a retry may be retried
+            if retry := retries.get(id(member)):
+                members.append(retry)
+        cohorts.append(Cohort(members, retries, may_shrink))
+    return sorted(cohorts, key=lambda cohort: -len(cohort.members))
+
+
+def _retries(step: Sequence[Container]) -> dict[int, Container]:
+    """Files don't say which request replaced which: take one with more RAM that came later."""
+    retries: dict[int, Container] = {}
+    for run in grouped(step, lambda one: one.run).values():
+        least = min(one.ram_requested_bytes or 0 for one in run)
+        larger = {id(one): one for one in run if (one.ram_requested_bytes or 0) > least}
+        for killed in (one for one in run if one.outcome == "out_of_memory"):
+            candidates = [one for one in larger.values() if _may_replace(one, killed)]
+            named = [one for one in candidates if one.name == killed.name]
+            if choices := named or ([] if killed.request_uuid else candidates):
+                retry = min(choices, key=lambda one: one.ram_requested_bytes or 0)
+                retries[id(killed)] = larger.pop(id(retry))
+    return retries
+
+
+def _may_replace(retry: Container, killed: Container) -> bool:
+    has_more = (retry.ram_requested_bytes or 0) > (killed.ram_requested_bytes or 0)
+    is_earlier = bool(
+        retry.started_at and killed.started_at and retry.started_at < killed.started_at
+    )
+    return has_more and not is_earlier and retry.vcpus_requested == killed.vcpus_requested

@@ -1,0 +1,64 @@
+"""How much temp space and Keep cache to request."""
+
+from ..model.container import Container
+from ..units import round_up
+from . import thresholds
+from .cohort import Cohort
+from .dispatcher import default_keep_cache
+
+
+def is_disk_full(container: Container) -> bool:
+    return (container.disk_peak_ratio or 0) >= thresholds.DISK_FULL_SHARE
+
+
+def _least_written(container: Container) -> int:
+    """The disk's growth, less all that the Keep disk cache can have added to it."""
+    cached = min(container.keep_cache_disk_bytes or 0, container.keep_fetched_bytes or 0)
+    return (container.disk_growth_bytes or 0) - cached
+
+
+def advise_tmp(cohort: Cohort) -> int | None:
+    current, growth = cohort.highest("tmp_requested_bytes"), cohort.highest("disk_growth_bytes")
+    if growth is None or cohort.first.is_runner:
+        return current
+    is_full = any(map(is_disk_full, cohort.members))
+    factor = thresholds.DISK_FULL_FACTOR if is_full else thresholds.TMP_FACTOR
+    advised = max(round_up(growth * factor, thresholds.TMP_STEP_BYTES), thresholds.TMP_LEAST_BYTES)
+    if is_full or (current and max(map(_least_written, cohort.members)) > current):
+        return max(advised, current or 0)
+    if not cohort.may_shrink or all(one.disk_growth_bytes is None for one in cohort.witnesses):
+        return current
+    return min(advised, current or advised)
+
+
+def cache_of(container: Container) -> int | None:
+    return container.keep_cache_ram_bytes or container.keep_cache_disk_bytes or None
+
+
+def has_default_cache(container: Container) -> bool:
+    """Whether its Keep cache is the disk cache that follows the RAM request."""
+    default = default_keep_cache(container.ram_requested_bytes or 0)
+    return not container.keep_cache_ram_bytes and cache_of(container) in (default, None)
+
+
+def is_thrashing(container: Container) -> bool:
+    """Far more was fetched than read, and more than the cache holds."""
+    fetched, read = container.keep_fetched_bytes or 0, container.keep_read_bytes
+    least = max(thresholds.THRASHING_BYTES, cache_of(container) or 0)
+    return read is not None and fetched >= max(least, thresholds.THRASHING_FACTOR * read)
+
+
+def advise_keep_cache(cohort: Cohort, ram_bytes: int | None) -> int | None:
+    """A size to name, or None if the cache can stay as it is set."""
+    first = cohort.first
+    if first.is_runner or not (first.ram_requested_bytes or cache_of(first)):
+        return None
+    current = cache_of(first) or default_keep_cache(first.ram_requested_bytes or 0)
+    default = default_keep_cache(ram_bytes or 0) if has_default_cache(first) else 0
+    if any(map(is_thrashing, cohort.members)):
+        larger = thresholds.KEEP_CACHE_FACTOR * current
+        return max(larger, thresholds.KEEP_CACHE_LEAST_BYTES, default)
+    # Less RAM shrinks the default cache. Keep as much of it as the step has filled.
+    fetched = round_up(cohort.highest("keep_fetched_bytes") or 0, thresholds.TMP_STEP_BYTES)
+    filled = min(current, fetched)
+    return filled if default and filled > default else None

@@ -1,0 +1,141 @@
+"""The phrases that findings and recommendations share."""
+
+from ..model.advice import Recommendation
+from ..units import MIB, core_hours, cores, count, gib_hours, mebibytes, money, percent, size
+from .plan import Plan
+
+RUNNER_KEEP_CACHE_BYTES = 256 * MIB  # arvados-cwl-runner adds this to its `ramMin`
+
+
+def ram_min(ram_bytes: int, is_runner: bool) -> int:
+    return max(mebibytes(ram_bytes - RUNNER_KEEP_CACHE_BYTES * is_runner), 1)
+
+
+def setting(plan: Plan, resource: str) -> str:
+    """`ramMin to 2304`"""
+    advised, is_runner = plan.advised, plan.cohort.first.is_runner
+    where = " in arv:WorkflowRunnerResources" if is_runner else ""
+    if resource == "vcpus":
+        return f"coresMin to {advised.vcpus}{where}"
+    if resource == "ram_bytes":
+        ram = f"ramMin to {ram_min(advised.ram_bytes or 0, is_runner)}{where}"
+        if not (cache := advised.keep_cache_bytes) or not plan.is_over_requested(resource):
+            return ram
+        return f"{ram}, with keep_cache at {mebibytes(cache)} so that the Keep cache doesn't shrink"
+    return f"tmpdirMin and outdirMin to {mebibytes(advised.tmp_bytes or 0)} together"
+
+
+def new_request(plan: Plan) -> str:
+    """`2 cores and 2304 MiB, not 8 and 24576`"""
+    now, then = plan.current, plan.advised
+    changes = []
+    if then.vcpus and now.vcpus and then.vcpus != now.vcpus:
+        changes.append((cores(then.vcpus), now.vcpus))
+    if then.ram_bytes and now.ram_bytes and then.ram_bytes != now.ram_bytes:
+        changes.append((f"{mebibytes(then.ram_bytes)} MiB", mebibytes(now.ram_bytes)))
+    if plan.is_over_requested("tmp_bytes"):
+        space = f"{mebibytes(then.tmp_bytes or 0)} MiB of temp space"
+        changes.append((space, mebibytes(now.tmp_bytes or 0)))
+    return f"{listed([new for new, _ in changes])}, not {listed([str(old) for _, old in changes])}"
+
+
+def listed(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def effect(advice: Recommendation, runs: int) -> str:
+    """Where the new request runs and what it saves: one sentence, or none."""
+    period = "a run" if runs == 1 else f"over {runs} runs"
+    if advice.fits is False:
+        return "No instance type on the price list fits that request."
+    clauses = []
+    if advice.instance_type and advice.instance_type == advice.current_instance_type:
+        clauses.append(f"still runs on {advice.instance_type}")
+    elif advice.instance_type:
+        was = f", not {advice.current_instance_type}" if advice.current_instance_type else ""
+        clauses.append(f"runs on {advice.instance_type}{was}")
+    if advice.saving and advice.saving > 0:
+        saving, cost = money(advice.saving), money(advice.current_cost or 0)
+        clauses.append(f"saves about {saving} of {cost} {period}")
+    elif advice.saving:
+        clauses.append(f"costs about {money(-advice.saving)} more {period}")
+    elif advice.saving == 0:
+        clauses.append("costs the same")
+    elif freed := _freed(advice):
+        clauses.append(f"frees {freed} {period}")
+    return f"That {', and '.join(clauses)}{caveat(advice)}." if clauses else ""
+
+
+def caveat(advice: Recommendation) -> str:
+    return " (tentative)" if advice.tentative else ""
+
+
+def _freed(advice: Recommendation) -> str:
+    amounts = ((core_hours, advice.vcore_seconds_saved), (gib_hours, advice.mib_seconds_saved))
+    return listed([write(value) for write, value in amounts if value and value > 0])
+
+
+def free_ram(advice: Recommendation) -> str:
+    if not advice.ram_free_up_to_bytes or advice.ram_free_up_to_bytes == advice.ram_bytes:
+        return ""
+    most = mebibytes(advice.ram_free_up_to_bytes)
+    return f"Up to {most} MiB costs the same on {advice.instance_type}."
+
+
+def cpu_evidence(plan: Plan) -> str:
+    means = [one.cpu_mean_cores for one in plan.cohort.witnesses if one.cpu_mean_cores is not None]
+    if not means:
+        return ""
+    slowdown = plan.recommendation.slowdown_ratio or 0
+    mean = f"CPU use averaged {'at most ' * (len(means) > 1)}{cores(max(means))}"
+    if (plan.advised.vcpus or 0) >= (plan.current.vcpus or 0) or slowdown < 0.0005:
+        peak = max(one.cpu_peak_cores or 0 for one in plan.cohort.witnesses)
+        return f"{mean} and peaked at {cores(peak).split()[0]}"
+    return f"{mean}, and {plan.advised.vcpus} would add {percent(slowdown)} to the run time"
+
+
+def memory_evidence(plan: Plan) -> str:
+    peak, asked = plan.cohort.highest("memory_peak_bytes"), plan.current.ram_bytes
+    if peak is None:
+        return ""
+    of_request = f" of the {size(asked)} requested" if asked and peak <= asked else ""
+    with_cache = any(one.memory_includes_cache for one in plan.cohort.members)
+    return f"memory peaked at {size(peak)}{of_request}{', page cache included' * with_cache}"
+
+
+def disk_evidence(plan: Plan) -> str:
+    growth, asked = plan.cohort.highest("disk_growth_bytes"), plan.current.tmp_bytes
+    if growth is None:
+        return ""
+    return f"disk use grew by {size(growth)}" + (f", with {size(asked)} requested" if asked else "")
+
+
+def cache_evidence(plan: Plan) -> str:
+    if not plan.advised.keep_cache_bytes:
+        return ""
+    fetched = size(plan.cohort.highest("keep_fetched_bytes") or 0)
+    return (
+        f"the Keep cache is named because up to {fetched} was fetched, and the default follows RAM"
+    )
+
+
+def sentence(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:]}."
+
+
+def evidence(plan: Plan, runs: int) -> list[str]:
+    cohort, advice = plan.cohort, plan.recommendation
+    basis = f"sized on {count(len(cohort.witnesses), 'finished container')}"
+    clauses = [
+        basis + caveat(advice),
+        cpu_evidence(plan),
+        memory_evidence(plan),
+        disk_evidence(plan),
+        cache_evidence(plan),
+        f"{count(len(cohort.out_of_memory), 'container')} ran out of memory"
+        * bool(cohort.out_of_memory),
+        "nothing is cut, since a container was killed for an unknown reason"
+        * (not cohort.may_shrink),
+    ]
+    sentences = [sentence(clause) for clause in clauses if clause]
+    return [*sentences, *filter(None, [effect(advice, runs), free_ram(advice)])]

@@ -1,0 +1,1 @@
+"""From parsed logs and records to the figures of containers, steps, queues and workflows."""

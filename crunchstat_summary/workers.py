@@ -1,0 +1,157 @@
+"""Spreading bundles over processes, threads or a caller's executor."""
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import ExitStack
+
+from .log import logger
+from .pipeline import Reading, read_bundle
+from .sources.bundle import Bundle
+from .units import MIB
+
+Progress = Callable[[int, int | None], object]  # bytes read so far, and in all if known
+Batch = dict[int, Bundle]  # by position among all bundles
+
+DEFAULT_FETCH_THREADS = 8
+_WORTH_PROCESSES = 16 * MIB
+_BATCH_LOAD = 16 * MIB
+_BUNDLE_OVERHEAD = MIB // 2  # the shortest log takes as long as this much of a long one
+
+
+def read_bundles(
+    bundles: Sequence[Bundle],
+    threads: int | None = None,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> list[Reading]:
+    """A reading for each bundle, in order, whichever workers made it."""
+    cores = min(threads or _usable_cores(), _usable_cores())
+    meter = _Meter(bundles, progress)
+    readings: dict[int, Reading] = {}
+    with ExitStack() as stack:
+        pending = [
+            (_submit(workers, batch, stack), batch)
+            for workers, batch in _assignments(bundles, cores, threads, executor, stack)
+        ]
+        elsewhere = {position for _, batch in pending for position in batch}
+        for position, bundle in enumerate(bundles):
+            if position not in elsewhere:
+                readings[position] = read_bundle(bundle, meter.advance, cores)
+                meter.finish([bundle])
+        for future, batch in pending:
+            readings |= _result(future, batch)
+            meter.finish(list(batch.values()))
+    return [readings[position] for position in range(len(bundles))]
+
+
+def _assignments(
+    bundles: Sequence[Bundle],
+    cores: int,
+    threads: int | None,
+    executor: Executor | None,
+    stack: ExitStack,
+) -> Iterator[tuple[Executor, Batch]]:
+    local = {n: bundle for n, bundle in enumerate(bundles) if bundle.kind == "local"}
+    fetches: list[Batch] = [{n: one} for n, one in enumerate(bundles) if one.kind == "remote"]
+    batches = list(_batches(local, cores))
+    if executor:
+        yield from ((executor, batch) for batch in (*batches, *fetches))
+        return
+    is_heavy = len(batches) > 1 and sum(map(_load, local.values())) > _WORTH_PROCESSES
+    if cores > 1 and is_heavy and (pool := _process_pool(min(cores, len(batches)))):
+        stack.enter_context(pool)
+        yield from ((pool, batch) for batch in batches)
+    if len(fetches) > 1 and threads != 1:
+        fetchers = ThreadPoolExecutor(threads or DEFAULT_FETCH_THREADS)
+        stack.callback(fetchers.shutdown, wait=False)
+        yield from ((fetchers, batch) for batch in fetches)
+
+
+def _load(bundle: Bundle) -> int:
+    return (bundle.size or 0) + _BUNDLE_OVERHEAD
+
+
+def _batches(bundles: Batch, cores: int) -> Iterator[Batch]:
+    """Enough bundles at a time to be worth sending, and enough batches to keep all busy."""
+    limit = min(_BATCH_LOAD, sum(map(_load, bundles.values())) / (4 * cores))
+    batch: Batch = {}
+    load = 0
+    for position, bundle in bundles.items():
+        batch[position] = bundle
+        if (load := load + _load(bundle)) >= limit:
+            yield batch
+            batch, load = {}, 0
+    if batch:
+        yield batch
+
+
+def _read_batch(batch: Batch) -> dict[int, Reading]:
+    return {position: read_bundle(bundle) for position, bundle in batch.items()}
+
+
+def _submit(workers: Executor, batch: Batch, stack: ExitStack) -> Future[dict[int, Reading]]:
+    try:
+        future = workers.submit(_read_batch, batch)
+    except (RuntimeError, OSError) as error:  # it broke or was shut down, or fork failed
+        future = Future()
+        future.set_exception(error)
+    stack.callback(lambda: future.done() or future.cancel())
+    return future
+
+
+def _result(future: Future[dict[int, Reading]], batch: Batch) -> dict[int, Reading]:
+    try:
+        return future.result()
+    except Exception as error:  # bad input never raises, so this is a lost worker
+        logger.debug("a worker failed (%s); reading its logs here", type(error).__name__)
+        return _read_batch(batch)
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def _process_pool(size: int) -> Executor | None:
+    """None where starting processes could hang or rerun the program that called us."""
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    if multiprocessing.current_process().daemon:
+        return None
+    if sys.platform == "linux" and threading.active_count() == 1:
+        method = "fork"
+    elif "crunchstat_summary.command" in sys.modules and "crunchstat" in sys.argv[0]:
+        method = "spawn"
+    else:
+        return None
+    try:
+        return ProcessPoolExecutor(
+            size, multiprocessing.get_context(method), _die_quietly_on_ctrl_c
+        )
+    except (OSError, NotImplementedError):  # no shared memory for its locks
+        return None
+
+
+def _die_quietly_on_ctrl_c() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+class _Meter:
+    def __init__(self, bundles: Sequence[Bundle], progress: Progress | None) -> None:
+        sizes = [bundle.size for bundle in bundles]
+        self._total = None if None in sizes else sum(filter(None, sizes))
+        self._progress = progress or (lambda done, total: None)
+        self._finished = self._current = 0
+
+    def advance(self, size: int) -> None:
+        self._current += size
+        self._progress(self._finished + self._current, self._total)
+
+    def finish(self, bundles: list[Bundle]) -> None:
+        self._finished += sum(bundle.size or self._current for bundle in bundles)
+        self._current = 0
+        self._progress(self._finished, self._total)
