@@ -1,0 +1,140 @@
+"""The command's options."""
+
+import argparse
+import re
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from typing import Any, NoReturn, TypeVar
+
+from ..errors import UsageError
+from ..reports import FORMATS
+from ..units import parse_size, parse_time
+from ..untrusted import redact
+from ..version import __version__
+
+Value = TypeVar("Value")
+
+_DESCRIPTION = """\
+What Arvados containers used and cost, why they failed, and what to request.
+
+examples:
+  crunchstat-summary logs/                    a log collection, or many of them
+  crunchstat-summary crunchstat.txt --vcpus 8 --ram 16G
+  crunchstat-summary zzzzz-xvhdp-0123456789abcde -o report.html
+  crunchstat-summary logs/ --format cwl       requests to paste into your tools
+  crunchstat-summary new/ --baseline old.json --fail-on 'cost>+10%'
+"""
+_EPILOG = """\
+exit status: 0 a report; 1 a source can't be read, or is no log; 2 wrong usage;
+3 a --fail-on rule was met."""
+
+
+class ArgumentParser(argparse.ArgumentParser):
+    def __init__(self) -> None:
+        super().__init__(
+            prog="crunchstat-summary",
+            usage="%(prog)s [SOURCE ...] [options]",
+            description=_DESCRIPTION,
+            epilog=_EPILOG,
+            formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, 2, 26, 80),
+            add_help=False,
+        )
+        self.set_defaults(format_given=False)
+        add = self.add_argument_group("common").add_argument
+        add(
+            "sources",
+            metavar="SOURCE",
+            nargs="*",
+            help="a log file, folder, zip or tar; an Arvados UUID, hash or Workbench URL; "
+            "a saved JSON report; - for stdin",
+        )
+        add(
+            "--format",
+            choices=FORMATS,
+            default="text",
+            action=_Format,
+            metavar="FORMAT",
+            help=f"{', '.join(FORMATS)} (default: by -o; else table, or text in a pipe)",
+        )
+        add("-o", "--output", metavar="FILE", help="write the report to FILE")
+        add("--vcpus", type=_positive, metavar="N", help="the cores requested, if logs lack it")
+        add("--ram", type=_checked(_ram), metavar="SIZE", help="the RAM requested, like 8G")
+        add("--instance-types", metavar="FILE", help="a price list: the cluster's config as JSON")
+        add("--all", action="store_true", help="every row and column in a table report")
+
+        add = self.add_argument_group("many runs").add_argument
+        add("--baseline", metavar="SOURCE", help="show the change from this run")
+        add(
+            "--fail-on",
+            action="append",
+            default=[],
+            metavar="RULE",
+            help="exit 3 on a finding (out-of-memory), a limit (cost>25) or a change (cost>+10%%)",
+        )
+        add("--since", type=_checked(parse_time), metavar="TIME", help="only runs begun from TIME")
+        add("--until", type=_checked(_end), metavar="TIME", help="only runs begun up to TIME")
+        add("--scheduler", metavar="ADDRESS", help="read the logs on this Dask cluster")
+
+        group = self.add_argument_group("as in the Arvados tool")
+        add = group.add_mutually_exclusive_group().add_argument
+        add("--job", "--container-request", metavar="UUID", help="a request, with its children")
+        add("--container", metavar="UUID", help="the request of a container")
+        add("--log-file", metavar="FILE", help="a log file")
+        add = group.add_argument
+        add("--skip-child-jobs", action="store_true", help="leave out child containers")
+        add("--threads", type=_threads, metavar="N", help="the most logs to read at a time")
+
+        add = self.add_argument_group("other").add_argument
+        add(
+            "--at",
+            type=_checked(parse_time),
+            metavar="TIME",
+            help="the instant of the queue figures (default: busiest)",
+        )
+        add("--strict", action="store_true", help="exit 1 if the result is partial")
+        add("-v", "--verbose", action="count", default=0, help="say more; twice to debug")
+        add("--version", action="version", version=f"%(prog)s {__version__}", help="the version")
+        add("-h", "--help", action="help", help="this help")
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {redact(message)} (see --help)\n")
+
+
+class _Format(argparse.Action):
+    """Programs written for the Arvados tool expect `text` by default; a terminal gets `table`."""
+
+    def __call__(self, _: Any, args: argparse.Namespace, value: Any, option: Any = None) -> None:
+        args.format, args.format_given = value, True
+
+
+def _checked(parse: Callable[[str], Value]) -> Callable[[str], Value]:
+    def convert(text: str) -> Value:
+        try:
+            return parse(text)
+        except UsageError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return convert
+
+
+def _positive(text: str) -> int:
+    if not re.fullmatch(r"\s*0*[1-9][0-9]{0,5}\s*", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive whole number")
+    return int(text)
+
+
+def _threads(text: str) -> int | None:
+    return None if text == "0" else _positive(text)
+
+
+def _ram(text: str) -> int:
+    if not (size := parse_size(text)):
+        raise UsageError("a request can't be zero")
+    return size
+
+
+def _end(text: str) -> datetime:
+    """A date alone includes that whole day."""
+    moment = parse_time(text)
+    is_date = re.fullmatch(r"\d{4}-\d\d-\d\d", text.strip()) and moment.year < 9999
+    return moment + timedelta(days=1) if is_date else moment

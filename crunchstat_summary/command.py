@@ -1,0 +1,153 @@
+"""The command line."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from .cli import terminal
+from .cli.arguments import ArgumentParser
+from .errors import Error, UsageError
+from .reports import FORMATS
+from .sources.ids import ClusterId
+
+if TYPE_CHECKING:
+    from .api import Report
+    from .cli.gate import Rule
+    from .workers import Progress
+
+__all__ = ["ArgumentParser", "Command", "main"]
+
+FAILED, WRONG_USAGE, RULE_MET, INTERRUPTED, PIPE_CLOSED = 1, 2, 3, 130, 141
+
+
+class Command:
+    """The command for programs: `run()` reads the sources, and `report()` returns the report."""
+
+    def __init__(self, args: argparse.Namespace) -> None:
+        # A namespace made for the Arvados tool lacks the newer options.
+        self.args = ArgumentParser().parse_args([])
+        vars(self.args).update(vars(args))
+        self._report: Report | None = None
+
+    def run(self) -> None:
+        self._report = _summarize(self.args)
+
+    def report(self) -> str:
+        self._report = self._report or _summarize(self.args)
+        return self._report.render(self.args.format)
+
+
+def _sources(args: argparse.Namespace) -> list[str]:
+    ids = [ClusterId(uuid) for uuid in (args.job, args.container) if uuid is not None]
+    return [*ids, *([] if args.log_file is None else [args.log_file]), *args.sources]
+
+
+def _summarize(args: argparse.Namespace, progress: "Progress | None" = None) -> "Report":
+    from .api import summarize
+    from .cli.scheduler import executor_at
+
+    with executor_at(args.scheduler) as executor:
+        return summarize(
+            *_sources(args) or ["-"],
+            vcpus=args.vcpus,
+            ram=args.ram,
+            instance_types=args.instance_types,
+            at=args.at,
+            since=args.since,
+            until=args.until,
+            baseline=args.baseline,
+            skip_child_jobs=args.skip_child_jobs,
+            threads=args.threads or None,
+            executor=executor,
+            progress=progress,
+        )
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit status."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # unused here, and slow to start
+    parser = ArgumentParser()
+    args = parser.parse_intermixed_args(argv)
+    if not _sources(args) and terminal.is_terminal(sys.stdin):
+        parser.print_help(sys.stderr)
+        return WRONG_USAGE
+    try:
+        with terminal.messages(args.verbose):
+            return _run(args)
+    except Error as error:
+        terminal.say(str(error))
+        return WRONG_USAGE if isinstance(error, UsageError) else FAILED
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        return PIPE_CLOSED
+
+
+def _run(args: argparse.Namespace) -> int:
+    from .cli.gate import parse_rule
+
+    rules = [parse_rule(text, args.baseline is not None) for text in args.fail_on]
+    path = None if args.output == "-" else args.output
+    if path and os.path.isfile(path):
+        for source in filter(os.path.isfile, _sources(args)):
+            if os.path.samefile(source, path):
+                raise UsageError(f"{path}: the report would overwrite its own source")
+    progress = terminal.ProgressBar()
+    try:
+        report = _summarize(args, progress)
+    finally:
+        progress.close()
+    try:
+        _write(report, args, path)
+    except BrokenPipeError:  # `| head` must not hide a rule that was met
+        return _verdict(report, rules, args.strict) or PIPE_CLOSED
+    return _verdict(report, rules, args.strict)
+
+
+def _format(args: argparse.Namespace, path: str | None) -> str:
+    if args.format_given:
+        return str(args.format)
+    if path is None:
+        return "table" if terminal.is_terminal(sys.stdout) else "text"
+    return next((name for name, ends in FORMATS.items() if path.lower().endswith(ends)), "text")
+
+
+def _write(report: "Report", args: argparse.Namespace, path: str | None) -> None:
+    from .cli.output import write_file, write_stdout
+
+    format = _format(args, path)
+    if format == "table":
+        from .reports.table import Style, render
+
+        style = Style(complete=args.all)
+        if path is None:
+            unicode = terminal.has_unicode(sys.stdout)
+            style = Style(args.all, terminal.width(), terminal.has_colour(), unicode)
+        text = render(report, style)
+    else:
+        text = report.render(format)
+    if path is None:
+        write_stdout(text, is_for_people=format in ("table", "text"))
+    else:
+        write_file(path, text)
+
+
+def _verdict(report: "Report", rules: Sequence["Rule"], strict: bool) -> int:
+    is_partial = report.partial or bool(report.comparison and report.comparison.partial)
+    has_failed, is_met = bool(report.errors) and not report.is_restored, False
+    for rule in rules:
+        try:
+            if evidence := rule.met_by(report):
+                terminal.say(f"rule met: {rule.text}: {evidence}")
+                is_met = True
+        except Error as error:
+            terminal.say(str(error))
+            has_failed = True
+    if strict and is_partial:
+        terminal.say("the result is partial, and --strict is set")
+        has_failed = True
+    elif rules and is_partial:
+        terminal.say("the rules were checked on a partial result; --strict would fail it")
+    return FAILED if has_failed else RULE_MET if is_met else 0

@@ -1,0 +1,83 @@
+"""For each step, the requirements to paste into its CWL tool."""
+
+import textwrap
+from collections.abc import Iterator
+
+from ..advice.wording import ram_min
+from ..analysis.grouping import by_step
+from ..model.advice import Recommendation
+from ..model.figure import show
+from ..summary import Summary
+from ..units import count, mebibytes
+
+_NAMESPACE = ("$namespaces:", '  arv: "http://arvados.org/cwl#"')
+
+
+def render(summary: Summary) -> str:
+    """A YAML document for each step and size, in the order of the findings."""
+    steps = by_step(summary.containers)
+    has_many_workflows = len({workflow for workflow, _ in steps}) > 1
+    documents, remarks = [], []
+    for workflow, step in dict.fromkeys(
+        [*((f.workflow, f.step) for f in summary.findings), *steps]
+    ):
+        name = f"{workflow}/{step}" if has_many_workflows and workflow else step
+        is_runner = any(one.is_runner for one in steps.get((workflow, step), ()))
+        advised = [
+            one for one in summary.recommendations(workflow, step) if one.vcpus or one.ram_bytes
+        ]
+        documents += [snippet(name, advice, is_runner) for advice in advised]
+        if not advised:
+            reasons = [
+                f.message for f in summary.findings if (f.workflow, f.step) == (workflow, step)
+            ]
+            reason = " ".join(reasons) or "None of its containers ran to a successful end."
+            remarks += _comment(f"{name}: no advice. {reason}")
+    return "---\n".join(documents) + "".join(line + "\n" for line in remarks)
+
+
+def snippet(name: str, advice: Recommendation, is_runner: bool) -> str:
+    asked = [
+        show(advice, key) for key in ("current_vcpus", "current_ram_bytes") if getattr(advice, key)
+    ]
+    title = f"{name}: {count(advice.containers, 'container')}"
+    lines = _comment(title + (f" that asked for {' and '.join(asked)}" if asked else ""))
+    lines += _comment(" ".join(advice.evidence))
+    lines += _runner_hints(advice) if is_runner else _requirements(advice)
+    return "".join(line + "\n" for line in lines)
+
+
+def _comment(text: str) -> list[str]:
+    return textwrap.wrap(
+        text, 80, initial_indent="# ", subsequent_indent="# ", break_on_hyphens=False
+    )
+
+
+def _cores_and_ram(advice: Recommendation, is_runner: bool) -> Iterator[str]:
+    if advice.vcpus:
+        yield f"    coresMin: {advice.vcpus}"
+    if advice.ram_bytes:
+        yield f"    ramMin: {ram_min(advice.ram_bytes, is_runner)}"
+
+
+def _runner_hints(advice: Recommendation) -> Iterator[str]:
+    yield "# This is the workflow runner: the hint goes in the top-level workflow."
+    yield from ("hints:", "  arv:WorkflowRunnerResources:")
+    yield from _cores_and_ram(advice, is_runner=True)
+    yield from _NAMESPACE
+
+
+def _requirements(advice: Recommendation) -> Iterator[str]:
+    yield from ("requirements:", "  ResourceRequirement:")
+    yield from _cores_and_ram(advice, is_runner=False)
+    if advice.tmp_bytes:
+        outdir = mebibytes(advice.outdir_bytes or 0)
+        yield f"    tmpdirMin: {max(mebibytes(advice.tmp_bytes) - outdir, 1)}"
+        if outdir:
+            yield f"    outdirMin: {outdir}"
+    if advice.keep_cache_bytes:
+        yield from ("hints:", "  arv:RuntimeConstraints:")
+        yield f"    keep_cache: {mebibytes(advice.keep_cache_bytes)}"
+        if advice.keep_cache_in_ram:
+            yield from ("  arv:KeepCacheTypeRequirement:", "    keepCacheType: ram_cache")
+        yield from _NAMESPACE

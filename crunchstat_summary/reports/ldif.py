@@ -1,0 +1,60 @@
+"""The queues as GLUE 2 and GLUE 1 entries, to lay over a site's static ones."""
+
+import re
+from base64 import b64encode
+from collections.abc import Iterator
+
+from ..model.workflow import Queue
+from ..summary import Summary
+
+_UNKNOWN_NAME = "unknown"
+_LINE_WIDTH = 76
+_ATTRIBUTES = {  # ours: GLUE 2's, GLUE 1's
+    "running": ("RunningJobs", "RunningJobs"),
+    "waiting": ("WaitingJobs", "WaitingJobs"),
+    "total": ("TotalJobs", "TotalJobs"),
+    "wait_seconds_mean": ("EstimatedAverageWaitingTime", "EstimatedResponseTime"),
+    "wait_seconds_max": ("EstimatedWorstWaitingTime", "WorstResponseTime"),
+}
+_GLUE_2, _GLUE_1 = ("GLUE2ComputingShare", 0), ("GlueCEState", 1)
+_SPECIAL_IN_DN = re.compile(r'["+,;<=>\\]|^[ #]| $')  # RFC 4514
+
+
+def render(summary: Summary) -> str:
+    return "".join(_entries(summary))
+
+
+def _entries(summary: Summary) -> Iterator[str]:
+    uuids = (one.request_uuid or one.uuid for one in summary.containers)
+    cluster = (summary.cluster and summary.cluster.id) or next(
+        (uuid.partition("-")[0] for uuid in uuids if uuid), _UNKNOWN_NAME
+    )
+
+    def element(queue: Queue) -> str:
+        return f"GlueCEUniqueID={_value(f'{cluster}/{queue.queue}')},mds-vo-name=resource,o=grid"
+
+    for queue in summary.queues:
+        owner = queue.owner or _UNKNOWN_NAME
+        share = f"GLUE2ShareID={_value(f'{queue.queue}_{owner}_{cluster}')}"
+        service = f"GLUE2ServiceID={_value(cluster)},GLUE2GroupID=resource,o=glue"
+        yield _entry(f"{share},{service}", queue, _GLUE_2)
+        yield _entry(f"GlueVOViewLocalID={_value(owner)},{element(queue)}", queue, _GLUE_1)
+    for queue in summary.queues_of_all_owners:
+        yield _entry(element(queue), queue, _GLUE_1)
+
+
+def _value(text: str) -> str:
+    return _SPECIAL_IN_DN.sub(r"\\\g<0>", text)
+
+
+def _entry(name: str, queue: Queue, schema: tuple[str, int]) -> str:
+    prefix, version = schema
+    # RFC 2849: anything but ASCII goes in base64, and long lines continue after a space.
+    line = f"dn: {name}" if name.isascii() else f"dn:: {b64encode(name.encode()).decode()}"
+    rest = range(_LINE_WIDTH, len(line), _LINE_WIDTH - 1)
+    lines = [line[:_LINE_WIDTH], *(" " + line[start : start + _LINE_WIDTH - 1] for start in rest)]
+    for key, names in _ATTRIBUTES.items():
+        value = getattr(queue, key)
+        if value is not None or key.startswith("wait_seconds"):  # GLUE takes an unknown wait as 0
+            lines.append(f"{prefix}{names[version]}: {round(value or 0)}")
+    return "\n".join(lines) + "\n\n"

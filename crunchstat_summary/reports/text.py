@@ -1,0 +1,122 @@
+"""The Arvados tool's format, byte for byte but for its mistakes. Scripts parse it."""
+
+from collections.abc import Iterator
+from datetime import datetime, timezone
+
+from ..advice.dispatcher import largest_ram
+from ..advice.thresholds import SHORT_RUN_SECONDS
+from ..analysis.grouping import by_step
+from ..model.container import UNSUCCESSFUL, Container, Metric
+from ..model.machines import Cluster
+from ..parsing.categories import KEEP_NETWORK
+from ..summary import Summary
+from ..units import MIB, clock_parts
+
+_HEADER = "category\tmetric\ttask_max\ttask_max_rate\tjob_total"
+_NOTHING = "(no report generated)"
+_NO_METRIC = Metric(0, 0, 0)
+_UNDATED = datetime.max.replace(tzinfo=timezone.utc)
+
+
+def render(summary: Summary) -> str:
+    containers = [one for one in summary.containers if one.uuid or not one.request_uuid]
+    containers.sort(key=lambda one: one.requested_at or _UNDATED)
+    notes = _notes_by_container(summary)
+    blocks = []
+    for container in containers:
+        lines = [*block(container, summary.cluster), *notes.get(id(container), ())]
+        if len(containers) > 1:
+            uuid = container.request_uuid
+            lines.insert(0, f"### Summary for {container.name}" + (f" ({uuid})" if uuid else ""))
+        blocks.append("\n".join(lines) + "\n" + ("\n" if container.request_uuid else ""))
+    return "".join(blocks) or _NOTHING + "\n"
+
+
+def notes(summary: Summary) -> list[str]:
+    """The findings as `NAME message`, without those that only say how little there is to say."""
+    return [
+        line.removeprefix("#!! ")
+        for lines in _notes_by_container(summary).values()
+        for line in lines
+    ]
+
+
+def _notes_by_container(summary: Summary) -> dict[int, list[str]]:
+    """A step's findings stand once, under its first container that failed or ran long enough."""
+    steps = by_step(summary.containers)
+    lines: dict[int, list[str]] = {}
+    for finding in summary.findings:
+        members = steps.get((finding.workflow, finding.step), [])
+        failed = (one for one in members if one.outcome in UNSUCCESSFUL)
+        long = (one for one in members if _elapsed(one) > SHORT_RUN_SECONDS)
+        if finding.code != "too-short" and (holder := next(failed, None) or next(long, None)):
+            lines.setdefault(id(holder), []).append(f"#!! {finding.step} {finding.message}")
+    return lines
+
+
+def block(container: Container, cluster: Cluster | None) -> Iterator[str]:
+    if not container.metrics:
+        yield _NOTHING
+        return
+    yield _HEADER
+    for category, metrics in sorted(container.metrics.items()):
+        for name, metric in sorted(metrics.items()):
+            rate = "-" if metric.max_rate is None else _number(metric.max_rate or 0)
+            total = "-" if metric.total is None else _number(metric.total)
+            yield "\t".join([category, name, _number(metric.max or 0), rate, total])
+    for label, value in _summary_lines(container, cluster or Cluster()):
+        if value is not None:
+            yield f"# {label}: {value}"
+
+
+def _number(value: float) -> str:
+    return f"{value:.2f}" if isinstance(value, float) else str(value)
+
+
+def _metric(container: Container, category: str, name: str) -> Metric:
+    return container.metrics.get(category, {}).get(name, _NO_METRIC)
+
+
+def _elapsed(container: Container) -> int:
+    return int(_metric(container, "time", "elapsed").total or 0)
+
+
+def elapsed_time(container: Container) -> str:
+    return " ".join(clock_parts(_elapsed(container)))
+
+
+def _summary_lines(one: Container, cluster: Cluster) -> Iterator[tuple[str, object]]:
+    elapsed, node, tasks = _elapsed(one), one.instance, one.tasks or 1
+    per_task = " by a single task" if tasks > 1 else ""
+    yield "Number of tasks", tasks if tasks > 1 else None
+    yield "Elapsed time", elapsed_time(one)
+    yield "Estimated cost", None if one.cost is None else f"${one.cost:.3f}"
+    yield "Assigned instance type", one.instance_type
+    yield "Instance hourly price", f"${node.price:.3f}" if node and node.price else None
+    yield "Max CPU usage in a single interval", f"{_number((one.cpu_peak_cores or 0) * 100)}%"
+    overall = (one.cpu_seconds or 0) / elapsed * 100 if elapsed else 0
+    yield "Overall CPU usage", f"{_number(overall)}%"
+    yield "Requested CPU cores", one.vcpus_requested
+    yield "Instance VCPUs", node.vcpus if node else None
+    yield f"Max memory used{per_task}", _mebibytes(one.memory_peak_bytes or 0)
+    yield "Requested RAM", one.ram_requested_bytes and _mebibytes(one.ram_requested_bytes)
+    if node and node.ram_bytes and one.instance_type:
+        vcpus = one.vcpus_requested or node.vcpus or 1
+        most = largest_ram(node.ram_bytes, vcpus, one.keep_cache_ram_bytes or 0, cluster)
+        yield "Maximum RAM request for this instance type", _mebibytes(most)
+    traffic = sum(_metric(one, key, "tx+rx").max for key in one.metrics if key.startswith("net:"))
+    keep_speed = _metric(one, KEEP_NETWORK, "tx+rx").max_rate or 0
+    speed = (one.network_peak_bytes_per_second or 0) + keep_speed
+    yield f"Max network traffic{per_task}", f"{traffic / 1e9:.2f}GB"
+    yield "Max network speed in a single interval", f"{speed / 1e6:.2f}MB/s"
+    yield "Keep cache miss rate", _percent(one.keep_cache_miss_ratio)
+    yield "Keep cache utilization", _percent(one.keep_cache_utilization_ratio)
+    yield "Temp disk utilization", _percent(one.disk_peak_ratio)
+
+
+def _mebibytes(size: int) -> str:
+    return f"{size / MIB:.2f}MB"
+
+
+def _percent(ratio: float | None) -> str:
+    return f"{(ratio or 0) * 100:.2f}%"
