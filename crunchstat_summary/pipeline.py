@@ -26,14 +26,14 @@ class Reading:
 
 
 def read_bundle(
-    bundle: Bundle, advance: Advance = int, threads: int = 1, block_bytes: int = BLOCK_BYTES
+    bundle: Bundle, advance: Advance = int, may_fork: bool = False, block_bytes: int = BLOCK_BYTES
 ) -> Reading:
     reading = Reading()
     collections: dict[LogCollection, ParsedCollection] = {}
 
     def parsed(collection: LogCollection) -> ParsedCollection:
         if collection not in collections:
-            collections[collection] = ParsedCollection(collection, threads, block_bytes)
+            collections[collection] = ParsedCollection(collection, may_fork, block_bytes)
         return collections[collection]
 
     for content in bundle.contents(advance):

@@ -1,15 +1,12 @@
 """Spreading bundles over processes, threads or a caller's executor."""
 
-import os
-import signal
-import sys
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack
 
 from .log import logger
 from .pipeline import Reading, read_bundle
+from .processes import process_pool, usable_cores
 from .sources.bundle import Bundle
 from .units import MIB
 
@@ -29,7 +26,7 @@ def read_bundles(
     progress: Progress | None = None,
 ) -> list[Reading]:
     """A reading for each bundle, in order, whichever workers made it."""
-    cores = min(threads or _usable_cores(), _usable_cores())
+    cores = min(threads or usable_cores(), usable_cores())
     meter = _Meter(bundles, progress)
     readings: dict[int, Reading] = {}
     with ExitStack() as stack:
@@ -40,7 +37,7 @@ def read_bundles(
         elsewhere = {position for _, batch in pending for position in batch}
         for position, bundle in enumerate(bundles):
             if position not in elsewhere:
-                readings[position] = read_bundle(bundle, meter.advance, cores)
+                readings[position] = read_bundle(bundle, meter.advance, cores > 1 and not pending)
                 meter.finish([bundle])
         for future, batch in pending:
             readings |= _result(future, batch)
@@ -62,7 +59,7 @@ def _assignments(
         yield from ((executor, batch) for batch in (*batches, *fetches))
         return
     is_heavy = len(batches) > 1 and sum(map(_load, local.values())) > _WORTH_PROCESSES
-    if cores > 1 and is_heavy and (pool := _process_pool(min(cores, len(batches)))):
+    if cores > 1 and is_heavy and (pool := process_pool(min(cores, len(batches)))):
         stack.enter_context(pool)
         yield from ((pool, batch) for batch in batches)
     if len(fetches) > 1 and threads != 1:
@@ -109,35 +106,6 @@ def _result(future: Future[dict[int, Reading]], batch: Batch) -> dict[int, Readi
     except Exception as error:  # bad input never raises, so this is a lost worker
         logger.debug("a worker failed (%s); reading its logs here", type(error).__name__)
         return _read_batch(batch)
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
-def _process_pool(size: int) -> Executor | None:
-    """None where starting processes could hang or rerun the program that called us."""
-    import multiprocessing
-    from concurrent.futures import ProcessPoolExecutor
-
-    if multiprocessing.current_process().daemon:
-        return None
-    if sys.platform == "linux" and threading.active_count() == 1:
-        method = "fork"
-    elif "crunchstat_summary.command" in sys.modules and "crunchstat" in sys.argv[0]:
-        method = "spawn"
-    else:
-        return None
-    try:
-        return ProcessPoolExecutor(
-            size, multiprocessing.get_context(method), _die_quietly_on_ctrl_c
-        )
-    except (OSError, NotImplementedError):  # no shared memory for its locks
-        return None
-
-
-def _die_quietly_on_ctrl_c() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 class _Meter:

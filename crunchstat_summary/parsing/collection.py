@@ -42,10 +42,10 @@ class ParsedCollection:
     """Takes a collection's files in any order."""
 
     def __init__(
-        self, collection: LogCollection, threads: int = 1, block_bytes: int = BLOCK_BYTES
+        self, collection: LogCollection, may_fork: bool = False, block_bytes: int = BLOCK_BYTES
     ) -> None:
         self.collection = collection
-        self._threads, self._block_bytes = threads, block_bytes
+        self._may_fork, self._block_bytes = may_fork, block_bytes
         self._top_level = Attempt(None)
         self._folders: dict[str, Attempt] = {}
 
@@ -75,7 +75,7 @@ class ParsedCollection:
             elif file.role == "lifecycle":
                 parsed.lifecycle, parsed.fault = read_lifecycle(chunks)
             else:
-                parsed.stat_log = read_stat_log(chunks, self._threads, self._block_bytes)
+                parsed.stat_log = read_stat_log(chunks, self._may_fork, self._block_bytes)
                 parsed.lifecycle = parsed.stat_log.lifecycle
 
     def _copy_in_folder(self, file: LogFile, head: bytes) -> ParsedFile | None:

@@ -5,11 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from ..model.container import Metrics
 from ..model.series import Trace
 from .categories import FIELDS, is_from_mount
 from .cpu import CpuUse, cpu_use
-from .samples import Samples
+from .samples import Part, Samples
 from .scan import Span, StreamKey
 from .stream import MAX_NAMES, Stream, metrics_of
 from .task import Task
@@ -80,17 +82,15 @@ class Fold:
         if span.task in self._spans or len(self._spans) < MAX_STREAMS:
             widen(self._spans, span.task, span.first, span.last)
 
-    def add(self, block: list[tuple[StreamKey, list[Samples]]], lines_before: int) -> None:
+    def add(self, block: list[tuple[StreamKey, list[Part]]], lines_before: int) -> None:
         by_task: dict[int | None, dict[str, Samples]] = defaultdict(dict)
         # In the log's order, so that it alone decides which streams are over a limit.
-        for key, parts in sorted(block, key=lambda item: min(part.lines[0] for part in item[1])):
-            stream = self._stream(key)
-            if not stream or not (samples := stream.join(parts)):
-                self.dropped_lines += 0 if stream else sum(len(part.lines) for part in parts)
-                continue
-            samples.lines = samples.lines + lines_before
-            self._is_dated = self._is_dated or any(part.times[0] >= 0 for part in parts)
-            by_task[key.task][key.category] = samples
+        for key, parts in sorted(block, key=lambda item: min(item[1]).first_line):
+            if not (stream := self._stream(key)):
+                self.dropped_lines += sum(part.end - part.start for part in parts)
+            elif samples := stream.join(parts, lines_before):
+                by_task[key.task][key.category] = samples
+                self._is_dated = self._is_dated or not np.isnan(samples.times).all()
         for task, categories in by_task.items():
             self._tasks[task].add(categories, self._tracks)
         self._tracks.end_block()

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ..model.series import Floats, Indexes
+from .grammar import Number
 
 
 @dataclass(slots=True)
@@ -39,6 +41,38 @@ class Samples:
         values, deltas = (np.concatenate([m, absent])[rows] for m in (self.values, self.deltas))
         decimal = self.decimal.intersection(names)
         return Samples(names, decimal, self.lines, self.times, self.seconds, values, deltas)
+
+
+class Table(NamedTuple):
+    """The converted lines of one layout: a column each, stream after stream."""
+
+    fields: tuple[Number, ...]
+    lines: Indexes
+    times: Floats
+    numbers: Floats  # the values, then their deltas, then the interval
+
+
+class Part(NamedTuple):
+    """One stream's columns of a table. Unlike Samples it is cheap to make, pickle and drop."""
+
+    first_line: int
+    start: int
+    end: int
+    names: tuple[str, ...]
+    table: Table
+
+    def samples(self, lines_before: int) -> Samples:
+        table, columns, width = self.table, slice(self.start, self.end), len(self.names)
+        named = zip(self.names, table.fields, strict=True)
+        return Samples(
+            self.names,
+            frozenset(name for name, number in named if number.decimal),
+            table.lines[columns] + lines_before,
+            table.times[columns],
+            seconds=table.numbers[-1, columns],
+            values=table.numbers[:width, columns],
+            deltas=table.numbers[width:-1, columns],
+        )
 
 
 def interleave(parts: Sequence[Samples], names: tuple[str, ...]) -> Samples:

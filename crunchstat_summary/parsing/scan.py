@@ -1,6 +1,6 @@
 """One block of lines to its samples. Blocks are independent, so they can be scanned in parallel."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ..model.series import Floats, Indexes
 from .columns import read_numbers, read_times
 from .grammar import MAX_SHAPE_BYTES, Form, Kind, Layout, form_of
-from .samples import Samples
+from .samples import Part, Table
 from .tokens import Tokens
 
 MAX_TASK_NUMBER = 10**9
@@ -35,7 +35,7 @@ class Span(NamedTuple):
 class Scan:
     lines: int
     kinds: Counter[Kind] = field(default_factory=Counter)
-    samples: dict[StreamKey, list[Samples]] = field(default_factory=lambda: defaultdict(list))
+    parts: dict[StreamKey, list[Part]] = field(default_factory=dict)
     sample_shapes: list[bytes] = field(default_factory=list)
     spans: list[Span] = field(default_factory=list)
     messages: list[tuple[Kind, bytes]] = field(default_factory=list)
@@ -95,8 +95,8 @@ class _Group:
         if layout.stamp and len(times):
             result.spans += self._spans(times)
         if layout.values and len(times):
-            for key, samples in self._streams(times, numbers):
-                result.samples[key].append(samples)
+            for key, part in self._parts(times, numbers):
+                result.parts.setdefault(key, []).append(part)
 
     def _keys(self) -> list[NDArray[Any]]:
         """What tells streams apart, least significant first: digits hide from the shape."""
@@ -119,36 +119,24 @@ class _Group:
             for start, end in _stretches([tasks])
         ]
 
-    def _streams(self, times: Floats, numbers: Floats) -> Iterator[tuple[StreamKey, Samples]]:
-        tokens, layout, lines = self.tokens, self.layout, self.lines
-        width = len(layout.values)
-        values, deltas, seconds = numbers[:width], numbers[width:-1], numbers[-1]
-        decimals: dict[tuple[str, ...], frozenset[str]] = {}
-        for start, end in _stretches(self._keys()):
-            run, form = (
-                tokens.first_run[lines[start]],
-                self.forms[tokens.shape_of_line[lines[start]]],
-            )
+    def _parts(self, times: Floats, numbers: Floats) -> Iterator[tuple[StreamKey, Part]]:
+        tokens, layout = self.tokens, self.layout
+        table = Table(layout.values, self.lines, times, numbers)
+        stretches = list(_stretches(self._keys()))
+        firsts = self.lines[[start for start, _ in stretches]]
+        shapes, runs = tokens.shape_of_line[firsts].tolist(), tokens.first_run[firsts].tolist()
+        for (start, end), line, shape, run in zip(
+            stretches, firsts.tolist(), shapes, runs, strict=True
+        ):
+            form = self.forms[shape]
             category = form.category
             if layout.category_slots:
                 digits = tuple(tokens.digits(run + slot) for slot in layout.category_slots)
                 category = category.replace(b"0", b"%b") % digits
             task = None if layout.task_slot is None else int(tokens.numbers[run + layout.task_slot])
-            if form.names not in decimals:
-                named = zip(form.names, layout.values, strict=True)
-                decimals[form.names] = frozenset(name for name, number in named if number.decimal)
-            part = slice(start, end)
             yield (
                 StreamKey(self.wrapped, task, category.decode()),
-                Samples(
-                    form.names,
-                    decimals[form.names],
-                    lines[part],
-                    times[part],
-                    seconds[part],
-                    values[:, part],
-                    deltas[:, part],
-                ),
+                Part(line, start, end, form.names, table),
             )
 
 

@@ -1,10 +1,8 @@
 """Reading one file of stat lines, and saying what was lost from it."""
 
-from collections import Counter, deque
-from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import chain, islice
 
 from ..units import MIB, count
 from .blocks import BLOCK_BYTES, Blocks
@@ -12,10 +10,10 @@ from .fold import Fold, Stats
 from .grammar import MAX_SHAPE_BYTES, Kind, form_of
 from .job import Job
 from .lifecycle import Lifecycle
+from .lookahead import scans
 from .scan import Scan, scan
 from .tokens import shape_of
 
-MAX_SCAN_THREADS = 2  # part of a scan holds the interpreter's lock; more only cost memory
 MAX_PREAMBLE_BYTES = 256 * MIB  # with no line of a log in this much, a file is none
 _MAX_REMEMBERED_SHAPES = 4096
 
@@ -33,31 +31,16 @@ class StatLog:
 
 
 def read_stat_log(
-    chunks: Iterable[bytes], threads: int = 1, block_bytes: int = BLOCK_BYTES
+    chunks: Iterable[bytes], may_fork: bool = False, block_bytes: int = BLOCK_BYTES
 ) -> StatLog:
     blocks, reading = Blocks(chunks, block_bytes), _Reading()
-    for scanned in _scans(iter(blocks), min(threads, MAX_SCAN_THREADS)):
+    for scanned in scans(blocks, may_fork):
         reading.add(scanned)
         if blocks.bytes_read > MAX_PREAMBLE_BYTES and not reading.is_log():
             return reading.result(None)
     if blocks.tail:
         reading.add_last_line(blocks.tail)
     return reading.result(blocks.fault)
-
-
-def _scans(blocks: Iterator[bytes], threads: int) -> Iterator[Scan]:
-    """Scan ahead in threads once a file proves long; numpy and zlib release the lock."""
-    yield from map(scan, islice(blocks, 2 if threads > 1 else None))
-    if (third := next(blocks, None)) is None:
-        return
-    with ThreadPoolExecutor(threads) as pool:
-        ahead: deque[Future[Scan]] = deque()
-        for block in chain([third], blocks):
-            ahead.append(pool.submit(scan, block))
-            if len(ahead) > threads:
-                yield ahead.popleft().result()
-        while ahead:
-            yield ahead.popleft().result()
 
 
 class _Reading:
@@ -74,7 +57,7 @@ class _Reading:
         for span in scanned.spans:
             self._folds[span.wrapped].add_span(span)
         for wrapped, fold in self._folds.items():
-            block = [item for item in scanned.samples.items() if item[0].wrapped == wrapped]
+            block = [item for item in scanned.parts.items() if item[0].wrapped == wrapped]
             fold.add(block, self._lines)
         for kind, line in scanned.messages:
             (self._job if kind is Kind.JOB else self._lifecycle).add(line)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ..model.container import Metric
 from ..model.series import Floats, Indexes
 from .categories import FIELDS, SUMS, has_total, is_counter, is_from_mount, kind_of
-from .samples import Samples, interleave
+from .samples import Part, Samples, interleave
 
 BRIEF_SECONDS = 0.5  # a rate over less than this is mostly clock ticks
 MAX_NAMES = 64
@@ -58,15 +58,14 @@ class Stream:
         self._tallies = _UNSEEN.copy()  # a column per name, and a last one for user+sys or tx+rx
         self._last_time = self._last_interval = math.nan
 
-    def join(self, parts: Sequence[Samples]) -> Samples | None:
+    def join(self, parts: Sequence[Part], lines_before: int) -> Samples | None:
         """A block's lines of this stream in the log's order, with all its fields so far."""
-        if len(parts) == 1 and parts[0].names == self._names:
-            return parts[0]
-        for part in sorted(parts, key=lambda part: int(part.lines[0])):
-            self._learn(part.names)
+        for part in sorted(parts):
+            if part.names != self._names:
+                self._learn(part.names)
         known = set(self._names)
-        parts = [part for part in parts if not known.isdisjoint(part.names)]
-        return interleave(parts, self._names) if parts else None
+        kept = [part.samples(lines_before) for part in parts if not known.isdisjoint(part.names)]
+        return interleave(kept, self._names) if kept else None
 
     def add(self, samples: Samples) -> Indexes:
         """Fold in joined lines; return the positions of those that start a run."""
