@@ -112,7 +112,9 @@ def _over_requests(case: Case) -> Said:
             continue
         has_led.add(plan)
         who = "The runner mostly waits: request" if plan.cohort.first.is_runner else "Request"
-        lead = f"{who} {wording.new_request(plan)}: {evidence(plan)}, so {change}"
+        seen = len(plan.cohort.witnesses)
+        among = f"in {count(seen, 'container')}, " if seen > 1 else ""
+        lead = f"{who} {wording.new_request(plan)}: {among}{evidence(plan)}, so {change}"
         effect = wording.effect(advice, case.runs)
         yield code, "warning", f"{lead}. {effect}" if effect else f"{lead}{wording.caveat(advice)}."
 
@@ -196,8 +198,7 @@ def _stragglers(case: Case) -> Said:
 
 
 def _too_little_data(case: Case) -> Said:
-    if any(map(is_witness, case.containers)):
-        measured = case.where(is_witness)
+    if measured := case.where(is_witness):
         lacking = [
             kind
             for kind, key in (("CPU", "cpu_seconds"), ("memory", "memory_peak_bytes"))

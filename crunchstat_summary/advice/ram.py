@@ -7,7 +7,7 @@ from ..errors import UsageError
 from ..model.container import Container
 from ..units import round_up
 from . import thresholds
-from .cohort import Cohort
+from .cohort import Cohort, is_witness
 
 
 def recommend_ram(peak_bytes: Iterable[float]) -> int:
@@ -59,12 +59,13 @@ def advise_ram(cohort: Cohort) -> int | None:
     )
     if highest > max(map(_demand, measured), default=0):
         advised = recommend_ram([*map(_demand, measured), highest])
-    if not any(is_near_limit(one) or is_swapping(one) for one in cohort.members):
+    is_tight = any(is_near_limit(one) or is_swapping(one) for one in cohort.members)
+    if not is_tight:
         sufficient = [one.ram_requested_bytes or advised for one in measured]
         advised = min(advised, max(sufficient, default=advised))
     if cohort.first.is_runner:
         advised = max(advised, min(filter(None, [thresholds.RUNNER_RAM_BYTES, current])))
-    if not cohort.may_shrink or any(map(is_swapping, cohort.members)):
+    if is_tight or not cohort.may_shrink:
         advised = max(advised, current or 0)
     floors = [highest, *(_after_kill(killed, cohort) for killed in cohort.out_of_memory)]
     return advised if advised >= max(floors) else round_up(max(floors), thresholds.RAM_STEP_BYTES)
@@ -73,11 +74,7 @@ def advise_ram(cohort: Cohort) -> int | None:
 def shown_need(killed: Container, cohort: Cohort) -> Container | None:
     """The retry that succeeded, if its peak accounts for the kill."""
     retry, limit = cohort.last_retry(killed), killed.ram_requested_bytes or 0
-    if (
-        not retry
-        or retry.outcome != "succeeded"
-        or not any(retry is one for one in cohort.witnesses)
-    ):
+    if not retry or not is_witness(retry):
         return None
     return retry if _demand(retry) >= thresholds.RAM_NEAR_LIMIT_SHARE * limit else None
 

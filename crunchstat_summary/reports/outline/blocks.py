@@ -88,6 +88,17 @@ def figure_table(
     )
 
 
+def in_a_line(owner: Any, *keys: str) -> str:
+    """`Wait 1m, setup 10s, CPU time 14m`, without the figures that are unknown."""
+    known = [key for key in keys if getattr(owner, key) is not None]
+    parts = [f"{label(type(owner), key)} {show(owner, key)}" for key in known]
+    return ", ".join([*parts[:1], *map(_in_lower_case, parts[1:])])
+
+
+def _in_lower_case(phrase: str) -> str:
+    return phrase if phrase[1].isupper() else phrase[0].lower() + phrase[1:]
+
+
 def first(rows: Sequence[Row], most: int, complete: bool) -> Sequence[Row]:
     return rows if complete else rows[:most]
 

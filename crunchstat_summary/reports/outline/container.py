@@ -4,19 +4,19 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...advice.wording import listed
+from ...advice.wording import caveat, listed
 from ...model.advice import Recommendation
 from ...model.container import Container
 from ...model.figure import UNKNOWN, label, show
 from ...summary import Summary
 from ...units import cores, mebibytes, number, percent, size
-from .blocks import Block, Cell, Heading, Lines, Spark, Table, Text, tone_of
+from .blocks import Block, Cell, Heading, Lines, Spark, Table, Text, in_a_line, tone_of
 from .findings import finding_blocks, partial_lines
 
 _SPARK_WIDTH = 16
 _DETAILS = (
-    *("started_at", "wait_seconds", "setup_seconds", "cpu_seconds", "exit_code"),
-    *("host", "uuid", "log_bytes"),
+    ("started_at", "wait_seconds", "setup_seconds", "cpu_seconds"),
+    ("exit_code", "host", "uuid", "log_bytes"),
 )
 
 
@@ -120,8 +120,10 @@ def _spark(container: Container, name: str, columns: tuple[str, ...], asked: flo
 def _next_time(advice: Recommendation) -> str:
     parts = [cores(advice.vcpus)] if advice.vcpus else []
     parts += [f"{mebibytes(advice.ram_bytes)} MiB of RAM"] if advice.ram_bytes else []
-    tentative = ", going by this run alone" if advice.tentative else ""
-    return f"Next time, request {listed(parts)}{tentative}. --format cwl prints it." * bool(parts)
+    if not parts:
+        return ""
+    unfit = " No instance type on the price list fits that." if advice.fits is False else ""
+    return f"Next time, request {listed(parts)}{caveat(advice)}.{unfit} See --format cwl."
 
 
 def _footnotes(container: Container) -> Iterator[Text]:
@@ -131,6 +133,5 @@ def _footnotes(container: Container) -> Iterator[Text]:
         yield Text("The log doesn't say what was requested: add --vcpus and --ram.", "quiet")
     if not container.partial:
         yield from (Text(f"Note: {warning}.", "quiet") for warning in container.warnings)
-    known = [key for key in _DETAILS if getattr(container, key) is not None]
-    if details := [f"{label(Container, key)} {show(container, key)}" for key in known]:
-        yield Text("; ".join(details) + ".", "quiet")
+    for keys in _DETAILS:
+        yield Text(in_a_line(container, *keys), "quiet")

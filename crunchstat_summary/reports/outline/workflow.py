@@ -19,6 +19,7 @@ from .blocks import (
     Text,
     figure_table,
     first,
+    in_a_line,
     rest_note,
     tone_of,
 )
@@ -33,9 +34,9 @@ _STEP_KEYS = (
 _STEP_COUNTS = ("succeeded", "failed", "preempted", "retried", "reused")
 _CONTAINER_KEYS = (
     *("outcome", "run_seconds", "cost", "cpu_mean_cores", "memory_peak_bytes"),
-    *("ram_requested_bytes", "setup_seconds", "swap_peak_bytes", "major_faults", "host"),
+    *("ram_requested_bytes", "setup_seconds", "swap_peak_bytes", "major_faults"),
 )
-_MORE_CONTAINER_KEYS = ("state", "instance_type", "log_bytes", "uuid", "location")
+_MORE_CONTAINER_KEYS = ("host", "instance_type", "state", "log_bytes", "uuid", "location")
 _WORKFLOW_KEYS = ("runs", "containers", "failed_containers", "cost", "lost_cost", "saving")
 _QUEUE_KEYS = ("containers", "running", "waiting", "total", "wait_seconds_mean", "wait_seconds_max")
 
@@ -59,35 +60,23 @@ def workflow_blocks(summary: Summary, complete: bool) -> Iterator[Block]:
     yield from _queues(summary, complete)
 
 
-def _figures(workflow: Workflow, *keys: str) -> str:
-    """`Cost $4.14, lost to failures $0.20`, without the figures that are unknown or nil."""
-    parts = [
-        f"{label(Workflow, key)} {show(workflow, key)}" for key in keys if getattr(workflow, key)
-    ]
-    return ", ".join(
-        part if not n or part[1].isupper() else part[0].lower() + part[1:]
-        for n, part in enumerate(parts)
-    )
-
-
 def _headline(summary: Summary) -> Iterator[str]:
     workflow = summary.workflow
     outcomes = Counter(workflow.outcomes).most_common()
     yield ", ".join(f"{amount:,} {outcome_in_words(name)}" for name, amount in outcomes)
-    yield _figures(workflow, "wall_seconds", "cpu_seconds")
+    yield in_a_line(workflow, "wall_seconds", "cpu_seconds")
     if workflow.cost is None:
         yield "Cost unknown: the logs have no prices"
     else:
-        unpriced = workflow.unpriced_containers
-        notes = ["estimate"] * bool(workflow.cost_is_estimate)
-        notes += [f"without {count(unpriced, 'container')} of unknown price"] * bool(unpriced)
-        rest = _figures(workflow, "lost_cost", "reused_cost")
-        cost = f"Cost {show(workflow, 'cost')}" + f" ({', '.join(notes)})" * bool(notes)
-        yield cost + (f", {rest[0].lower()}{rest[1:]}" if rest else "")
+        parts = [key for key in ("lost_cost", "reused_cost") if getattr(workflow, key)]
+        legend = " (~ marks an estimate)" if workflow.cost_is_estimate else ""
+        yield in_a_line(workflow, "cost", *parts) + legend
+        if unpriced := workflow.unpriced_containers:
+            yield f"That leaves out {count(unpriced, 'container')} of unknown price"
     if workflow.saving:
-        yield _figures(workflow, "saving")
+        yield in_a_line(workflow, "saving")
     elif workflow.saving is None and any("over-requested" in one.code for one in summary.findings):
-        yield _figures(workflow, "saved_vcore_seconds", "saved_mib_seconds")
+        yield in_a_line(workflow, "saved_vcore_seconds", "saved_mib_seconds")
         if not (summary.cluster and summary.cluster.instance_types):
             yield "For the saving in dollars, add --instance-types"
 
@@ -168,12 +157,12 @@ def _containers(containers: Sequence[Container], complete: bool) -> Iterator[Blo
         granted = one.instance.ram_bytes if one.instance else None
         exit_status = show(one, "exit_code") + (f" {one.signal}" if one.signal else "")
         cells[7:7] = [size(granted) if granted else UNKNOWN, exit_status]
-    words = {label(Container, key) for key in ("outcome", "host", *_MORE_CONTAINER_KEYS)} - {
-        "Log size"
-    }
+    words = {label(Container, key) for key in ("outcome", *_MORE_CONTAINER_KEYS)} - {"Log size"}
     table.left |= {column for column, header in enumerate(table.headers) if header in words}
     yield Heading("Containers")
     yield table.without_empty_columns()
+    if not complete:
+        yield Lines([Text("For hosts, UUIDs and logs, add --all.", "quiet")])
 
 
 def _queues(summary: Summary, complete: bool) -> Iterator[Block]:

@@ -1,0 +1,53 @@
+"""Small made-up runs, and the command, for tests that aren't about reading."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import crunchstat_summary as cs
+from testdata.generator import Attempt, Step, write_collection
+
+ROOT = Path(__file__).parents[2]
+CONTAINER = ROOT / "testdata" / "container"
+WORKFLOW = ROOT / "testdata" / "workflow"
+PRICES = ROOT / "testdata" / "instance-types.json"
+COMMAND = [sys.executable, "-m", "crunchstat_summary"]
+
+# Ten minutes in few lines, using about what it asks for.
+LEAN = Attempt(interval=30, fuse_ops=(), hoststat=False, cpu=1.6, memory=3 * 2**30)
+
+
+def write_steps(folder, *steps):
+    """A collection for each attempt or step. A name that is taken goes in a folder of its own."""
+    for number, step in enumerate(one if isinstance(one, Step) else Step(one) for one in steps):
+        path = folder / step.label
+        write_collection(
+            folder / str(number) / step.label if path.exists() else path, *step.history
+        )
+    return folder
+
+
+def report_on(folder, *steps, prices=PRICES, **options):
+    return cs.summarize(write_steps(folder, *steps), instance_types=prices, **options)
+
+
+def codes(report):
+    return [finding.code for finding in report.findings]
+
+
+def write_json(path, value):
+    path.write_text(json.dumps(value))
+    return path
+
+
+def run_command(*args, **options):
+    """The command in a process of its own."""
+    return subprocess.run(
+        [*COMMAND, *map(str, args)],
+        capture_output=True,
+        text=True,
+        cwd=ROOT,
+        check=False,
+        **options,
+    )
