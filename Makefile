@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint runner-env
+
+demo: .venv/.installed
+	@$(BIN)/crunchstat-summary testdata/workflow --instance-types testdata/instance-types.json --format table
+
+test: .venv/.installed-dev
+	$(BIN)/pytest --numprocesses auto
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# arvados-cwl-runner with this package over the one that it pins, for tests/runner.
+runner-env:
+	$(PYTHON) -m venv .venv-runner
+	.venv-runner/bin/pip install --quiet arvados-cwl-runner==3.2.1
+	.venv-runner/bin/pip install --quiet .
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: setup.cfg | $(BIN)/python
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+.venv/.installed-dev: setup.cfg | $(BIN)/python
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[arvados,dask,dev]"
+	@touch $@
