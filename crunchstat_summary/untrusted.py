@@ -9,8 +9,8 @@ _SECRET = re.compile(
       v2(?:\\?/|%2[Ff])[0-9a-z]{5}-[0-9a-z]{5}-[0-9a-z]{15}[^\s"']*  # an Arvados token
     | (?<![0-9a-z])(?=[a-z]+\d|\d+[a-z])(?![0-9a-f]{64}\b)[0-9a-z]{41,}  # its secret; no SHA-256
     | \+A[0-9a-f]{40}@[0-9a-f]+                                      # a Keep block signature
-    | eyJ[\w-]{8,}\.[\w-]+\.[\w-]*                                   # an OpenID Connect token
-    | (?P<label>(?i:bearer\s+|(?:token|secret|password)\w*\\?["']?\s*[=:]\s*["']?|token\s+"))
+    | eyJ[\w-]{8,2000}\.[\w-]+\.[\w-]*                               # an OpenID Connect token
+    | (?P<label>(?i:bearer\s+|(?:token|secret|password)\w{0,40}\\?["']?\s*[=:]\s*["']?|token\s+"))
       [^\s"'&]+
     """,
     re.VERBOSE,

@@ -45,7 +45,8 @@ def _judge(container: Container, evidence: Evidence) -> tuple[Outcome, str | Non
         return "timed_out", "it ran past its time limit" + (
             f" of {duration(limit)}" if limit else ""
         )
-    if lifecycle.stop_message or state == "Cancelled":
+    # crunch-run also says Cancelled when it fails to save what a killed command left behind.
+    if lifecycle.stop_message or (state == "Cancelled" and not _was_killed_at_limit(container)):
         never_ran = None if container.started_at else "it never started"
         return "cancelled", lifecycle.stop_message or never_ran
     if container.exit_code:
@@ -61,11 +62,18 @@ def _judge_job(container: Container, endings: dict[int, str]) -> tuple[Outcome, 
     return "succeeded" if all_ended and set(endings.values()) == {"success"} else "unknown", None
 
 
+def _was_killed_at_limit(container: Container) -> bool:
+    peak, request = container.memory_peak_bytes, container.ram_requested_bytes
+    is_killed = container.exit_code == KILLED_EXIT_CODE
+    return bool(is_killed and peak and request and peak >= OUT_OF_MEMORY_SHARE * request)
+
+
 def recognize_out_of_memory(container: Container) -> None:
     """Exit 137 with no stop message, which `failed` implies, and a peak near the request."""
-    peak, request = container.memory_peak_bytes, container.ram_requested_bytes
-    is_killed = container.outcome == "failed" and container.exit_code == KILLED_EXIT_CODE
-    if is_killed and peak and request and peak >= OUT_OF_MEMORY_SHARE * request:
+    if container.outcome == "failed" and _was_killed_at_limit(container):
+        peak, request = container.memory_peak_bytes, container.ram_requested_bytes
+        assert peak
+        assert request
         container.outcome = "out_of_memory"
         container.cause = (
             f"killed (exit code {KILLED_EXIT_CODE}) at {size(peak)}, "

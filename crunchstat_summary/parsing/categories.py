@@ -28,6 +28,11 @@ def is_from_mount(category: str) -> bool:
     return category in (KEEP_NETWORK, KEEP_IO) or category.startswith(("keep", "fuseop"))
 
 
+def has_first_line(category: str) -> bool:
+    """Whether a run's first line, and no other, lacks the interval part."""
+    return not is_from_mount(category) and category not in ("mem", "procmem")
+
+
 def is_interface(category: str) -> bool:
     return category.startswith("net:") and category != KEEP_NETWORK
 

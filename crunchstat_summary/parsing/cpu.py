@@ -9,11 +9,10 @@ import numpy as np
 from ..model.container import CpuLevel
 from ..model.series import Floats, Indexes
 from .samples import Samples
-from .stream import BRIEF_SECONDS, before, is_late
+from .stream import BRIEF_SECONDS, COUNTER_TOLERANCE, before, is_late
 
-MAX_GAPS = 100  # later ones still mark the log as partial
+MAX_GAPS = 100  # that are listed
 MAX_CORES = 4096
-_COUNTER_TOLERANCE = 0.05  # CPU seconds: far above the rounding of four decimals
 
 
 class CpuHistory:
@@ -22,7 +21,6 @@ class CpuHistory:
         self.interval: float | None = None  # the first that isn't brief
         self.levels: dict[int, Floats] = defaultdict(lambda: np.zeros(2))
         self.gaps: list[tuple[float, float]] = []
-        self.has_gap = False
         self.last_time = self._last_total = np.nan
 
     def add(self, samples: Samples, starts: Indexes) -> None:
@@ -34,16 +32,15 @@ class CpuHistory:
         self._last_total, self.last_time = totals[-1], samples.times[-1]
 
         undated = np.isnan(waited)
-        jumped = undated & (used > deltas + _COUNTER_TOLERANCE)
+        jumped = undated & (used > deltas + COUNTER_TOLERANCE)
         late = is_late(waited, samples.seconds)
         waited[undated] = samples.seconds[undated]
         used[jumped] = deltas[jumped]  # the time that the rest took is unknown
         counted = ~np.isnan(waited)
-        counted[starts] = late[starts] = jumped[starts] = False
+        counted[starts] = late[starts] = False
         self.cpu_seconds += used[counted].sum()
         self.seconds += waited[counted].sum()
 
-        self.has_gap |= bool(late.any() or jumped.any())
         for line in np.flatnonzero(late)[: MAX_GAPS - len(self.gaps)]:
             self.gaps.append((earlier[line], samples.times[line] - samples.seconds[line]))
         measured = (samples.seconds > 0) & (deltas >= 0)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..model.container import Metrics
 from ..model.series import Trace
+from ..untrusted import redact
 from .categories import FIELDS, is_from_mount
 from .cpu import CpuUse, cpu_use
 from .samples import Part, Samples
@@ -115,7 +116,8 @@ class Fold:
         return sum(stream.cut_lines for stream in self._streams.get("cpu", ()))
 
     def has_gap(self) -> bool:
-        return any(task.cpu and task.cpu.has_gap for task in self._tasks.values())
+        is_late = any(task.cpu and task.cpu.gaps for task in self._tasks.values())
+        return is_late or any(stream.has_gap for stream in self._all_streams())
 
     def limits_reached(self) -> Iterator[str]:
         if self.dropped_lines:
@@ -129,8 +131,9 @@ class Fold:
         heartbeats = self._streams.get("cpu", streams)
         started = min((task.first_time for task in tasks), default=math.inf)
         disk_baselines = [used for task in tasks if (used := task.disk_baseline()) is not None]
+        by_category = sorted(self._streams.items())
         return Stats(
-            metrics={name: metrics_of(group) for name, group in sorted(self._streams.items())},
+            metrics={redact(name): metrics_of(group) for name, group in by_category},
             traces=self._tracks.traces(),
             spans=self._spans if self._is_dated or not streams else {},
             interval_seconds=round(float(max((one.seconds for one in streams), default=0)), 5),

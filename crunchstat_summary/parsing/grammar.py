@@ -11,6 +11,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from .categories import FIELDS, kind_of
+from .tokens import shape_of
 
 MAX_SHAPE_BYTES = 1024
 MAX_FIELDS = 32
@@ -39,9 +40,23 @@ _FIELDS = re.compile(
 )
 _ONE_PAIR = re.compile(rb" (-?)0(\.0)? (\S+)")
 _KINDS = "|".join(kind + r"\S+" * kind.endswith(":") for kind in FIELDS).encode()
-_NAMES = "|".join({name for names in FIELDS.values() for name in names}).encode()
-_SAMPLE_START = re.compile(rb"(?:%b)(?: 0\.?0?(?: ?$| (?:%b)\b| \w+$)|$)" % (_KINDS, _NAMES))
-_SAMPLE_PART = re.compile(rb" (?:-- interval |(?:rss|pgmajfault|cpus|sys|tx|rx)(?: 0|$))")
+_ALL_NAMES = {name for names in FIELDS.values() for name in names}
+_NAMES = "|".join(_ALL_NAMES).encode()
+_CUT_NAMES = "|".join({name[:end] for name in _ALL_NAMES for end in range(len(name))}).encode()
+_SAMPLE_START = re.compile(
+    rb"(?:%b)(?: 0\.?0?(?:$| (?:%b)\b| (?:%b)$)|$)" % (_KINDS, _NAMES, _CUT_NAMES)
+)
+# One pair is no sign of a sample: programs say "using 4 cpus".
+_SAMPLE_PART = re.compile(rb" (?:-- interval 0|(?:%b) 0(?:\.0)? (?:%b)\b)" % (_NAMES, _NAMES))
+# Where a line lost its end and the next began, as when files are joined. Matches lines and shapes.
+SEAM = re.compile(
+    rb"""
+      [^\d\s:](?=\d+-\d+-\d+T\d+:\d+:\d)
+    | \d\ (?:%b)(?=(?:\xef\xbb\xbf)?(?:(?:%b)\ \d|crunch|arv|notice:\ ))
+    """
+    % (_NAMES, _KINDS),
+    re.VERBOSE,
+)
 _GAP = re.compile(
     rb"====.*Some log\(s\) were skipped|Exceeded (?:rate|log limit) 0|Skipped 0 bytes of log"
 )
@@ -53,6 +68,7 @@ class Kind(Enum):
     SAMPLE = auto()
     PROSE = auto()  # the stats writer's own messages: only their time matters
     DAMAGED = auto()
+    GLUED = auto()  # several lines in one, to be parted at each SEAM
     GAP = auto()  # says that lines were left out
     LIFECYCLE = auto()  # crunch-run.txt, interleaved by `arvados-client logs`
     JOB = auto()  # a Crunch v1 job's word on itself or a task
@@ -93,9 +109,9 @@ class Form(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def form_of(shape: bytes) -> Form:
+def form_of(written: bytes) -> Form:
     """The meaning of a shape of at most MAX_SHAPE_BYTES."""
-    shape = shape.replace(b"\xc2\xa0", b" ").rstrip(_TRAILING_NOISE)
+    shape = written.replace(b"\xc2\xa0", b" ").rstrip(_TRAILING_NOISE)
     if not shape:
         return Form(Kind.BLANK)
     prefix = PREFIX.match(shape)
@@ -118,8 +134,8 @@ def form_of(shape: bytes) -> Form:
     message = b" ".join(message.split())
     if sample := _sample(message, layout, prefix[0].count(b"0"), wrapped):
         return sample
-    if message != b"mem" and (_SAMPLE_START.match(message) or _has_sample_part(message)):
-        return Form(Kind.DAMAGED)
+    if _resembles_sample(message):
+        return Form(Kind.GLUED if SEAM.search(written) else Kind.DAMAGED)
     if prefix["separator"] in (b"T", b"_"):  # any other is a Python logger's, in local time
         return Form(Kind.PROSE, layout, wrapped=wrapped)
     if prefix["tag"] or message == b"mem" or message.startswith(b"notice: "):
@@ -140,9 +156,10 @@ def _prefix_layout(text: bytes) -> Layout:
     return Layout(stamp, slot("task") if prefix["task"] else None)
 
 
-def _has_sample_part(message: bytes) -> bool:
-    found = _SAMPLE_PART.search(message)
-    return bool(found and (b"--" in found[0] or message.endswith(b"0", 0, found.start())))
+def _resembles_sample(message: bytes) -> bool:
+    if b"\0" in message:  # as when PowerShell appends UTF-16 to a file that isn't
+        message = shape_of(message.replace(b"\0", b""))
+    return message != b"mem" and bool(_SAMPLE_START.match(message) or _SAMPLE_PART.search(message))
 
 
 def _sample(message: bytes, prefix: Layout, first_slot: int, wrapped: bool) -> Form | None:

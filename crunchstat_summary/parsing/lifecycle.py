@@ -33,6 +33,7 @@ _MESSAGE = re.compile(
     """,
     re.VERBOSE,
 )
+_START_OF_EXIT_CODE = re.compile(rb" code:? (?:[1-9]|1\d|2[0-5])$")  # they run up to 255
 _STRAY = "".join(map(chr, range(0x21))) + "\x7f\xa0\ufeff\ufffd"
 
 
@@ -113,13 +114,17 @@ def _time(prefix: re.Match[bytes]) -> datetime | None:
     return instant(prefix[0][prefix.start("time") :].decode(errors="replace"))
 
 
+def may_be_cut(last_line: bytes) -> bool:
+    """Without its line end, "exited with status code 1" may have been "...137"."""
+    return bool(_START_OF_EXIT_CODE.search(last_line))
+
+
 def read_lifecycle(chunks: Iterable[bytes]) -> tuple[Lifecycle, str | None]:
     """What the file says, and why it stopped early if it did."""
     blocks, lifecycle = Blocks(chunks), Lifecycle()
     for block in blocks:
         for line in filter(None, block.split(b"\n")):
             lifecycle.add(line)
-    # Without its line end, "exited with status code 1" may have been "...137".
-    if not blocks.tail[-1:].isdigit():
+    if not may_be_cut(blocks.tail):
         lifecycle.add(blocks.tail)
     return lifecycle, blocks.fault

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..model.series import Floats, Indexes
 from .columns import read_numbers, read_times
-from .grammar import MAX_SHAPE_BYTES, Form, Kind, Layout, form_of
+from .grammar import MAX_SHAPE_BYTES, SEAM, Form, Kind, Layout, form_of
 from .samples import Part, Table
 from .tokens import Tokens
 
@@ -53,6 +53,8 @@ def scan(block: bytes) -> Scan:
         group_of_shape.append(groups.setdefault((form.layout, form.wrapped), len(groups)))
         if form.kind is Kind.SAMPLE:
             result.sample_shapes.append(shape)
+    if result.kinds[Kind.GLUED]:
+        return scan(_unglued(tokens, forms))
 
     order = np.lexsort([_small(tokens.shape_of_line), _small(group_of_shape)[tokens.shape_of_line]])
     ends = np.cumsum(np.bincount(group_of_shape, weights=counts), dtype=np.intp).tolist()
@@ -65,6 +67,13 @@ def scan(block: bytes) -> Scan:
         for line in np.flatnonzero(np.array(wanted)[tokens.shape_of_line]):
             result.messages.append((forms[tokens.shape_of_line[line]].kind, text[line]))
     return result
+
+
+def _unglued(tokens: Tokens, forms: list[Form]) -> bytes:
+    lines, is_glued = tokens.lines(), np.array([form.kind is Kind.GLUED for form in forms])
+    for line in np.flatnonzero(is_glued[tokens.shape_of_line]):
+        lines[line] = SEAM.sub(rb"\g<0>\n", lines[line])
+    return b"\n".join(lines)
 
 
 class _Group:

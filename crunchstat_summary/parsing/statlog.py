@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 
 from ..units import MIB, count
 from .blocks import BLOCK_BYTES, Blocks
+from .categories import FIELDS, has_first_line, kind_of
 from .fold import Fold, Stats
 from .grammar import MAX_SHAPE_BYTES, Kind, form_of
 from .job import Job
-from .lifecycle import Lifecycle
+from .lifecycle import Lifecycle, may_be_cut
 from .lookahead import scans
 from .scan import Scan, scan
 from .tokens import shape_of
@@ -67,17 +68,23 @@ class _Reading:
         self._lines += scanned.lines
 
     def add_last_line(self, line: bytes) -> None:
-        """A line without a line end is whole unless it is the beginning of a sample."""
-        shape = shape_of(line)[:MAX_SHAPE_BYTES]
-        kind, start = form_of(shape).kind, shape.rstrip(b" \0")
-        self._ends_cut = kind is Kind.DAMAGED or (
-            kind is not Kind.BLANK
-            and any(
-                known.startswith(start) and known.rstrip() != start for known in self._sample_shapes
-            )
-        )
+        self._ends_cut = self._is_cut(line)
         if not self._ends_cut:
             self.add(scan(line + b"\n"))
+
+    def _is_cut(self, line: bytes) -> bool:
+        """A line without a line end is whole unless it is the beginning of a longer one."""
+        shape = shape_of(line)[:MAX_SHAPE_BYTES].rstrip(b" \0")
+        form = form_of(shape)
+        if form.kind in (Kind.BLANK, Kind.DAMAGED):
+            return form.kind is Kind.DAMAGED
+        if form.kind is Kind.LIFECYCLE:
+            return may_be_cut(line)
+        rests = [known[len(shape) :] for known in self._sample_shapes if known.startswith(shape)]
+        # In the second round, no line has yet shown the interval part that this one lacks.
+        category = form.category.decode()
+        looks_first = kind_of(category) in FIELDS and has_first_line(category)
+        return any(rest.strip() or (looks_first and not form.layout.seconds) for rest in rests)
 
     def is_log(self) -> bool:
         return not (+self._kinds).keys() <= {Kind.BLANK, Kind.FOREIGN, Kind.DAMAGED, Kind.GAP}

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from ..model.container import Metric
 from ..model.series import Floats, Indexes
-from .categories import FIELDS, SUMS, has_total, is_counter, is_from_mount, kind_of
+from .categories import FIELDS, SUMS, has_first_line, has_total, is_counter, kind_of
 from .samples import Part, Samples, interleave
 
 BRIEF_SECONDS = 0.5  # a rate over less than this is mostly clock ticks
 MAX_NAMES = 64
+COUNTER_TOLERANCE = 0.05  # far above the rounding of four decimals
 
 _NONE: Indexes = np.empty(0, dtype=np.intp)
 # The rows of a stream's tallies.
@@ -49,8 +50,9 @@ class Stream:
         self.runs = 0
         self.cut_lines = 0
         self.lacks_head = False
+        self.has_gap = False
         self.has_too_many_names = False
-        self._has_first_lines = not is_from_mount(category) and category not in ("mem", "procmem")
+        self._has_first_lines = has_first_line(category)
         self._names: tuple[str, ...] = ()
         self._decimal: frozenset[str] = frozenset()
         self._counters: list[int] = []
@@ -121,23 +123,31 @@ class Stream:
         return summed
 
     def _restarts(self, samples: Samples, history: Floats) -> Indexes:
+        """Also notes what was lost: a counter that doesn't move by its delta shows either."""
         counters = history.take(self._counters, axis=0)
-        fell = (counters[:, 1:] < counters[:, :-1]).any(axis=0)
-        if not self._has_first_lines:
-            return np.flatnonzero(fell)
-        is_first = np.isnan(samples.seconds)
-        if not (fell | is_first)[0 if self.runs else 1 :].any():
+        deltas = samples.deltas.take(self._counters, axis=0)
+        change = counters[:, 1:] - counters[:, :-1]
+        is_odd = ((change < 0) | (np.abs(change - deltas) > COUNTER_TOLERANCE)).any(axis=0)
+        is_first = np.isnan(samples.seconds) & self._has_first_lines
+        if not (is_odd | is_first)[0 if self.runs else 1 :].any():
             return _NONE
 
-        interval_before = before(self._last_interval, samples.seconds)
+        fell, grew = (change < 0).any(axis=0), (change > 0).any(axis=0)
         waited = samples.times - before(self._last_time, samples.times)
+        jumped = (change > deltas + COUNTER_TOLERANCE).any(axis=0)
+        self.has_gap |= bool((jumped & ~fell & ~(waited < samples.seconds * 1.5)).any())
+        if not self._has_first_lines:
+            # A new mount counts from zero, and may pass the old one within its first interval.
+            is_new = ~(counters[:, 1:] > deltas).any(axis=0)
+            return np.flatnonzero(np.where(is_new, is_odd & (fell | grew), fell & ~(waited < 0)))
+
+        interval_before = before(self._last_interval, samples.seconds)
         if kind_of(self.category) not in FIELDS:  # it may be like `mem`, and never have intervals
             is_first &= ~np.isnan(interval_before)
         # A line that lost its interval part looks like a first line, but counts on, and on time.
-        grew = (counters[:, 1:] > counters[:, :-1]).any(axis=0)
         cut = is_first & grew & ~fell & (interval_before > 0) & ~is_late(waited, interval_before)
         # A run that lost its first line shows as a fall that neither delta nor clock explains.
-        explained = (samples.deltas[self._counters] < 0).any(axis=0) | (waited < 0)
+        explained = (deltas < 0).any(axis=0) | (waited < 0)
         headless = fell & ~is_first & ~explained
         self.cut_lines += int(cut.sum())
         self.lacks_head |= bool(headless.any())

@@ -1,6 +1,7 @@
 """The members of zip and tar archives, streamed and never unpacked to disk."""
 
 import lzma
+import re
 import struct
 import tarfile
 import zipfile
@@ -18,6 +19,8 @@ _DAMAGED = "the archive is damaged"
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, OSError, EOFError, ValueError)
 _ZIP_MEMBER, _ZIP_DESCRIPTOR, _ZIP_INDEX = b"PK\3\4", b"PK\7\x08", (b"PK\1\2", b"PK\5\6")
 _ZIP_HEADER = struct.Struct("<2xHH4xIIIHH")
+_DESCRIPTOR_SIZE = re.compile(_ZIP_DESCRIPTOR + rb"(?=....(....))", re.DOTALL)
+_DESCRIPTOR_BYTES = 16
 _ENCRYPTED, _SIZES_FOLLOW = 1, 8
 
 
@@ -113,18 +116,11 @@ def streamed_zip_members(chunks: Iterable[bytes]) -> Iterator[Member]:
         if method == zipfile.ZIP_DEFLATED:
             data = _inflated(reader)
         else:
-            data = _exactly(packed, reader) if sized else _until(_ZIP_DESCRIPTOR, reader)
-        data = _checked(data, checksum) if sized else data
+            data = _exactly(packed, reader) if sized else _until_descriptor(reader)
+        data = _checked(data, None if flags & _SIZES_FOLLOW else checksum, reader)
         if not name.endswith("/"):
             yield Member(name, size if sized else None, data)
         deque(data, maxlen=0)
-        if not sized:
-            deque(_until(b"PK", reader), maxlen=0)
-            if (following := reader.read(4)) == _ZIP_DESCRIPTOR:
-                reader.read(12)
-                deque(_until(b"PK", reader), maxlen=0)
-            else:
-                reader.put_back(following)
     if signature not in _ZIP_INDEX:
         raise SourceError(reader.fault or (_DAMAGED if reader.piece() else CUT_SHORT))
 
@@ -144,24 +140,41 @@ def _inflated(reader: ForwardReader) -> Iterator[bytes]:
     reader.put_back(inflater.unused_data)
 
 
-def _until(marker: bytes, reader: ForwardReader) -> Iterator[bytes]:
-    held = b""
+def _until_descriptor(reader: ForwardReader) -> Iterator[bytes]:
+    """Stored data of unknown size, as keep-web sends it. Only its own descriptor has its size:
+    a zip inside it has descriptors too."""
+    held, passed = b"", 0
     while piece := reader.piece(CHUNK_BYTES // 16):
-        before, found, after = (held + piece).partition(marker)
-        if found:
-            reader.put_back(found + after)
-            yield before
-            return
-        yield before[: -len(marker)]
-        held = before[-len(marker) :]
-    yield held
+        held += piece
+        for found in _DESCRIPTOR_SIZE.finditer(held):
+            if int.from_bytes(found[1], "little") == (passed + found.start()) % 2**32:
+                reader.put_back(held[found.start() :])
+                yield held[: found.start()]
+                return
+        data, held = held[:-_DESCRIPTOR_BYTES], held[-_DESCRIPTOR_BYTES:]
+        passed += len(data)
+        yield data
+    yield held.partition(_ZIP_DESCRIPTOR)[0]
     raise SourceError(reader.fault or CUT_SHORT)
 
 
-def _checked(data: Iterable[bytes], expected: int) -> Iterator[bytes]:
+def _checked(data: Iterable[bytes], expected: int | None, reader: ForwardReader) -> Iterator[bytes]:
+    """`expected` is the header's checksum, or None if a descriptor follows with it."""
     checksum = 0
     for piece in data:
         checksum = zlib.crc32(piece, checksum)
         yield piece
-    if checksum != expected:
+    if checksum != (_read_descriptor(reader) if expected is None else expected):
         raise SourceError(_DAMAGED)
+
+
+def _read_descriptor(reader: ForwardReader) -> int:
+    """Its checksum. The signature is optional, and the two sizes take 4 or 8 bytes each."""
+    if (checksum := reader.read(4)) == _ZIP_DESCRIPTOR:
+        checksum = reader.read(4)
+    if len(reader.read(8)) < 8:
+        raise SourceError(reader.fault or CUT_SHORT)
+    reader.put_back(following := reader.read(4))
+    if following not in (_ZIP_MEMBER, *_ZIP_INDEX):
+        reader.read(8)
+    return int.from_bytes(checksum, "little")

@@ -118,10 +118,11 @@ def _archive_contents(members: Iterator[Member], place: _Place) -> Iterator[Cont
                 raise SourceError(f"it has over {MAX_ARCHIVE_MEMBERS:,} members")
             yield from archive.contents_of(member)
     except SourceError as error:
-        if not archive.latest:
+        if not (interrupted := archive.last_read()):
             yield SourceError(f"{place.location}: {error}")
             return
-        archive.latest.problems[None] = f"{error}, so files may be missing"
+        for collection in interrupted:
+            collection.problems[None] = f"{error}, so files may be missing"
     archive.withdraw_strays()
     if not archive.has_logs and not place.optional:
         yield SourceError(f"{place.location}: it holds no log")
@@ -131,11 +132,11 @@ class _Archive:
     """Sorts members into collections as they come, in whatever order that is."""
 
     def __init__(self, place: _Place) -> None:
-        self.latest: LogCollection | None = None
         self.has_logs = False
+        self._latest: LogCollection | None = None
         self._place = replace(place, run=place.run or place.location, depth=place.depth + 1)
         self._collections: dict[tuple[str, ...], LogCollection] = {}
-        self._strays: list[tuple[tuple[str, ...], LogCollection]] = []
+        self._strays: list[tuple[tuple[str, ...] | None, LogCollection]] = []
 
     def contents_of(self, member: Member) -> Iterator[Content]:
         parts = [part for part in re.split(r"[/\\]", member.path) if part not in ("", ".")]
@@ -148,9 +149,9 @@ class _Archive:
             if member.link_target and _is_within_collection(member.link_target, folder):
                 return
             self.has_logs |= role != "other"
-            self.latest = self._collections.get(folder) or self._open(folder)
+            self._latest = self._collections.get(folder) or self._open(folder)
             yield LogFile(
-                collection=self.latest,
+                collection=self._latest,
                 name=name,
                 role=role,
                 attempt=attempt,
@@ -165,9 +166,11 @@ class _Archive:
             for content in _contents(member.chunks, inner):
                 if isinstance(content, LogFile):
                     self.has_logs = True
-                    self.latest = content.collection
-                    if is_log_name(name):
-                        self._strays.append((folder, content.collection))
+                    if content.collection.optional:
+                        beside = folder if is_log_name(name) else None
+                        self._strays.append((beside, content.collection))
+                    else:
+                        self._latest = content.collection
                 yield content
 
     def _open(self, folder: tuple[str, ...]) -> LogCollection:
@@ -178,9 +181,13 @@ class _Archive:
         )
         return self._collections[folder]
 
+    def last_read(self) -> list[LogCollection]:
+        """Where to note a fault. Any one loose file may turn out to be no log, and be dropped."""
+        return [self._latest] if self._latest else [collection for _, collection in self._strays]
+
     def withdraw_strays(self) -> None:
         for folder, collection in self._strays:
-            collection.withdrawn = folder in self._collections
+            collection.withdrawn |= folder in self._collections
 
 
 def _is_within_collection(target: str, folder: tuple[str, ...]) -> bool:
