@@ -2,7 +2,7 @@
 
 import math
 import re
-from datetime import datetime, timezone
+from datetime import datetime, timedelta, timezone
 
 from .errors import UsageError
 
@@ -31,6 +31,13 @@ def parse_time(text: str) -> datetime:
         return in_utc(datetime.fromisoformat(portable))
     except (ValueError, OverflowError):
         raise UsageError(f"{text!r} is not a time: write it like 2026-03-02T08:00:00Z") from None
+
+
+def parse_end(text: str) -> datetime:
+    """The end of a period: a date alone includes that whole day."""
+    moment = parse_time(text)
+    is_date = re.fullmatch(r"\d{4}-?\d\d-?\d\d", text.strip()) and moment.year < 9999
+    return moment + timedelta(days=1) if is_date else moment
 
 
 def in_utc(moment: datetime) -> datetime:
@@ -94,6 +101,11 @@ def money(dollars: float) -> str:
     if 0 < amount < 0.0005:
         return f"{sign}<$0.001"
     return f"{sign}${amount:,.{3 if 0 < amount < 0.0995 else 2}f}"
+
+
+def rough_money(dollars: float) -> str:
+    """For figures that are never more than an estimate."""
+    return "~" * bool(dollars) + money(dollars)
 
 
 def percent(ratio: float) -> str:

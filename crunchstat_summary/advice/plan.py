@@ -13,7 +13,7 @@ from .cohort import Cohort
 from .cores import advise_cores, slowdown
 from .dispatcher import Dispatcher, default_keep_cache, largest_ram, request_of
 from .ram import advise_ram
-from .storage import advise_keep_cache, advise_tmp, has_default_cache
+from .storage import advise_keep_cache, advise_tmp, has_default_cache, is_thrashing
 
 RESOURCES = ("vcpus", "ram_bytes", "tmp_bytes")
 
@@ -55,6 +55,14 @@ class Plan:
         alone = replace(self.current, **{resource: then})
         without = replace(self.advised, **{resource: now})
         return self._is_cheaper(alone, self.current) or self._is_cheaper(self.advised, without)
+
+    @property
+    def is_about_right(self) -> bool:
+        """Nothing has to be raised, and no cut is worth making."""
+        pairs = [(getattr(self.current, key), getattr(self.advised, key)) for key in RESOURCES]
+        is_enough = all(not then or (now and then <= now) for now, then in pairs)
+        is_thrashed = any(map(is_thrashing, self.cohort.members))
+        return is_enough and not is_thrashed and not any(map(self.is_over_requested, RESOURCES))
 
     def _is_cheaper(self, size: Size, other: Size) -> bool:
         first, second = (self._instance(self.cohort.first, one) for one in (size, other))

@@ -72,6 +72,7 @@ class ProgressBar:
             from tqdm import tqdm
 
             tqdm.monitor_interval = 0  # its thread would rule out forking workers
+            columns, rows = os.get_terminal_size(sys.stderr.fileno())
             self._bar = tqdm(
                 desc="Reading",
                 initial=done,
@@ -79,6 +80,8 @@ class ProgressBar:
                 unit="B",
                 unit_scale=True,
                 leave=False,
+                ncols=(columns or 80) - 1,  # tqdm hides on a terminal that doesn't know its size
+                nrows=rows or 24,
                 ascii=not has_unicode(sys.stderr),
             )
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ..units import core_hours, cores, gib_hours, money, number, percent, size, yes_or_no
+from ..units import core_hours, cores, gib_hours, number, percent, rough_money, size, yes_or_no
 from .figure import figure, nested
 
 Code = Literal[
@@ -46,9 +46,9 @@ class Recommendation:
         "Instance type", str, "The type that the dispatcher would try first.")
     fits: bool | None = figure("Fits", yes_or_no, "Some instance type can hold the request.")
     cost: float | None = figure(
-        "New cost", money, "`current_cost` scaled by the two list prices and by the slowdown.")
+        "New cost", rough_money, "`current_cost` scaled by the list prices and the slowdown.")
     saving: float | None = figure(
-        "Saving", money, "`current_cost` less `cost`; negative where more is needed.")
+        "Saving", rough_money, "`current_cost` less `cost`; negative where more is needed.")
     tentative: bool = figure("Tentative", yes_or_no, "It rests on under 3 containers.", False)
 
     containers: int = figure("Containers", number, "The containers that it covers.", 0)
@@ -58,7 +58,7 @@ class Recommendation:
     current_instance_type: str | None = figure(
         "Current instance type", str, "The type that the dispatcher tries first for that.")
     current_cost: float | None = figure(
-        "Current cost", money, "What the containers cost, or would have on that type.")
+        "Current cost", rough_money, "What the containers cost, or would have on that type.")
     slowdown_ratio: float | None = figure(
         "Slowdown", percent, "The most that the fewer cores would slow one container.")
     vcore_seconds_saved: float | None = figure(
@@ -79,4 +79,4 @@ class Finding:
     message: str = figure("Finding", str, "The evidence, and the setting to change.", "")
     workflow: str | None = figure("Workflow", str, "That step's workflow.")
     saving: float | None = figure(
-        "Saving", money, "That of the step's recommendation, which its findings share.")
+        "Saving", rough_money, "That of the step's recommendation, which its findings share.")

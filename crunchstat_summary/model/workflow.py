@@ -12,6 +12,7 @@ from ..units import (
     money,
     number,
     percent,
+    rough_money,
     size,
     yes_or_no,
 )
@@ -47,6 +48,8 @@ class Step:
         estimated_by="cost_is_estimate")
     cost_is_estimate: bool | None = figure(
         "Cost is an estimate", yes_or_no, "Some part of it is an estimate, or is unknown.")
+    unpriced_containers: int = figure(
+        "Without a price", number, "Containers that ran and whose cost is unknown.", 0)
     cost_share: float | None = figure("Share", percent, "`cost` over the whole report's.")
     cost_with_children: float | None = figure(
         "Cost with children", money, "`cost` and that of every step below it.",
@@ -104,7 +107,7 @@ class Workflow:
         "Lost to failures", money, "The part of `cost` spent on attempts that didn't succeed.",
         estimated_by="cost_is_estimate")
     saving: float | None = figure(
-        "Possible saving", money, "The savings of all recommendations that save, summed.")
+        "Possible saving", rough_money, "The savings of all recommendations that save, summed.")
     vcore_seconds: float | None = figure(
         "Cores requested", core_hours, "Requested cores x run time, summed.")
     mib_seconds: float | None = figure(

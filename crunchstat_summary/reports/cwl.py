@@ -31,7 +31,7 @@ def render(summary: Summary) -> str:
             reasons = [
                 f.message for f in summary.findings if (f.workflow, f.step) == (workflow, step)
             ]
-            reason = " ".join(reasons) or "None of its containers ran to a successful end."
+            reason = " ".join(reasons) or "No container ran to a successful end."
             remarks += _comment(f"{name}: no advice. {reason}")
     return "---\n".join(documents) + "".join(line + "\n" for line in remarks)
 

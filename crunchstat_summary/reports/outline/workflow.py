@@ -1,5 +1,6 @@
 """Many containers: where the time and money went, and what failed."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -86,9 +87,13 @@ def _named(container: Container) -> str:
 
 
 def _failures_first(containers: Sequence[Container]) -> list[Container]:
-    return sorted(
-        containers, key=lambda one: (one.outcome not in FAILURES, one.outcome not in UNSUCCESSFUL)
-    )
+    """And each kind in the order in which they started."""
+
+    def rank(one: Container) -> tuple[bool, bool, float]:
+        started = one.started_at.timestamp() if one.started_at else math.inf
+        return one.outcome not in FAILURES, one.outcome not in UNSUCCESSFUL, started
+
+    return sorted(containers, key=rank)
 
 
 def _failures(containers: Sequence[Container], complete: bool) -> Iterator[Block]:
