@@ -1,0 +1,67 @@
+import pytest
+from wcwidth import wcswidth
+
+import crunchstat_summary as cs
+from testdata.generator import GiB, scatter
+from tests.support.runs import CONTAINER, LEAN, WORKFLOW, report_on, write_steps
+from tests.support.terminal import on_terminal
+
+LONG_NAMES = ["x" * 200, "比对" * 30, "a step with a long name " * 6]
+
+
+def widest(text):
+    return max(map(wcswidth, text.splitlines()))
+
+
+def test_it_opens_with_outcome_time_and_cost(tmp_path):
+    lines = report_on(tmp_path, LEAN.but(exit_code=2)).render("table").splitlines()
+    assert lines[0] == "step: failed"
+    assert lines[1].startswith("Run time 10m, cost ~$0.017 (estimate) on m5.large")
+    assert "exit code 2" in lines[2]
+
+
+@pytest.mark.parametrize("names", [LONG_NAMES, *([name] for name in LONG_NAMES)], ids=len)
+@pytest.mark.parametrize("flags", [(), ("--all",)])
+def test_it_fits_80_columns(command, tmp_path, names, flags):
+    big = LEAN.but(vcpus=16, cpu=12.34, ram=50 * GiB, network_rx=9e8, keep_read=9e8, host="h" * 99)
+    write_steps(tmp_path, *(big.but(name=name) for name in names))
+    assert 60 < widest(command(tmp_path, "--format", "table", *flags).out) <= 80
+
+
+@pytest.mark.parametrize("source", [CONTAINER, WORKFLOW], ids=["container", "workflow"])
+def test_it_follows_the_width_of_the_terminal(source):
+    assert widest(on_terminal(source, columns=60, NO_COLOR="1").screen) <= 60
+
+
+def test_a_terminal_gets_a_table_in_colour():
+    screen = on_terminal(CONTAINER).screen
+    assert "\x1b[1;32mcontainer: succeeded\x1b[0m" in screen
+    assert "█" in screen
+
+
+@pytest.mark.parametrize("setting", [{"NO_COLOR": "1"}, {"TERM": "dumb"}])
+def test_colour_can_be_turned_off(setting):
+    assert on_terminal(CONTAINER, **setting).screen == cs.summarize(CONTAINER).render("table")
+
+
+@pytest.mark.parametrize("setting", [{"LC_ALL": "C"}, {"PYTHONIOENCODING": "latin-1"}])
+def test_a_terminal_without_utf_8_gets_ascii(tmp_path, setting):
+    write_steps(tmp_path, LEAN.but(name="比对", vcpus=8), LEAN)
+    screen = on_terminal(tmp_path, **setting).screen
+    assert screen.isascii()
+    assert "Over time" in screen
+
+
+def test_a_large_workflow_shows_steps_and_failures_and_how_to_see_the_rest(command, tmp_path):
+    write_steps(tmp_path, *scatter(LEAN, 30), LEAN.but(name="step_31", exit_code=9))
+    brief = command(tmp_path, "--format", "table").out
+    assert "step_31: failed" in brief
+    assert "step_17" not in brief
+    assert "To see all 31 containers, add --all" in brief
+    rows = command(tmp_path, "--format", "table", "--all").out.partition("\nContainers\n")[2]
+    assert rows.index("step_31") < rows.index("step_17")
+
+
+def test_a_partial_result_says_so_at_the_top(tmp_path):
+    lines = report_on(tmp_path, LEAN, LEAN.but(name="cut", ending="lost")).render("table")
+    assert "Partial: the logs of 1 are incomplete (cut)." in lines.partition("\n\n")[0]
