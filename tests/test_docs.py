@@ -1,0 +1,83 @@
+"""The docs stay in step with the code."""
+
+import inspect
+import re
+import sys
+from typing import get_args
+
+import pytest
+
+import crunchstat_summary as cs
+from crunchstat_summary.advice import thresholds
+from crunchstat_summary.model.advice import Code, Finding, Recommendation
+from crunchstat_summary.model.container import Container
+from crunchstat_summary.model.figure import figures
+from crunchstat_summary.model.series import TRACE_COLUMNS
+from crunchstat_summary.model.workflow import Queue, Step, Workflow
+from crunchstat_summary.units import parse_size
+from tests.support.runs import ROOT
+
+DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md")), ROOT / "testdata" / "README.md"]
+
+
+def filled(page, parts):
+    """The page, with each part between `<!-- its name -->` and `<!-- end -->`."""
+    between = r"(<!-- (\w+) -->\n).*?(<!-- end -->)"
+    text = page.read_text(encoding="utf-8")
+    return re.sub(between, lambda at: at[1] + parts.pop(at[2]) + at[3], text, flags=re.DOTALL)
+
+
+def figure_table(kind):
+    rows = (f"| `{key}` | {one.label} | {one.meaning} |\n" for key, one in figures(kind).items())
+    return "| Key | Label | Meaning |\n|---|---|---|\n" + "".join(rows)
+
+
+def test_every_figure_is_defined(gold):
+    kinds = (Container, Step, Recommendation, Workflow, Queue, Finding)
+    parts = {kind.__name__: figure_table(kind) for kind in kinds}
+    parts["series"] = "".join(f"- `{'`, `'.join(names)}`\n" for names in TRACE_COLUMNS.values())
+    gold(DOCS / "figures.md", filled(DOCS / "figures.md", parts))
+    assert not parts
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 13), reason="argparse lays help out differently")
+def test_the_help_is_current(gold, command):
+    text = command("--help").out
+    gold(DOCS / "command.md", filled(DOCS / "command.md", {"help": f"```\n{text}```\n"}))
+
+
+def test_every_threshold_and_finding_is_explained():
+    page = (DOCS / "advice.md").read_text()
+    documented = {
+        name: parse_size(value) if name.endswith("BYTES") else float(value)
+        for name, value in re.findall(r"^\| `([A-Z_]+)` \| (.+?) \|", page, re.MULTILINE)
+    }
+    defined = {name: value for name, value in vars(thresholds).items() if "_" in name.strip("_")}
+    assert documented == defined
+    assert tuple(re.findall(r"^\| `([a-z-]+)` \|", page, re.MULTILINE)) == get_args(Code)
+
+
+def test_every_public_name_is_listed():
+    page = (DOCS / "python.md").read_text()
+    keywords = list(inspect.signature(cs.summarize).parameters)[1:]
+    assert [name for name in (*cs.__all__, *keywords) if f"`{name}" not in page] == []
+
+
+def test_the_python_example_runs(monkeypatch, capsys):
+    monkeypatch.chdir(ROOT)
+    exec(re.search(r"```python\n(.*?)```", (DOCS / "python.md").read_text(), re.DOTALL)[1], {})
+    assert "align cpu-over-requested Request 2 cores" in capsys.readouterr().out
+
+
+def anchors(page):
+    titles = re.findall(r"^#+ (.+)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
