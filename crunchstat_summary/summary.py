@@ -38,6 +38,13 @@ class Summary:
     def partial(self) -> bool:
         return bool(self.errors) or any(container.partial for container in self.containers)
 
+    @property
+    def is_one_request(self) -> bool:
+        """Whether the containers are a single request's attempts."""
+        requests = {one.request_uuid or (one.location, one.name) for one in self.containers}
+        attempts = {one.attempt for one in self.containers}
+        return len(requests) == 1 and len(attempts) == len(self.containers)
+
     def recommendations(self, workflow: str | None, step: str) -> list[Recommendation]:
         """A step's advice, one for each size that it asked for."""
         return self._advice.recommendations.get((workflow, step), [])

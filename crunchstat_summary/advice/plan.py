@@ -56,13 +56,13 @@ class Plan:
         without = replace(self.advised, **{resource: now})
         return self._is_cheaper(alone, self.current) or self._is_cheaper(self.advised, without)
 
-    @property
-    def is_about_right(self) -> bool:
-        """Nothing has to be raised, and no cut is worth making."""
+    def _is_about_right(self) -> bool:
+        if not self.current.vcpus or not self.current.ram_bytes:
+            return False
         pairs = [(getattr(self.current, key), getattr(self.advised, key)) for key in RESOURCES]
-        is_enough = all(not then or (now and then <= now) for now, then in pairs)
-        is_thrashed = any(map(is_thrashing, self.cohort.members))
-        return is_enough and not is_thrashed and not any(map(self.is_over_requested, RESOURCES))
+        is_enough = not any(now and then and then > now for now, then in pairs)
+        is_untroubled = self.cohort.may_shrink and not any(map(is_thrashing, self.cohort.members))
+        return is_enough and is_untroubled and not any(map(self.is_over_requested, RESOURCES))
 
     def _is_cheaper(self, size: Size, other: Size) -> bool:
         first, second = (self._instance(self.cohort.first, one) for one in (size, other))
@@ -126,6 +126,7 @@ class Plan:
             cost=after,
             saving=None if before is None or after is None else round(before - after, 9),
             tentative=len(cohort.witnesses) < thresholds.CONFIDENT_CONTAINERS,
+            about_right=self._is_about_right(),
             containers=len(cohort.members),
             current_vcpus=current.vcpus,
             current_ram_bytes=current.ram_bytes,

@@ -127,8 +127,7 @@ def evidence(plan: Plan, runs: int) -> list[str]:
     cohort, advice = plan.cohort, plan.recommendation
     basis = f"sized on {count(len(cohort.witnesses), 'finished container')}"
     clauses = [
-        "the present request is about right, and can stay"
-        * (plan.is_about_right and cohort.may_shrink),
+        "the present request is about right, and can stay" * advice.about_right,
         basis + caveat(advice),
         cpu_evidence(plan),
         memory_evidence(plan),

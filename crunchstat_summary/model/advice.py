@@ -50,6 +50,8 @@ class Recommendation:
     saving: float | None = figure(
         "Saving", rough_money, "`current_cost` less `cost`; negative where more is needed.")
     tentative: bool = figure("Tentative", yes_or_no, "It rests on under 3 containers.", False)
+    about_right: bool = figure(
+        "About right", yes_or_no, "Nothing has to be raised, and no cut is worth making.", False)
 
     containers: int = figure("Containers", number, "The containers that it covers.", 0)
     current_vcpus: int | None = figure("Requested cores", cores, "What they asked for.")

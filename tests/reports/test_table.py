@@ -62,6 +62,16 @@ def test_a_large_workflow_shows_steps_and_failures_and_how_to_see_the_rest(comma
     assert rows.index("step_31") < rows.index("step_17")
 
 
+def test_a_retried_request_shows_its_last_attempt_and_what_all_cost():
+    text = cs.summarize(WORKFLOW / "annotate").render("table")
+    assert text.splitlines()[:3] == [
+        "annotate: succeeded, in attempt 2",
+        "Run time 52m 38s, cost ~$0.13 (estimate) on c5.2xlarge",
+        "Wall time 1h 27m, cost ~$0.19, lost to failures ~$0.068, over 2 attempts",
+    ]
+    assert "1        preempted" in text
+
+
 def test_a_partial_result_says_so_at_the_top(tmp_path):
     lines = report_on(tmp_path, LEAN, LEAN.but(name="cut", ending="lost")).render("table")
-    assert "Partial: the logs of 1 are incomplete (cut)." in lines.partition("\n\n")[0]
+    assert "Partial: 1 incomplete log (cut)." in lines.partition("\n\n")[0]

@@ -9,7 +9,7 @@ from .workflow import workflow_blocks
 
 def outline(summary: Summary, complete: bool) -> list[Block]:
     """Unless `complete`, long lists are cut, and say so."""
-    if len(summary.containers) == 1:
+    if summary.is_one_request:
         blocks = list(container_blocks(summary))
     else:
         blocks = list(workflow_blocks(summary, complete))

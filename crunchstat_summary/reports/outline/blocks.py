@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from ...model.container import FAILURES, UNSUCCESSFUL, Outcome
+from ...model.container import FAILURES, UNSUCCESSFUL, Container, Outcome
 from ...model.figure import UNKNOWN, label, show
 from ...units import count
 
@@ -75,6 +75,10 @@ def tone_of(outcome: Outcome) -> Tone:
     if outcome in UNSUCCESSFUL:
         return "bad" if outcome in FAILURES else "warning"
     return "good" if outcome == "succeeded" else "plain"
+
+
+def attempt_name(container: Container) -> str:
+    return container.name + (f" #{container.attempt}" if container.attempt > 1 else "")
 
 
 def figure_table(

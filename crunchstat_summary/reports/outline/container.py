@@ -1,6 +1,7 @@
-"""One container: how it ended, then what it used beside what it asked for."""
+"""One request: how its last attempt ended, then what that used beside what it asked for."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,11 +10,23 @@ from ...model.advice import Recommendation
 from ...model.container import Container
 from ...model.figure import UNKNOWN, label, show
 from ...summary import Summary
-from ...units import cores, mebibytes, number, percent, size
-from .blocks import Block, Cell, Heading, Lines, Spark, Table, Text, in_a_line, tone_of
+from ...units import cores, count, mebibytes, number, percent, size
+from .blocks import (
+    Block,
+    Cell,
+    Heading,
+    Lines,
+    Spark,
+    Table,
+    Text,
+    figure_table,
+    in_a_line,
+    tone_of,
+)
 from .findings import finding_blocks, partial_lines
 
 _SPARK_WIDTH = 16
+_ATTEMPT_KEYS = ("outcome", "run_seconds", "cost", "memory_peak_bytes", "exit_code", "host")
 _DETAILS = (
     ("started_at", "wait_seconds", "setup_seconds", "cpu_seconds"),
     ("exit_code", "host", "uuid", "log_bytes"),
@@ -21,16 +34,24 @@ _DETAILS = (
 
 
 def container_blocks(summary: Summary) -> Iterator[Block]:
-    (container,) = summary.containers
+    attempts = sorted(summary.containers, key=lambda one: one.attempt)
+    container = attempts[-1]
     ending = "outcome unknown" if container.outcome == "unknown" else show(container, "outcome")
+    ending += f", in attempt {container.attempt}" * (container.attempt > 1)
     yield Heading(f"{container.name}: {ending}", is_title=True, tone=tone_of(container.outcome))
     cause = [Text(f"Cause: {container.cause}.")] if container.cause else []
-    yield Lines([Text(_time_and_cost(container)), *cause, *partial_lines(summary)])
+    total = [Text(_all_attempts(summary))] if len(attempts) > 1 else []
+    yield Lines([Text(_time_and_cost(container)), *total, *cause, *partial_lines(summary)])
     yield from finding_blocks(summary, complete=True)
     if rows := list(_resources(container)):
         yield Heading("Resources")
         headers = ["", "Used", "Requested", "Share", "Over time"]
         yield Table(headers, rows, left={0, 1, 4}).without_empty_columns()
+    if len(attempts) > 1:
+        numbers = [str(one.attempt) for one in attempts]
+        table = figure_table(attempts, numbers, _ATTEMPT_KEYS, "Attempt")
+        yield Heading("Attempts")
+        yield replace(table, left={0, 1, len(_ATTEMPT_KEYS)}).without_empty_columns()
     advice = summary.recommendations(container.workflow, container.step)
     yield Lines([*(Text(_next_time(one)) for one in advice), *_footnotes(container)])
 
@@ -49,6 +70,11 @@ def _time_and_cost(container: Container) -> str:
     ]
     notes = ", ".join(mark for mark, applies in marks if applies)
     return f"{label(Container, key)} {time}, cost {cost}{f' ({notes})' * bool(notes)}{machine}"
+
+
+def _all_attempts(summary: Summary) -> str:
+    figures = in_a_line(summary.workflow, "wall_seconds", "cost", "lost_cost")
+    return figures and f"{figures}, over {count(len(summary.containers), 'attempt')}"
 
 
 def _resources(one: Container) -> Iterator[list[Cell]]:
@@ -122,6 +148,10 @@ def _next_time(advice: Recommendation) -> str:
     parts += [f"{mebibytes(advice.ram_bytes)} MiB of RAM"] if advice.ram_bytes else []
     if not parts:
         return ""
+    if advice.about_right:
+        return (
+            f"The request is about right. The least to ask for is {listed(parts)}{caveat(advice)}."
+        )
     unfit = " No instance type on the price list fits that." if advice.fits is False else ""
     return f"Next time, request {listed(parts)}{caveat(advice)}.{unfit} See --format cwl."
 

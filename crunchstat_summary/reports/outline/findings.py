@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 
 from ...summary import Summary
-from .blocks import Block, Bullets, Heading, Text, Tone, first, rest_note
+from ...units import count
+from .blocks import Block, Bullets, Heading, Text, Tone, attempt_name, first, rest_note
 
 _TONES: dict[str, Tone] = {"error": "bad", "warning": "warning", "info": "plain"}
-_MOST_FINDINGS = 12
+_MOST_FINDINGS, _MOST_NAMES = 12, 3
 
 
 def finding_blocks(summary: Summary, complete: bool) -> Iterator[Block]:
     if not summary.findings:
         return
-    is_lone = len(summary.containers) == 1
+    is_lone = summary.is_one_request
     has_many_workflows = len({container.workflow for container in summary.containers}) > 1
     shown = first(summary.findings, _MOST_FINDINGS, complete)
     items = []
@@ -30,9 +31,8 @@ def partial_lines(summary: Summary) -> Iterator[Text]:
     if len(summary.containers) == 1 and partial:
         yield Text(f"Partial: {'; '.join(partial[0].warnings)}.", "warning")
     elif partial:
-        names = ", ".join(container.name for container in partial[:3]) + ", ..." * (
-            len(partial) > 3
-        )
-        yield Text(f"Partial: the logs of {len(partial):,} are incomplete ({names}).", "warning")
+        names = [*map(attempt_name, partial[:_MOST_NAMES]), *["..."] * (len(partial) > _MOST_NAMES)]
+        logs = count(len(partial), "incomplete log")
+        yield Text(f"Partial: {logs} ({', '.join(names)}).", "warning")
     for error in summary.errors:
         yield Text(f"Partial: {error}.", "warning")

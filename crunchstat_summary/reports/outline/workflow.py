@@ -18,6 +18,7 @@ from .blocks import (
     Spark,
     Table,
     Text,
+    attempt_name,
     figure_table,
     first,
     in_a_line,
@@ -82,10 +83,6 @@ def _headline(summary: Summary) -> Iterator[str]:
             yield "For the saving in dollars, add --instance-types"
 
 
-def _named(container: Container) -> str:
-    return container.name + (f" #{container.attempt}" if container.attempt > 1 else "")
-
-
 def _failures_first(containers: Sequence[Container]) -> list[Container]:
     """And each kind in the order in which they started."""
 
@@ -104,7 +101,7 @@ def _failures(containers: Sequence[Container], complete: bool) -> Iterator[Block
     yield Bullets(
         [
             (
-                Text(_named(one), tone_of(one.outcome)),
+                Text(attempt_name(one), tone_of(one.outcome)),
                 ", ".join(filter(None, [show(one, "outcome"), one.cause])) + ".",
             )
             for one in shown
@@ -148,7 +145,7 @@ def _containers(containers: Sequence[Container], complete: bool) -> Iterator[Blo
     rows = _failures_first(containers)
     names = [
         Text(
-            _named(one) + " (reused)" * one.reused + " (partial)" * one.partial,
+            attempt_name(one) + " (reused)" * one.reused + " (partial)" * one.partial,
             link=one.location if (one.location or "").startswith(("https://", "http://")) else None,
         )
         for one in rows
