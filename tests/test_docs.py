@@ -15,7 +15,7 @@ from crunchstat_summary.model.figure import figures
 from crunchstat_summary.model.series import TRACE_COLUMNS
 from crunchstat_summary.model.workflow import Queue, Step, Workflow
 from crunchstat_summary.units import parse_size
-from tests.support.runs import ROOT
+from tests.support.runs import PRICES, ROOT, WORKFLOW
 
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md")), ROOT / "testdata" / "README.md"]
@@ -39,6 +39,11 @@ def test_every_figure_is_defined(gold):
     parts["series"] = "".join(f"- `{'`, `'.join(names)}`\n" for names in TRACE_COLUMNS.values())
     gold(DOCS / "figures.md", filled(DOCS / "figures.md", parts))
     assert not parts
+
+
+def test_the_readme_shows_the_demo(gold):
+    opening = cs.summarize(WORKFLOW, instance_types=PRICES).render().partition("\nFailures")[0]
+    gold(ROOT / "README.md", filled(ROOT / "README.md", {"demo": f"```\n{opening}```\n"}))
 
 
 @pytest.mark.skipif(sys.version_info >= (3, 13), reason="argparse lays help out differently")
