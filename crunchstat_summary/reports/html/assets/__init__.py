@@ -1,0 +1,1 @@
+"""The style sheets and scripts that every page embeds. A package, so that they are installed."""

@@ -1,0 +1,64 @@
+// Sorting and filtering.
+
+const collator = new Intl.Collator("en", { numeric: true });
+
+class Listing {
+  constructor(root) {
+    this.root = root;
+    this.body = root.querySelector("tbody");
+    this.rows = [...this.body.rows];
+    this.headers = [...root.querySelectorAll("th")];
+    this.input = root.querySelector(".filter input");
+    this.tally = root.querySelector("output");
+    this.total = this.tally.value;
+
+    root.querySelector(".filter").hidden = false;
+    this.input.addEventListener("input", () => this.show());
+    for (const header of this.headers) {
+      const onclick = () => this.sortBy(header);
+      header.replaceChildren(element("button", { textContent: header.textContent, onclick }));
+    }
+  }
+
+  // Figures start with the greatest and text with A. What is unknown comes last either way.
+  sortBy(header) {
+    const column = header.cellIndex;
+    const isText = header.classList.contains("text");
+    const ascends = header.ariaSort ? header.ariaSort === "descending" : isText;
+    for (const other of this.headers) other.removeAttribute("aria-sort");
+    header.ariaSort = ascends ? "ascending" : "descending";
+
+    const keyed = this.rows.map((row) => {
+      const rank = row.dataset.ranks.split(",")[column];
+      const text = row.cells[column].textContent.trim();
+      return { row, rank: Number(rank), text, isUnknown: !rank && (!isText || text === "-") };
+    });
+    const compare = (a, b) => a.rank - b.rank || (isText ? collator.compare(a.text, b.text) : 0);
+    keyed.sort((a, b) => a.isUnknown - b.isUnknown || (ascends ? compare(a, b) : compare(b, a)));
+    this.rows = keyed.map(({ row }) => row);
+    this.show();
+  }
+
+  // The rows that hold every word of the filter.
+  show() {
+    const words = this.input.value.toLowerCase().split(/\s+/).filter(Boolean);
+    const matching = this.rows.filter((row) => words.every((word) => textOf(row).includes(word)));
+    const fragment = new DocumentFragment();
+    this.body.replaceChildren();
+    for (const row of matching) fragment.append(row);
+    this.body.append(fragment);
+    this.tally.value = words.length ? `${number(matching.length)} of ${this.total}` : this.total;
+    this.root.querySelector(".unfold span").textContent = number(matching.length);
+  }
+}
+
+const rowTexts = new Map();
+
+function textOf(row) {
+  if (!rowTexts.has(row)) {
+    rowTexts.set(row, Array.from(row.cells, (cell) => cell.textContent).join(" ").toLowerCase());
+  }
+  return rowTexts.get(row);
+}
+
+for (const filter of document.querySelectorAll(".filter")) new Listing(filter.parentElement);

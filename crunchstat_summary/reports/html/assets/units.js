@@ -1,0 +1,33 @@
+// The writers of units.py, for the values that only the script shows.
+
+function number(value) {
+  if (value === 0 || value >= 100) return Math.round(value).toLocaleString("en-US");
+  return value < 0.005 ? "<0.01" : String(Number(value.toFixed(value >= 10 ? 1 : 2)));
+}
+
+function size(value) {
+  for (const unit of ["B", "KiB", "MiB", "GiB", "TiB"]) {
+    if (value < 1023.5) return `${number(value).replace(",", "")} ${unit}`;
+    value /= 1024;
+  }
+  return `${number(value)} PiB`;
+}
+
+const writers = {
+  number,
+  size,
+  speed: (value) => `${size(value)}/s`,
+  rate: (value) => `${number(value)}/s`,
+  cores: (value) => (number(value) === "1" ? "1 core" : `${number(value)} cores`),
+};
+
+function offset(seconds) {
+  const whole = Math.round(seconds);
+  const amounts = [whole / 86400, (whole / 3600) % 24, (whole / 60) % 60, whole % 60];
+  const parts = amounts.map((amount, index) => amount >= 1 && Math.floor(amount) + "dhms"[index]);
+  return parts.filter(Boolean).join(" ") || "0";
+}
+
+function moment(epochSeconds) {
+  return `${new Date(epochSeconds * 1000).toISOString().slice(0, 19).replace("T", " ")} UTC`;
+}

@@ -1,0 +1,73 @@
+"""Charts that share one time axis, drawn within a budget of bytes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ..outline.blocks import Tone
+from .axes import TimeAxis, Unit, ValueAxis
+from .lines import Series, path, thin
+
+_MOST_BUCKETS = 2048
+_FEWEST_BUCKETS = 8
+_LEAST_BYTES_PER_BUCKET = 50  # over all lines; it only saves tries that are sure to be too large
+
+
+class Plot(NamedTuple):
+    """What a chart is to show."""
+
+    title: str
+    unit: Unit
+    series: Sequence[Series]
+    requested: float | None = None
+
+
+class Line(NamedTuple):
+    label: str
+    peak: str
+    path: str
+
+
+class Chart(NamedTuple):
+    title: str
+    axis: ValueAxis
+    lines: list[Line]
+    requested: float | None
+
+
+class Event(NamedTuple):
+    at: float
+    label: str
+    tone: Tone
+
+
+@dataclass
+class ChartStack:
+    axis: TimeAxis
+    charts: list[Chart]
+    notes: list[str]
+    events: list[Event] = field(default_factory=list)
+    gaps: list[tuple[str, str]] = field(default_factory=list)  # from and to, as coordinates
+
+
+def stack(axis: TimeAxis, plots: Sequence[Plot], most_bytes: int, is_thinned: bool) -> ChartStack:
+    """`most_bytes` is for all the paths. `is_thinned`: some series comes with points left out."""
+    buckets = min(most_bytes // _LEAST_BYTES_PER_BUCKET, _MOST_BUCKETS)
+    while True:
+        charts = [_chart(plot, buckets) for plot in plots]
+        used = sum(len(line.path) for chart in charts for line in chart.lines)
+        if used <= most_bytes or buckets <= _FEWEST_BUCKETS:
+            break
+        buckets = max(buckets // 2, _FEWEST_BUCKETS)
+    is_thinned |= any(len(one.times) > 2 * buckets for plot in plots for one in plot.series)
+    note = "Long series are thinned: every stretch of time keeps its highest and lowest value."
+    return ChartStack(axis, charts, [note] if is_thinned else [])
+
+
+def _chart(plot: Plot, buckets: int) -> Chart:
+    axis = ValueAxis(plot.unit, max(plot.requested or 0, *(one.peak for one in plot.series)))
+    lines = [
+        Line(one.label, plot.unit.write(one.peak), path(one, thin(one, buckets), axis.factor))
+        for one in plot.series
+    ]
+    return Chart(plot.title, axis, lines, plot.requested)

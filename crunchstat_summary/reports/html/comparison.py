@@ -1,0 +1,66 @@
+"""The change from a baseline."""
+
+from functools import partial
+from typing import NamedTuple
+
+from ...model.comparison import Change, Comparison, StepChange
+from ...model.figure import label
+from ..changes import COMPARED, describe_change, describe_counts
+from ..outline.blocks import Tone
+from .figures import Tile
+from .tables import Cell, Column, Table, table
+
+_MOST_STEPS = 500
+_HEADLINES = ("cost", "run_seconds", "cpu_seconds", "memory_peak_bytes")
+
+
+class Changes(NamedTuple):
+    counts: str
+    tiles: list[Tile]
+    steps: Table
+    added: int
+    removed: int
+    partial: bool
+
+
+def changes(comparison: Comparison | None) -> Changes | None:
+    if comparison is None:
+        return None
+    steps = comparison.steps
+    has_many_workflows = len({step.workflow for step in steps if step.status != "removed"}) > 1
+
+    def name(row: StepChange) -> Cell:
+        within = f"{row.workflow}/" if has_many_workflows and row.workflow else ""
+        return Cell(within + row.name, note="" if row.status == "kept" else row.status)
+
+    columns = [
+        Column("Step", name, is_text=True),
+        Column("Containers", lambda row: Cell(_counts(row), row.containers.change)),
+        *(Column(label(StepChange, key), partial(_cell, key)) for key in COMPARED),
+    ]
+    totals = {key: _cell(key, comparison.total) for key in _HEADLINES}
+    return Changes(
+        counts=_counts(comparison.total),
+        tiles=[
+            Tile(label(StepChange, key), cell.text, [cell.note], cell.tone or "plain")
+            for key, cell in totals.items()
+            if cell.value is not None
+        ],
+        steps=table("step", steps, columns, _MOST_STEPS),
+        added=sum(step.status == "added" for step in steps),
+        removed=sum(step.status == "removed" for step in steps),
+        partial=comparison.partial,
+    )
+
+
+def _counts(row: StepChange) -> str:
+    return describe_counts(row).replace("->", "→")
+
+
+def _cell(key: str, row: StepChange) -> Cell:
+    change: Change = getattr(row, key)
+    if not change.change or change.baseline is None or change.current is None:
+        return Cell(describe_change(row, key), change.change)
+    tone: Tone = "bad" if change.change > 0 else "good"
+    sides = f"{COMPARED[key](change.baseline)} → {COMPARED[key](change.current)}"
+    return Cell(describe_change(row, key), change.change, tone, note=sides * (row.status == "kept"))

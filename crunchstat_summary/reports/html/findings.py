@@ -1,0 +1,86 @@
+"""What to change: a step's findings beside the CWL that answers them."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from ...model.advice import Finding, Recommendation
+from ...model.figure import show
+from ...summary import Summary
+from ...units import count, money
+from ..cwl import snippet
+from ..outline.blocks import Tone
+
+_MOST_SIZES = 3  # of one step
+_TONES: dict[str, Tone] = {"error": "bad", "warning": "warning", "info": "plain"}
+_TITLES = {
+    "out-of-memory": "Out of memory",
+    "killed": "Killed",
+    "timed-out": "Timed out",
+    "preempted": "Preempted",
+    "cpu-over-requested": "More cores than it uses",
+    "single-threaded": "Uses one core",
+    "ram-over-requested": "More RAM than it uses",
+    "tmp-over-requested": "More temp space than it uses",
+    "cpu-saturated": "All cores busy",
+    "ram-near-limit": "Close to its RAM limit",
+    "swapping": "Swapping",
+    "disk-nearly-full": "Disk nearly full",
+    "keep-cache-thrashing": "Keep cache too small",
+    "straggler": "Straggler",
+    "too-short": "Very short",
+    "stats-missing": "Samples missing",
+}
+
+
+class Remark(NamedTuple):
+    title: str
+    code: str
+    tone: Tone
+    message: str
+
+
+class Snippet(NamedTuple):
+    caption: str
+    yaml: str
+    evidence: list[str]
+
+
+class StepAdvice(NamedTuple):
+    remarks: list[Remark]
+    snippets: list[Snippet]
+    sizes_left_out: int
+    saving: str | None
+
+
+def findings_by_step(summary: Summary) -> dict[tuple[str | None, str], list[Finding]]:
+    """Steps come in the order of their first finding."""
+    steps = defaultdict(list)
+    for finding in summary.findings:
+        steps[finding.workflow, finding.step].append(finding)
+    return dict(steps)
+
+
+def step_advice(
+    findings: list[Finding], recommendations: list[Recommendation], is_runner: bool
+) -> StepAdvice:
+    sizes = [advice for advice in recommendations if advice.vcpus or advice.ram_bytes]
+    saving = sum(max(advice.saving or 0, 0) for advice in recommendations)
+    return StepAdvice(
+        [
+            Remark(_TITLES.get(one.code, one.code), one.code, _TONES[one.severity], one.message)
+            for one in findings
+        ],
+        [_snippet(advice, is_runner, len(sizes) > 1) for advice in sizes[:_MOST_SIZES]],
+        max(len(sizes) - _MOST_SIZES, 0),
+        money(saving) if saving else None,
+    )
+
+
+def _snippet(advice: Recommendation, is_runner: bool, is_one_of_many: bool) -> Snippet:
+    caption = "CWL for the top-level workflow" if is_runner else "CWL for the next run"
+    if is_one_of_many:
+        asked = f"{show(advice, 'current_vcpus')} and {show(advice, 'current_ram_bytes')}"
+        caption = f"CWL for {count(advice.containers, 'container')} that asked for {asked}"
+    lines = snippet("", advice, is_runner).splitlines(keepends=True)
+    yaml = "".join(line for line in lines if not line.startswith("#"))
+    return Snippet(caption + " (tentative)" * advice.tentative, yaml, advice.evidence)

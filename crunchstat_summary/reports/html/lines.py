@@ -1,0 +1,65 @@
+"""A series as an SVG path of bounded size.
+
+The path is the page's only copy of the data: the script reads its values back from it.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...model.series import Floats, Indexes, extremes
+
+
+@dataclass(frozen=True)
+class Series:
+    """Known values in order of time. The line breaks where `stretches` changes."""
+
+    label: str
+    peak: float
+    times: Floats
+    values: Floats
+    stretches: Indexes
+    # For values that each hold over an interval, as rates do: when the interval began.
+    since: Floats | None = None
+
+
+def thin(series: Series, buckets: int) -> Indexes:
+    """Each bucket's peak and trough, both ends, and both sides of any wait over a bucket long."""
+    times = series.times
+    if len(times) <= 2 * buckets:
+        return np.arange(len(times))
+    waits = np.flatnonzero(np.diff(times) > 2 * (times[-1] - times[0]) / buckets)
+    kept = extremes(times, series.values[np.newaxis], buckets)
+    return np.unique(np.concatenate([kept, waits, waits + 1, [0, len(times) - 1]]))
+
+
+def path(series: Series, kept: Indexes, factor: float) -> str:
+    """x is in seconds and y in multiples of `factor`."""
+    parts = []
+    for stretch in np.split(kept, np.flatnonzero(np.diff(series.stretches[kept])) + 1):
+        xs = [coordinate(time) for time in series.times[stretch].tolist()]
+        ys = [f"{value:.5g}" for value in (series.values[stretch] / factor).tolist()]
+        if series.since is None:
+            parts.append(_through_points(xs, ys))
+        else:
+            parts.append(_in_steps(coordinate(series.since[stretch[0]]), xs, ys))
+    return "".join(parts)
+
+
+def coordinate(seconds: float) -> str:
+    return f"{seconds:.1f}".removesuffix(".0") if seconds < 100 else f"{seconds:.0f}"
+
+
+def _through_points(xs: list[str], ys: list[str]) -> str:
+    last = len(xs) - 1
+    points = [
+        f"{xs[index]},{y}"
+        for index, y in enumerate(ys)
+        if index in (0, last) or not ys[index - 1] == y == ys[index + 1]
+    ]
+    return f"M{points[0]}L{' '.join(points[1:] or points)}"  # a lone point is drawn as a dot
+
+
+def _in_steps(start: str, xs: list[str], ys: list[str]) -> str:
+    turns = (f"H{x}V{after}" for x, y, after in zip(xs, ys, ys[1:], strict=False) if y != after)
+    return f"M{start},{ys[0]}{''.join(turns)}H{xs[-1]}"

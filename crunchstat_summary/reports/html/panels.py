@@ -1,0 +1,75 @@
+"""The panels that open from a table's rows, and which containers get one."""
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
+
+from ...analysis.grouping import by_step
+from ...model.container import UNSUCCESSFUL, Container
+from .charts import ChartStack
+from .figures import Meter, Tile, container_meters, cost_tile, outcome_tile, time_tile
+from .listings import severity
+from .names import attempt_name, web_link
+from .usage import usage_charts
+
+_FRAME_BYTES = 10_000  # a panel without its paths
+_LEAST_PATH_BYTES, _MOST_PATH_BYTES = 9_000, 100_000
+
+
+class Panel(NamedTuple):
+    id: str
+    name: str
+    link: str | None
+    warnings: list[str]
+    tiles: list[Tile]
+    meters: list[Meter]
+    usage: ChartStack
+
+
+class Panels(NamedTuple):
+    shown: list[Panel]
+    ids: dict[int, str]  # by the `id` of the container
+    is_selection: bool
+    is_cut: bool  # even the selection is too long
+
+
+def panels(containers: Sequence[Container], most_bytes: int) -> Panels:
+    most = most_bytes // (_FRAME_BYTES + _LEAST_PATH_BYTES)
+    sampled = [one for one in containers if one.traces]
+    wanted = sampled if len(sampled) <= most else _representatives(sampled)
+    chosen = wanted[:most]
+    path_bytes = min(most_bytes // max(len(chosen), 1) - _FRAME_BYTES, _MOST_PATH_BYTES)
+    shown: list[Panel] = []
+    ids = {}
+    for one in chosen:
+        if usage := usage_charts(one, path_bytes):
+            ids[id(one)] = name = f"container-{len(shown) + 1}"
+            tiles = [outcome_tile(one), time_tile(one), cost_tile(one)]
+            meters = container_meters(one)
+            shown.append(
+                Panel(name, attempt_name(one), web_link(one), one.warnings, tiles, meters, usage)
+            )
+    return Panels(shown, ids, len(chosen) < len(sampled), len(chosen) < len(wanted))
+
+
+def _representatives(containers: Sequence[Container]) -> list[Container]:
+    """Most wanted first: each step's worst failure, its costliest and its median; more failures."""
+    steps = [sorted(members, key=_weight) for members in by_step(containers).values()]
+    steps.sort(key=lambda members: _weight(members[-1]), reverse=True)
+    worst = (min(members, key=severity) for members in steps)
+    picks = chain(
+        (one for one in worst if one.outcome in UNSUCCESSFUL),
+        (members[-1] for members in steps),
+        (_typical(members) for members in steps),
+        (one for one in sorted(containers, key=severity) if one.outcome in UNSUCCESSFUL),
+    )
+    return list({id(one): one for one in picks}.values())
+
+
+def _typical(by_weight: list[Container]) -> Container:
+    whole = [one for one in by_weight if one.outcome not in UNSUCCESSFUL] or by_weight
+    return whole[(len(whole) - 1) // 2]
+
+
+def _weight(container: Container) -> tuple[float, float]:
+    return container.cost or 0, container.run_seconds or 0

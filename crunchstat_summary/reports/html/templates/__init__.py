@@ -1,0 +1,1 @@
+"""Jinja2 templates. A package, so that they are installed."""

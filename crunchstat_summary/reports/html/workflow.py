@@ -1,0 +1,112 @@
+"""The page of a workflow, or of many runs."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from ...model.container import outcome_in_words
+from ...model.figure import show
+from ...model.workflow import Workflow
+from ...summary import Summary
+from ...units import count, percent
+from ..outline.blocks import in_a_line, tone_of
+from ..outline.findings import partial_lines
+from .bars import costs, spreads
+from .comparison import changes
+from .figures import Tile, tile, workflow_meters
+from .findings import findings_by_step, step_advice
+from .listings import container_table, queue_table, severity, step_table, workflow_table
+from .names import Names, web_link
+from .panels import panels
+from .timeline import timeline
+
+_PANEL_BYTES = 900_000
+_PANEL_BYTES_PER_CONTAINER = 80
+_MOST_ADVISED_STEPS = 40
+_MOST_NOTICES = 10
+
+
+def workflow_page(summary: Summary) -> dict[str, object]:
+    workflow, containers = summary.workflow, summary.containers
+    names = Names(containers)
+    charted = panels(containers, _PANEL_BYTES + _PANEL_BYTES_PER_CONTAINER * len(containers))
+    # The table opens on the rows that have more to show.
+    rows = sorted(containers, key=lambda one: (severity(one), id(one) not in charted.ids))
+    runners = {(one.workflow, one.step) for one in containers if one.is_runner}
+    findings = list(findings_by_step(summary).items())
+    tops = [one for one in containers if one.is_runner and not one.parent_step]
+    return {
+        "name": workflow.name or count(workflow.containers, "container"),
+        "workflow": workflow,
+        "subtitle": list(_subtitle(workflow)),
+        "link": web_link(tops[0]) if len(tops) == 1 else None,
+        "outcomes": [
+            (tone_of(outcome), f"{amount:,} {outcome_in_words(outcome)}")
+            for outcome, amount in Counter(one.outcome for one in containers).most_common()
+        ],
+        "notices": _notices(summary),
+        "tiles": [_cost_tile(workflow), _saving_tile(summary), *_size_tiles(workflow)],
+        "meters": list(workflow_meters(workflow)),
+        "changes": changes(summary.comparison),
+        "advised": [
+            (names.step(*key), step_advice(found, summary.recommendations(*key), key in runners))
+            for key, found in findings[:_MOST_ADVISED_STEPS]
+        ],
+        "findings_left_out": sum(len(found) for _, found in findings[_MOST_ADVISED_STEPS:]),
+        "workflows": workflow_table(summary.workflows),
+        "costs": costs(summary.steps, names),
+        "spreads": spreads(summary.steps, containers, names),
+        "timeline": timeline(containers, workflow.timeline, names),
+        "queues": queue_table(summary.queues),
+        "queues_at": next((show(queue, "at") for queue in summary.queues if queue.at), None),
+        "steps": step_table(summary.steps, names),
+        "containers": container_table(rows, charted.ids, names),
+        "lacks_series": any(one.traces is None and one.metrics for one in containers),
+        "panels": charted,
+    }
+
+
+def _subtitle(workflow: Workflow) -> Iterator[str]:
+    if workflow.runs > 1:
+        yield count(workflow.runs, "run")
+    if workflow.started_at:
+        end = f" to {show(workflow, 'finished_at')}" if workflow.finished_at else ""
+        yield show(workflow, "started_at") + end
+
+
+def _notices(summary: Summary) -> list[str]:
+    notices = [line.words for line in partial_lines(summary)]
+    if (rest := len(notices) - _MOST_NOTICES) > 0:
+        notices[_MOST_NOTICES:] = [f"And {rest:,} more, which the JSON report lists."]
+    return notices
+
+
+def _cost_tile(workflow: Workflow) -> Tile:
+    if workflow.cost is None:
+        return tile(workflow, "cost", "The logs have no prices")
+    parts = [key for key in ("lost_cost", "reused_cost") if getattr(workflow, key)]
+    unpriced = workflow.unpriced_containers
+    return tile(
+        workflow,
+        "cost",
+        "Estimate" * bool(workflow.cost_is_estimate),
+        *(in_a_line(workflow, key) for key in parts),
+        f"Leaves out {count(unpriced, 'container')} of unknown price" * bool(unpriced),
+    )
+
+
+def _saving_tile(summary: Summary) -> Tile:
+    workflow = summary.workflow
+    if workflow.saving is None:
+        has_prices = summary.cluster and summary.cluster.instance_types
+        return tile(workflow, "saving", "" if has_prices else "For dollars, add --instance-types")
+    if not workflow.saving or not workflow.cost:
+        return tile(workflow, "saving")
+    share = f"{percent(workflow.saving / workflow.cost)} of the cost, with the requests below"
+    return tile(workflow, "saving", share)._replace(tone="good")
+
+
+def _size_tiles(workflow: Workflow) -> list[Tile]:
+    return [
+        tile(workflow, "wall_seconds", in_a_line(workflow, "cpu_seconds")),
+        tile(workflow, "containers", in_a_line(workflow, "peak_running", "peak_waiting")),
+    ]
