@@ -6,7 +6,8 @@ MAX_TEXT_LENGTH = 300
 
 _SECRET = re.compile(
     r"""
-      v2(?:\\?/|%2[Ff])[0-9a-z]{5}-[0-9a-z]{5}-[0-9a-z]{15}[^\s"']*  # an Arvados token
+      v2(?:\\?/|%2[Ff])[0-9a-z]{5}-[0-9a-z]{5}-[0-9a-z]{15}          # an Arvados token
+      (?:\\?/)?[^\s"'/]*
     | (?<![0-9a-z])(?=[a-z]+\d|\d+[a-z])(?![0-9a-f]{64}\b)[0-9a-z]{41,}  # its secret; no SHA-256
     | \+A[0-9a-f]{40}@[0-9a-f]+                                      # a Keep block signature
     | eyJ[\w-]{8,2000}\.[\w-]+\.[\w-]*                               # an OpenID Connect token

@@ -52,6 +52,7 @@ def gather(attempt: Attempt) -> Evidence:
         evidence.lifecycle = file.lifecycle or evidence.lifecycle
         is_of_no_log = plain_name(file.name).endswith(".json")
         (evidence.notes if is_of_no_log else evidence.losses).extend(_faults(file))
+        evidence.notes += [f"{file.name} {note}" for note in file.notes]
 
     logs = [file.stat_log for file in attempt.files if file.stat_log]
     if logs:

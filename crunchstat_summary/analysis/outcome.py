@@ -1,6 +1,7 @@
 """How a container ended, and why."""
 
 from ..model.container import KILLED_EXIT_CODE, Container, Outcome
+from ..parsing.lifecycle import is_stop_message
 from ..units import duration, percent, size
 from .evidence import Evidence
 
@@ -45,8 +46,7 @@ def _judge(container: Container, evidence: Evidence) -> tuple[Outcome, str | Non
         return "timed_out", "it ran past its time limit" + (
             f" of {duration(limit)}" if limit else ""
         )
-    # crunch-run also says Cancelled when it fails to save what a killed command left behind.
-    if lifecycle.stop_message or (state == "Cancelled" and not _was_killed_at_limit(container)):
+    if lifecycle.stop_message or state == "Cancelled":
         never_ran = None if container.started_at else "it never started"
         return "cancelled", lifecycle.stop_message or never_ran
     if container.exit_code:
@@ -62,18 +62,15 @@ def _judge_job(container: Container, endings: dict[int, str]) -> tuple[Outcome, 
     return "succeeded" if all_ended and set(endings.values()) == {"success"} else "unknown", None
 
 
-def _was_killed_at_limit(container: Container) -> bool:
-    peak, request = container.memory_peak_bytes, container.ram_requested_bytes
-    is_killed = container.exit_code == KILLED_EXIT_CODE
-    return bool(is_killed and peak and request and peak >= OUT_OF_MEMORY_SHARE * request)
-
-
 def recognize_out_of_memory(container: Container) -> None:
-    """Exit 137 with no stop message, which `failed` implies, and a peak near the request."""
-    if container.outcome == "failed" and _was_killed_at_limit(container):
-        peak, request = container.memory_peak_bytes, container.ram_requested_bytes
-        assert peak
-        assert request
+    """Exit 137 with no stop message, and a peak near the request."""
+    peak, request = container.memory_peak_bytes, container.ram_requested_bytes
+    # crunch-run also says Cancelled when it fails to save what a killed command left behind.
+    ended_unasked = container.outcome == "failed" or (
+        container.outcome == "cancelled" and not is_stop_message(container.cause or "")
+    )
+    is_killed = ended_unasked and container.exit_code == KILLED_EXIT_CODE
+    if is_killed and peak and request and peak >= OUT_OF_MEMORY_SHARE * request:
         container.outcome = "out_of_memory"
         container.cause = (
             f"killed (exit code {KILLED_EXIT_CODE}) at {size(peak)}, "

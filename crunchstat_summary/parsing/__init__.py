@@ -1,4 +1,4 @@
 """From the bytes of a log to totals and series.
 
-blocks -> tokens -> grammar -> scan -> streams, cpu, tracks -> statlog
+blocks -> edges -> tokens -> grammar -> scan -> fold (stream, cpu, tracks) -> statlog
 """

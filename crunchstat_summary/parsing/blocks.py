@@ -47,6 +47,9 @@ class Blocks:
         last = next((n for n in reversed(range(len(pending))) if b"\n" in pending[n]), None)
         if last is None:
             self.tail = b"".join(pending)[:MAX_LINE_BYTES]
+            if len(self.tail) == MAX_LINE_BYTES:
+                # The line may never end: a blank one gives the reader its chance to stop.
+                yield b"\n".rjust(MAX_LINE_BYTES)
             return
         end = pending[last].rindex(b"\n") + 1
         self.tail = b"".join([pending[last][end:], *pending[last + 1 :]])[:MAX_LINE_BYTES]

@@ -7,9 +7,9 @@ from itertools import chain
 from ..errors import SourceError
 from ..model.machines import InstanceType
 from ..sources.bundle import LogCollection, LogFile, plain_name
-from .blocks import BLOCK_BYTES
+from .blocks import BLOCK_BYTES, as_utf8
 from .lifecycle import Lifecycle, read_lifecycle
-from .machines import parse_node
+from .machines import parse_node, unreadable_keys
 from .records import ContainerRecord, parse_container_file
 from .statlog import StatLog, read_stat_log
 from .values import read_json
@@ -27,6 +27,7 @@ class ParsedFile:
     node: InstanceType | None = None
     record: ContainerRecord | None = None
     fault: str | None = None
+    notes: list[str] = field(default_factory=list)  # each completes "<file> ..."
 
 
 @dataclass
@@ -66,6 +67,8 @@ class ParsedCollection:
             parsed.node = parse_node(node)
             if node and not parsed.node and "hostname" not in node and "uuid" not in node:
                 parsed.fault = "it describes no machine"
+            elif keys := unreadable_keys(node):
+                parsed.notes = [f"has no plain number for {' or '.join(keys)}"]
         elif file.role == "record":
             parsed.record = parse_container_file(read_json(file.chunks))
         elif file.role != "other":
@@ -76,7 +79,7 @@ class ParsedCollection:
                 parsed.lifecycle, parsed.fault = read_lifecycle(chunks)
             else:
                 parsed.stat_log = read_stat_log(chunks, self._may_fork, self._block_bytes)
-                parsed.lifecycle = parsed.stat_log.lifecycle
+                parsed.lifecycle, parsed.notes = parsed.stat_log.lifecycle, parsed.stat_log.notes
 
     def _copy_in_folder(self, file: LogFile, head: bytes) -> ParsedFile | None:
         """The top level repeats an attempt's folder: don't read the same log twice."""
@@ -117,4 +120,5 @@ def _each_once(files: list[ParsedFile]) -> list[ParsedFile]:
 def _peek(chunks: Iterable[bytes]) -> tuple[bytes, Iterator[bytes]]:
     rest = iter(chunks)
     first = next(rest, b"")
-    return first[:_HEAD_BYTES].partition(b"\n")[0], chain([first], rest)
+    text = b"".join(as_utf8([first[: 8 * _HEAD_BYTES]])).lstrip()
+    return text[:_HEAD_BYTES].partition(b"\n")[0].rstrip(), chain([first], rest)

@@ -12,7 +12,7 @@ from .tokens import Tokens
 _FIRST_YEAR, _LAST_YEAR = YEARS[0], YEARS[-1]
 _LOWEST = np.array([[_FIRST_YEAR], [1], [1], [0], [0], [0]])
 _HIGHEST = np.array([[_LAST_YEAR], [12], [31], [23], [59], [60]])
-_MONTHS = np.arange((_LAST_YEAR - _FIRST_YEAR + 1) * 12).astype("datetime64[M]")
+_MONTHS = np.arange((_LAST_YEAR - _FIRST_YEAR + 1) * 12 + 1).astype("datetime64[M]")
 _MONTH_STARTS = _MONTHS.astype("datetime64[s]").astype(np.float64)
 
 
@@ -45,7 +45,9 @@ def read_times(tokens: Tokens, first_runs: Indexes, stamp: Stamp | None) -> Floa
     possible = ((parts >= _LOWEST) & (parts <= _HIGHEST)).all(axis=0)
     year, month, day, hour, minute, second = parts
     months = np.where(possible, (year - _FIRST_YEAR) * 12 + month - 1, 0).astype(np.intp)
-    times: Floats = _MONTH_STARTS[months] + (day - 1) * DAY + hour * HOUR + minute * MINUTE + second
+    times: Floats = _MONTH_STARTS[months] + (day - 1) * DAY
+    possible &= times < _MONTH_STARTS[months + 1]
+    times += hour * HOUR + minute * MINUTE + second
     runs += 6
     if stamp.fraction:
         # Nanoseconds don't fit a float, and rounding them could cross into the next second.

@@ -119,6 +119,19 @@ class Fold:
         is_late = any(task.cpu and task.cpu.gaps for task in self._tasks.values())
         return is_late or any(stream.has_gap for stream in self._all_streams())
 
+    def is_out_of_order(self) -> bool:
+        return any(stream.is_out_of_order for stream in self._all_streams())
+
+    def has_simultaneous_runs(self) -> bool:
+        """Whether the runs of a log that isn't a job's took longer, together, than it spans."""
+        task, span = self._tasks.get(None), self._spans.get(None)
+        if not (task and task.cpu and span and self._is_dated):
+            return False
+        return task.streams["cpu"].runs > 1 and task.cpu.seconds > span[1] - span[0] + 1
+
+    def sampled_tasks(self) -> set[int]:
+        return {task for task in self._tasks if task is not None}
+
     def limits_reached(self) -> Iterator[str]:
         if self.dropped_lines:
             yield f"has over {MAX_CATEGORIES:,} categories, or {MAX_STREAMS:,} over all tasks"

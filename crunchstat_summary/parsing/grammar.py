@@ -19,10 +19,10 @@ MAX_FIELDS = 32
 # What pasting and careless storage leave around a line: blanks, quotes, colours, stray bytes.
 _NOISE = rb"(?:\x1b\[[\d;]*[mK]|[^!-~]|>)*"
 # Matches lines as well as shapes.
-PREFIX = re.compile(
+_PREFIX = re.compile(
     _NOISE
     + rb"""
-    (?:(?P<file>[\w./-]+\.txt)[\ :]\ *)?
+    (?:(?P<file>[\w./-]+\.txt)[\ \t:]\ *)?
     (?:(?P<time>\d+-\d+-\d+(?P<separator>[T_\ ])\d+:\d+:\d+)(?P<fraction>[.,]\d+)?
        (?:Z|(?P<zone>[+-])\d+:\d+)?(?:[\ \t]+|$))?
     (?:(?P<job>\w+-\di\dsb-\w+)\ \d+\ (?:(?P<task>\d+)(?:\ |$))?\ *(?:stderr\ (?=crunchstat:))?)?
@@ -31,8 +31,8 @@ PREFIX = re.compile(
     re.VERBOSE,
 )
 _TRAILING_NOISE = bytes([*range(0x21), *range(0x7F, 0x100)])
-_TRAILING_COLOUR = re.compile(rb"(?:\x1b\[[0;]*[mK])+$")
-_CATEGORY = re.compile(rb"[A-Za-z][\w.-]*(?::[\w.:@-]+)?")
+_TRAILING_COLOUR = re.compile(rb"(?:\x1b\[[\d;]*[mK]){1,8}$")
+_CATEGORY = re.compile(rb"net:[!-~]+|[A-Za-z][\w.-]*(?::[\w.:@-]+)?")
 _PAIR = rb" 0(?:\.0)? [A-Za-z][A-Za-z_+-]*"
 _FIELDS = re.compile(
     rb"(?P<values>(?:%b)+)(?: -- interval (?P<seconds>0(?:\.0)?) seconds(?P<deltas>(?:%b)+))?"
@@ -52,6 +52,7 @@ _SAMPLE_PART = re.compile(rb" (?:-- interval 0|(?:%b) 0(?:\.0)? (?:%b)\b)" % (_N
 SEAM = re.compile(
     rb"""
       [^\d\s:](?=\d+-\d+-\d+T\d+:\d+:\d)
+    | .(?=arvados-server\ crunchstat:\ )
     | \d\ (?:%b)(?=(?:\xef\xbb\xbf)?(?:(?:%b)\ \d|crunch|arv|notice:\ ))
     """
     % (_NAMES, _KINDS),
@@ -108,34 +109,42 @@ class Form(NamedTuple):
     wrapped: bool = False  # written by `arvados-server crunchstat`, amid its command's stderr
 
 
+def tidied(line: bytes) -> bytes:
+    """A line or a shape without what pasting did to its blanks and left at its end."""
+    line = line.replace(b"\xc2\xa0", b" ").rstrip(_TRAILING_NOISE)
+    return _TRAILING_COLOUR.sub(b"", line).rstrip() if b"\x1b" in line else line
+
+
+def split_prefix(line: bytes) -> tuple[re.Match[bytes], bytes]:
+    """The prefix of a line or a shape, and the message after it."""
+    line = tidied(line)
+    prefix = _PREFIX.match(line)
+    assert prefix  # every part is optional
+    return prefix, b" ".join(line[prefix.end() :].split())
+
+
 @lru_cache(maxsize=4096)
 def form_of(written: bytes) -> Form:
     """The meaning of a shape of at most MAX_SHAPE_BYTES."""
-    shape = written.replace(b"\xc2\xa0", b" ").rstrip(_TRAILING_NOISE)
-    if not shape:
+    if not written.strip():
         return Form(Kind.BLANK)
-    prefix = PREFIX.match(shape)
-    assert prefix  # every part is optional
+    prefix, message = split_prefix(written)
     file = (prefix["file"] or b"").rpartition(b"/")[2]
     if file == b"crunch-run.txt":
         return Form(Kind.LIFECYCLE)
     if file and file not in _STATS_FILES:
         return Form(Kind.OTHER_FILE if prefix["time"] else Kind.FOREIGN)
 
-    message = shape[prefix.end() :]
-    if b"\x1b" in message:
-        message = _TRAILING_COLOUR.sub(b"", message)
     layout, wrapped = _prefix_layout(prefix[0]), bool(prefix["wrapper"])
     if _GAP.match(message):
         return Form(Kind.GAP)
     if prefix["job"] and not prefix["tag"]:
         return Form(Kind.JOB if _JOB_MESSAGE.match(message) else Kind.PROSE, layout)
 
-    message = b" ".join(message.split())
     if sample := _sample(message, layout, prefix[0].count(b"0"), wrapped):
         return sample
     if _resembles_sample(message):
-        return Form(Kind.GLUED if SEAM.search(written) else Kind.DAMAGED)
+        return Form(Kind.GLUED if SEAM.search(written) else Kind.DAMAGED, wrapped=wrapped)
     if prefix["separator"] in (b"T", b"_"):  # any other is a Python logger's, in local time
         return Form(Kind.PROSE, layout, wrapped=wrapped)
     if prefix["tag"] or message == b"mem" or message.startswith(b"notice: "):
@@ -145,7 +154,7 @@ def form_of(written: bytes) -> Form:
 
 @lru_cache(maxsize=256)
 def _prefix_layout(text: bytes) -> Layout:
-    prefix = PREFIX.match(text)
+    prefix = _PREFIX.match(text)
     assert prefix
 
     def slot(group: str) -> int:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from ..units import MIB
-from .grammar import PREFIX
+from .grammar import split_prefix
 from .values import whole
 
 _TASK_END = re.compile(
@@ -24,9 +24,7 @@ class Job:
     endings: dict[int, str] = field(default_factory=dict)  # success, temporary or permanent
 
     def add(self, line: bytes) -> None:
-        prefix = PREFIX.match(line)
-        assert prefix
-        message = line[prefix.end() :]
+        prefix, message = split_prefix(line)
         if prefix["task"] and len(prefix["task"]) < 10 and (end := _TASK_END.match(message)):
             task = int(prefix["task"])
             self.seconds[task] = self.seconds.get(task, 0) + int(end["seconds"])

@@ -6,18 +6,19 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from ..untrusted import clean
-from .blocks import Blocks
-from .grammar import PREFIX
+from .blocks import MAX_LINE_BYTES, Blocks
+from .grammar import split_prefix, tidied
 from .values import instant
 
 MAX_PRICE_CHANGES = 10_000
 _NUMBER = r"\d{1,20}"
+_STOP = r"arv-mount\ exited\ while\ .*|caught\ signal:\ .*|stopping\ container(?=;|$)"
 _MESSAGE = re.compile(
     rf"""
       (?P<launched>crunch-run\ .*started$)
     | (?P<executing>Executing\ container:?\ '?(?P<uuid>[0-9a-z]{{5}}-[0-9a-z]{{5}}-[0-9a-z]{{15}})?)
     | (?P<on_host>Executing\ on\ host\ '(?P<host>[^']+)')
-    | (?P<price_change>Instance\ price\ changed\ to\ (?P<price>{_NUMBER}(?:\.\d*)?(?:e-\d+)?)
+    | (?P<price_change>Instance\ price\ changed\ to\ (?P<price>{_NUMBER}(?:\.\d*)?(?:e[+-]\d\d)?)
         \ at\ (?P<day>\S+)\ (?P<clock>\S+)\ (?P<zone_hours>[+-]\d\d)(?P<zone_minutes>\d\d))
     | (?P<starting>Starting\ (?:Docker\ )?container\b)
     | (?P<memory_warning>Container\ using\ over\ \d+%\ of\ memory\ \(rss
@@ -26,7 +27,7 @@ _MESSAGE = re.compile(
         \ (?:\d+%,\ )?(?P<peak>{_NUMBER})(?:/(?P<limit>{_NUMBER}))?\ (?:bytes|faults))
     | (?P<spot_notice>Cloud\ provider\ scheduled\ instance\ )
     | (?P<timed_out>maximum\ run\ time\ exceeded)
-    | (?P<stopped>arv-mount\ exited\ while\ .*|caught\ signal:\ .*|stopping\ container$)
+    | (?P<stopped>{_STOP})
     | (?P<exited>Container\ exited\ with\ (?:status\ code|code:)\ (?P<code>-?\d{{1,10}}))
     | (?P<error>error\ in\ \w+:\ .*)
     | (?P<closed>(?:Complete|Cancelled)$)
@@ -34,7 +35,6 @@ _MESSAGE = re.compile(
     re.VERBOSE,
 )
 _START_OF_EXIT_CODE = re.compile(rb" code:? (?:[1-9]|1\d|2[0-5])$")  # they run up to 255
-_STRAY = "".join(map(chr, range(0x21))) + "\x7f\xa0\ufeff\ufffd"
 
 
 @dataclass
@@ -59,11 +59,8 @@ class Lifecycle:
     lines: int = 0
 
     def add(self, line: bytes) -> None:
-        prefix = PREFIX.match(line)
-        assert prefix
-        message = line[prefix.end() :].decode(errors="replace").rstrip(_STRAY)
-        at = _time(prefix)
-        found = _MESSAGE.match(message.replace("\xa0", " "))
+        prefix, message = split_prefix(line[:MAX_LINE_BYTES])
+        at, found = _time(prefix), _MESSAGE.match(message.decode(errors="replace"))
         if at and (not self.last_line_at or at > self.last_line_at):
             self.last_line_at = at
         if at or found:
@@ -75,6 +72,7 @@ class Lifecycle:
         match found.lastgroup:
             case "launched":
                 self.launched_at = self.launched_at or at
+                self._forget_ending()
             case "executing":
                 self.uuid, self.billed_from = found["uuid"], self.billed_from or at
             case "on_host":
@@ -102,6 +100,12 @@ class Lifecycle:
             case "closed":
                 self.state = found[0]
 
+    def _forget_ending(self) -> None:
+        """In attempts that were joined, as `arvados-client logs` does, the last one's counts."""
+        self.state = self.exit_code = self.exited_at = self.preempted_at = None
+        self.stop_message = self.error = None
+        self.preempted = self.timed_out = False
+
     def _note_peak(self, name: str, peak: str, limit: str | None) -> None:
         self.peaks[name] = max(int(peak), self.peaks.get(name, 0))
         if name == "rss" and limit and int(limit):
@@ -114,17 +118,25 @@ def _time(prefix: re.Match[bytes]) -> datetime | None:
     return instant(prefix[0][prefix.start("time") :].decode(errors="replace"))
 
 
+def is_stop_message(text: str) -> bool:
+    """Whether it begins with crunch-run's word that it stopped the container itself."""
+    return bool(re.match(_STOP, text))
+
+
 def may_be_cut(last_line: bytes) -> bool:
     """Without its line end, "exited with status code 1" may have been "...137"."""
-    return bool(_START_OF_EXIT_CODE.search(last_line))
+    return bool(_START_OF_EXIT_CODE.search(tidied(last_line)))
 
 
 def read_lifecycle(chunks: Iterable[bytes]) -> tuple[Lifecycle, str | None]:
     """What the file says, and why it stopped early if it did."""
-    blocks, lifecycle = Blocks(chunks), Lifecycle()
+    blocks, lifecycle, is_blank = Blocks(chunks), Lifecycle(), True
     for block in blocks:
+        is_blank = is_blank and block.isspace()
         for line in filter(None, block.split(b"\n")):
             lifecycle.add(line)
     if not may_be_cut(blocks.tail):
         lifecycle.add(blocks.tail)
+    if not (lifecycle.lines or blocks.fault) and (blocks.tail.strip() or not is_blank):
+        return lifecycle, "it has no line from crunch-run"
     return lifecycle, blocks.fault

@@ -64,9 +64,20 @@ def parse_price_list(document: Mapping[str, Any]) -> Cluster:
         if not entry.vcpus or not entry.ram_bytes:
             raise SourceError(f"instance type {entry.name} has no readable VCPUs or RAM")
     for name, given in entries.items():
-        if (price := _by_lower_case(given).get("price")) is not None and amount(price) is None:
-            raise SourceError(f"the Price of instance type {text(name)} is not a plain number")
+        if keys := unreadable_keys(mapping(given)):
+            raise SourceError(f"the {keys[0]} of instance type {text(name)} is not a plain number")
     return cluster
+
+
+def unreadable_keys(given: Mapping[str, Any]) -> list[str]:
+    """The figures that an instance type has, but not as numbers."""
+    entry = _by_lower_case(given)
+    sizes = dict.fromkeys(["RAM", "IncludedScratch", "AddedScratch"], _byte_size)
+    return [
+        key
+        for key, read in {"Price": amount, "VCPUs": whole, **sizes}.items()
+        if entry.get(key.lower()) not in (None, "") and read(entry[key.lower()]) is None
+    ]
 
 
 def parse_gpu_request(constraints: Mapping[str, Any]) -> Gpu | None:

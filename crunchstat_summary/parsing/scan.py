@@ -35,6 +35,7 @@ class Span(NamedTuple):
 class Scan:
     lines: int
     kinds: Counter[Kind] = field(default_factory=Counter)
+    damaged: Counter[bool] = field(default_factory=Counter)  # lines, by whether they are wrapped
     parts: dict[StreamKey, list[Part]] = field(default_factory=dict)
     sample_shapes: list[bytes] = field(default_factory=list)
     spans: list[Span] = field(default_factory=list)
@@ -53,6 +54,8 @@ def scan(block: bytes) -> Scan:
         group_of_shape.append(groups.setdefault((form.layout, form.wrapped), len(groups)))
         if form.kind is Kind.SAMPLE:
             result.sample_shapes.append(shape)
+        elif form.kind is Kind.DAMAGED:
+            result.damaged[form.wrapped] += lines
     if result.kinds[Kind.GLUED]:
         return scan(_unglued(tokens, forms))
 
@@ -99,7 +102,7 @@ class _Group:
         if layout.task_slot is not None:
             broken |= ~(self.tokens.numbers[runs + layout.task_slot] <= MAX_TASK_NUMBER)
         if broken.any():
-            result.kinds[Kind.DAMAGED] += int(broken.sum()) if layout.values else 0
+            result.damaged[self.wrapped] += int(broken.sum()) if layout.values else 0
             self.lines, times, numbers = self.lines[~broken], times[~broken], numbers[:, ~broken]
         if layout.stamp and len(times):
             result.spans += self._spans(times)
@@ -141,7 +144,7 @@ class _Group:
             category = form.category
             if layout.category_slots:
                 digits = tuple(tokens.digits(run + slot) for slot in layout.category_slots)
-                category = category.replace(b"0", b"%b") % digits
+                category = category.replace(b"%", b"%%").replace(b"0", b"%b") % digits
             task = None if layout.task_slot is None else int(tokens.numbers[run + layout.task_slot])
             yield (
                 StreamKey(self.wrapped, task, category.decode()),

@@ -6,17 +6,17 @@ from dataclasses import dataclass, field
 
 from ..units import MIB, count
 from .blocks import BLOCK_BYTES, Blocks
-from .categories import FIELDS, has_first_line, kind_of
+from .edges import is_cut_end, with_cut_start_spoiled
 from .fold import Fold, Stats
-from .grammar import MAX_SHAPE_BYTES, Kind, form_of
+from .grammar import Kind
 from .job import Job
-from .lifecycle import Lifecycle, may_be_cut
+from .lifecycle import Lifecycle
 from .lookahead import scans
 from .scan import Scan, scan
-from .tokens import shape_of
 
-MAX_PREAMBLE_BYTES = 256 * MIB  # with no line of a log in this much, a file is none
+MAX_PREAMBLE_BYTES = 32 * MIB  # with no line of a log in this much, a file is none
 _MAX_REMEMBERED_SHAPES = 4096
+_SIMULTANEOUS = "adds up runs that overlap in time: was it joined with hoststat.txt, or a copy?"
 
 
 @dataclass(kw_only=True)
@@ -26,6 +26,7 @@ class StatLog:
     job: Job | None = None
     skipped_lines: int = 0
     losses: list[str] = field(default_factory=list)  # each completes "<file> ..."
+    notes: list[str] = field(default_factory=list)  # likewise, where nothing was lost
     fault: str | None = None
     is_empty: bool = False
     is_log: bool = True
@@ -35,10 +36,10 @@ def read_stat_log(
     chunks: Iterable[bytes], may_fork: bool = False, block_bytes: int = BLOCK_BYTES
 ) -> StatLog:
     blocks, reading = Blocks(chunks, block_bytes), _Reading()
-    for scanned in scans(blocks, may_fork):
+    for scanned in scans(with_cut_start_spoiled(blocks), may_fork):
         reading.add(scanned)
         if blocks.bytes_read > MAX_PREAMBLE_BYTES and not reading.is_log():
-            return reading.result(None)
+            return StatLog(stats=Stats(), is_log=False)
     if blocks.tail:
         reading.add_last_line(blocks.tail)
     return reading.result(blocks.fault)
@@ -49,6 +50,7 @@ class _Reading:
         # Lines under `arvados-server crunchstat` are kept apart from its command's stderr.
         self._folds = {False: Fold(), True: Fold()}
         self._kinds: Counter[Kind] = Counter()
+        self._damaged: Counter[bool] = Counter()
         self._sample_shapes: set[bytes] = set()
         self._lifecycle, self._job = Lifecycle(), Job()
         self._lines = 0
@@ -65,47 +67,40 @@ class _Reading:
         room = _MAX_REMEMBERED_SHAPES - len(self._sample_shapes)
         self._sample_shapes.update(scanned.sample_shapes[: max(room, 0)])
         self._kinds += scanned.kinds
+        self._damaged += scanned.damaged
         self._lines += scanned.lines
 
     def add_last_line(self, line: bytes) -> None:
-        self._ends_cut = self._is_cut(line)
+        self._ends_cut = is_cut_end(line, self._sample_shapes)
         if not self._ends_cut:
             self.add(scan(line + b"\n"))
-
-    def _is_cut(self, line: bytes) -> bool:
-        """A line without a line end is whole unless it is the beginning of a longer one."""
-        shape = shape_of(line)[:MAX_SHAPE_BYTES].rstrip(b" \0")
-        form = form_of(shape)
-        if form.kind in (Kind.BLANK, Kind.DAMAGED):
-            return form.kind is Kind.DAMAGED
-        if form.kind is Kind.LIFECYCLE:
-            return may_be_cut(line)
-        rests = [known[len(shape) :] for known in self._sample_shapes if known.startswith(shape)]
-        # In the second round, no line has yet shown the interval part that this one lacks.
-        category = form.category.decode()
-        looks_first = kind_of(category) in FIELDS and has_first_line(category)
-        return any(rest.strip() or (looks_first and not form.layout.seconds) for rest in rests)
 
     def is_log(self) -> bool:
         return not (+self._kinds).keys() <= {Kind.BLANK, Kind.FOREIGN, Kind.DAMAGED, Kind.GAP}
 
     def result(self, fault: str | None) -> StatLog:
-        fold = self._folds[self._folds[True].has_samples()]
+        wrapped = self._folds[True].has_samples()
+        fold = self._folds[wrapped]
         kinds = (+self._kinds).keys() - {Kind.BLANK}
-        damaged = self._kinds[Kind.DAMAGED] + fold.cut_lines()
+        damaged = self._damaged[wrapped] + fold.cut_lines()
         losses = [f"can't be read to its end: {fault}"] if fault else []
         if self._ends_cut and not fault:
             losses.append("ends in the middle of a line")
         if damaged:
             losses.append(f"has {count(damaged, 'damaged line')}")
-        if Kind.GAP in kinds or fold.has_gap():
+        if fold.is_out_of_order():
+            losses.append("has lines out of order, which may spoil its totals")
+        elif Kind.GAP in kinds or fold.has_gap():
             losses.append("has a gap")
+        if Kind.JOB in kinds and not losses and fold.sampled_tasks() - self._job.endings.keys():
+            losses.append("stops before its tasks' end")
         return StatLog(
             stats=fold.stats(),
             lifecycle=self._lifecycle if Kind.LIFECYCLE in kinds else None,
             job=self._job if Kind.JOB in kinds else None,
             skipped_lines=damaged + self._ends_cut + fold.dropped_lines,
             losses=[*losses, *fold.limits_reached()],
+            notes=[_SIMULTANEOUS] if fold.has_simultaneous_runs() else [],
             fault=fault,
             is_empty=not kinds and not losses,
             is_log=self.is_log() or (self._ends_cut and not kinds),

@@ -51,6 +51,7 @@ class Stream:
         self.cut_lines = 0
         self.lacks_head = False
         self.has_gap = False
+        self.is_out_of_order = False
         self.has_too_many_names = False
         self._has_first_lines = has_first_line(category)
         self._names: tuple[str, ...] = ()
@@ -136,21 +137,25 @@ class Stream:
         waited = samples.times - before(self._last_time, samples.times)
         jumped = (change > deltas + COUNTER_TOLERANCE).any(axis=0)
         self.has_gap |= bool((jumped & ~fell & ~(waited < samples.seconds * 1.5)).any())
+        went_back = fell & (waited < 0)
         if not self._has_first_lines:
             # A new mount counts from zero, and may pass the old one within its first interval.
             is_new = ~(counters[:, 1:] > deltas).any(axis=0)
-            return np.flatnonzero(np.where(is_new, is_odd & (fell | grew), fell & ~(waited < 0)))
+            self.is_out_of_order |= bool((went_back & ~is_new).any())
+            return np.flatnonzero(np.where(is_new, is_odd & (fell | grew), fell & ~went_back))
 
         interval_before = before(self._last_interval, samples.seconds)
         if kind_of(self.category) not in FIELDS:  # it may be like `mem`, and never have intervals
             is_first &= ~np.isnan(interval_before)
         # A line that lost its interval part looks like a first line, but counts on, and on time.
-        cut = is_first & grew & ~fell & (interval_before > 0) & ~is_late(waited, interval_before)
+        is_on_time = (interval_before > 0) & ~is_late(waited, interval_before) & ~(waited < 0)
+        cut = is_first & is_on_time & ~fell & (counters[:, 1:] > 0).any(axis=0)
         # A run that lost its first line shows as a fall that neither delta nor clock explains.
-        explained = (deltas < 0).any(axis=0) | (waited < 0)
+        explained = (deltas < 0).any(axis=0) | went_back
         headless = fell & ~is_first & ~explained
         self.cut_lines += int(cut.sum())
         self.lacks_head |= bool(headless.any())
+        self.is_out_of_order |= bool((went_back & ~is_first).any())
         restarts = (is_first & ~cut) | headless
         restarts[0] &= self.runs > 0
         return np.flatnonzero(restarts)

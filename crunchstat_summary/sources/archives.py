@@ -8,6 +8,7 @@ import zipfile
 import zlib
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import IO, NamedTuple, cast
 
 from ..errors import SourceError
@@ -22,6 +23,11 @@ _ZIP_HEADER = struct.Struct("<2xHH4xIIIHH")
 _DESCRIPTOR_SIZE = re.compile(_ZIP_DESCRIPTOR + rb"(?=....(....))", re.DOTALL)
 _DESCRIPTOR_BYTES = 16
 _ENCRYPTED, _SIZES_FOLLOW = 1, 8
+_ZIP64_FIELD = 1
+
+
+class _WrongChecksum(SourceError):
+    """Unlike other damage, it leaves the reader at the next member."""
 
 
 class Member(NamedTuple):
@@ -109,8 +115,8 @@ def streamed_zip_members(chunks: Iterable[bytes]) -> Iterator[Member]:
             break
         flags, method, checksum, packed, size, name_bytes, extra_bytes = _ZIP_HEADER.unpack(header)
         name = reader.read(name_bytes).decode(errors="replace")
-        reader.read(extra_bytes)
-        sized = not flags & _SIZES_FOLLOW and packed != 0xFFFFFFFF
+        size, packed = _zip64_sizes(reader.read(extra_bytes)) or (size, packed)
+        sized = not flags & _SIZES_FOLLOW
         if flags & _ENCRYPTED or method not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise SourceError("a zip that is encrypted, or not deflated, can't be streamed")
         if method == zipfile.ZIP_DEFLATED:
@@ -120,9 +126,20 @@ def streamed_zip_members(chunks: Iterable[bytes]) -> Iterator[Member]:
         data = _checked(data, None if flags & _SIZES_FOLLOW else checksum, reader)
         if not name.endswith("/"):
             yield Member(name, size if sized else None, data)
-        deque(data, maxlen=0)
+        with suppress(_WrongChecksum):  # of a member that nobody asked for
+            deque(data, maxlen=0)
     if signature not in _ZIP_INDEX:
         raise SourceError(reader.fault or (_DAMAGED if reader.piece() else CUT_SHORT))
+
+
+def _zip64_sizes(extra: bytes) -> tuple[int, int] | None:
+    """The unpacked and packed size among a header's extra fields."""
+    while len(extra) >= 20:
+        field, length, size, packed = struct.unpack_from("<HHQQ", extra)
+        if field == _ZIP64_FIELD and length >= 16:
+            return size, packed
+        extra = extra[4 + length :]
+    return None
 
 
 def _inflated(reader: ForwardReader) -> Iterator[bytes]:
@@ -165,7 +182,7 @@ def _checked(data: Iterable[bytes], expected: int | None, reader: ForwardReader)
         checksum = zlib.crc32(piece, checksum)
         yield piece
     if checksum != (_read_descriptor(reader) if expected is None else expected):
-        raise SourceError(_DAMAGED)
+        raise _WrongChecksum(_DAMAGED)
 
 
 def _read_descriptor(reader: ForwardReader) -> int:

@@ -1,7 +1,6 @@
 """A single file or stream, told by content: a log, an archive or a saved report."""
 
 import os
-import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -10,8 +9,8 @@ from typing import IO, Literal
 from ..errors import SourceError
 from .archives import Member, indexed_zip_members, is_tar, is_zip, streamed_zip_members, tar_members
 from .bundle import Advance, Content, LogCollection, LogFile, SavedReport, attempt_of, role_of
-from .names import is_archive_name, is_hidden, is_log_name, stem
-from .streams import cause_of, decompressed, peek, read_chunks
+from .names import is_archive_name, is_hidden, is_log_name, last_name, stem
+from .streams import Expansion, OverLimit, cause_of, decompressed, peek, read_chunks
 
 MAX_ARCHIVE_DEPTH = 4
 MAX_ARCHIVE_MEMBERS = 1_000_000
@@ -33,6 +32,7 @@ class _Place:
     location: str
     name: str
     run: str | None
+    expansion: Expansion  # of the outermost file
     optional: bool = False
     size: int | None = None
     depth: int = 0
@@ -52,11 +52,13 @@ class FileBundle:
         return "stream" if self.size is None or is_descriptor else "local"
 
     def contents(self, advance: Advance) -> Iterator[Content]:
-        name, path = stem(os.path.basename(self.path)), os.path.join(self.cwd, self.path)
-        place = _Place(self.path, name, self.run, self.optional, self.size)
-        if self.size and _starts_as_zip(path) and (found := indexed_zip_members(path, advance)):
+        name, path = stem(last_name(self.path)), os.path.join(self.cwd, self.path)
+        expansion = Expansion(advance)
+        place = _Place(self.path, name, self.run, expansion, self.optional, self.size)
+        is_zip_file = self.size and _starts_as_zip(path)
+        if is_zip_file and (found := indexed_zip_members(path, expansion.advance)):
             return _archive_contents(found, place)
-        return _contents(file_chunks(path, advance), place)
+        return _contents(file_chunks(path, expansion.advance), place)
 
 
 def _starts_as_zip(path: str) -> bool:
@@ -77,12 +79,14 @@ class StreamBundle:
     kind: Literal["stream"] = "stream"
 
     def contents(self, advance: Advance) -> Iterator[Content]:
-        return _contents(read_chunks(self.stream, advance), _Place(self.name, self.name, None))
+        expansion = Expansion(advance)
+        place = _Place(self.name, self.name, None, expansion)
+        return _contents(read_chunks(self.stream, expansion.advance), place)
 
 
 def _contents(chunks: Iterable[bytes], place: _Place) -> Iterator[Content]:
     try:
-        head, chunks = peek(decompressed(chunks))
+        head, chunks = peek(place.expansion.counted(decompressed(chunks)))
     except SourceError as error:
         yield SourceError(f"{place.location}: {error}")
         return
@@ -96,7 +100,7 @@ def _contents(chunks: Iterable[bytes], place: _Place) -> Iterator[Content]:
         collection = LogCollection(
             name=place.name, location=place.location, run=place.run, optional=place.optional
         )
-        name = posixpath.basename(place.location)
+        name = last_name(place.location)
         yield LogFile(
             collection=collection, name=name, role="stats", size=place.size, chunks=chunks
         )
@@ -115,17 +119,18 @@ def _archive_contents(members: Iterator[Member], place: _Place) -> Iterator[Cont
             raise SourceError(f"archives are nested more than {MAX_ARCHIVE_DEPTH} deep")
         for number, member in enumerate(members):
             if number == MAX_ARCHIVE_MEMBERS:
-                raise SourceError(f"it has over {MAX_ARCHIVE_MEMBERS:,} members")
+                raise OverLimit(f"it has over {MAX_ARCHIVE_MEMBERS:,} members")
+            place.expansion.check()
             yield from archive.contents_of(member)
     except SourceError as error:
-        if not (interrupted := archive.last_read()):
+        for collection in archive.last_read():
+            collection.problems[None] = str(error)
+        if isinstance(error, OverLimit) or not archive.last_read():
             yield SourceError(f"{place.location}: {error}")
-            return
-        for collection in interrupted:
-            collection.problems[None] = f"{error}, so files may be missing"
+    else:
+        if not archive.has_logs and not place.optional:
+            yield SourceError(f"{place.location}: it holds no log")
     archive.withdraw_strays()
-    if not archive.has_logs and not place.optional:
-        yield SourceError(f"{place.location}: it holds no log")
 
 
 class _Archive:
@@ -150,18 +155,20 @@ class _Archive:
                 return
             self.has_logs |= role != "other"
             self._latest = self._collections.get(folder) or self._open(folder)
+            chunks = _unreadable_link() if member.link_target else member.chunks
             yield LogFile(
                 collection=self._latest,
                 name=name,
                 role=role,
                 attempt=attempt,
                 size=member.size,
-                chunks=_unreadable_link() if member.link_target else decompressed(member.chunks),
+                chunks=self._place.expansion.counted(decompressed(chunks)),
             )
         elif not member.link_target and (is_archive_name(name) or is_log_name(name)):
             location = "/".join([self._place.location, *parts])
+            title = stem(last_name(location))
             inner = replace(
-                self._place, location=location, name=stem(name), optional=True, size=member.size
+                self._place, location=location, name=title, optional=True, size=member.size
             )
             for content in _contents(member.chunks, inner):
                 if isinstance(content, LogFile):
@@ -174,9 +181,10 @@ class _Archive:
                 yield content
 
     def _open(self, folder: tuple[str, ...]) -> LogCollection:
+        location = "/".join([self._place.location, *folder])
         self._collections[folder] = LogCollection(
-            name=folder[-1] if folder else self._place.name,
-            location="/".join([self._place.location, *folder]),
+            name=last_name(location) if folder else self._place.name,
+            location=location,
             run=self._place.run,
         )
         return self._collections[folder]

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from ..errors import SourceError
 from .bundle import Advance, Bundle, Content, LogCollection, LogFile, Role, attempt_of, role_of
 from .file import FileBundle, file_chunks
-from .names import is_archive_name, is_hidden, is_log_name
+from .names import is_archive_name, is_hidden, is_log_name, last_name
 from .streams import cause_of, decompressed
 
 MAX_FOLDER_DEPTH = 100
@@ -39,7 +39,7 @@ class FolderBundle:
         return sum(file.size or 0 for file in self.files if file.role != "other")
 
     def contents(self, advance: Advance) -> Iterator[Content]:
-        name = os.path.basename(os.path.normpath(os.path.join(self.cwd, self.path)))
+        name = last_name(os.path.normpath(os.path.join(self.cwd, self.path)))
         collection = LogCollection(name=name, location=self.path, run=self.run)
         # Attempts first: then the top level can be seen to be a copy, and skipped.
         for file in sorted(self.files, key=lambda file: file.attempt is None):
@@ -55,24 +55,25 @@ class FolderBundle:
 
 def find_bundles(paths: Sequence[str]) -> Iterator[Bundle | SourceError]:
     """Bundles in the order of `paths`. A collection's own files, named apart, make one."""
-    paths = [os.path.normpath(path) if path else path for path in paths]
+    paths = list(dict.fromkeys(os.path.normpath(path) if path else path for path in paths))
+    folder_of: dict[str, str] = {}
     together: dict[str, list[_File]] = defaultdict(list)
-    folder_of = {}
-    for path in dict.fromkeys(paths):
+    for path in paths:
         if files := _collection_part(path):
-            folder = os.path.dirname(path) or "."
-            if files[0].attempt and not os.path.isdir(path):
-                folder = os.path.dirname(folder) or "."
-            folder_of[path] = folder
-            together[folder] += files
+            is_in_attempt = files[0].attempt and not os.path.isdir(path)
+            folder_of[path] = os.path.normpath(
+                os.path.join(path, "../.." if is_in_attempt else "..")
+            )
+            together[os.path.abspath(folder_of[path])] += files
 
-    for path in dict.fromkeys(paths):
-        files = together.get(folder_of.get(path, ""), [])
-        if any(file.role in ("stats", "lifecycle") for file in files):
-            if files[0].path.startswith(path):
-                yield FolderBundle(folder_of[path], files)
-        else:
+    done = set()
+    for path in paths:
+        folder = os.path.abspath(folder_of[path]) if path in folder_of else ""
+        if not any(file.role in ("stats", "lifecycle") for file in together[folder]):
             yield from _bundles_at(path)
+        elif folder not in done:
+            done.add(folder)
+            yield FolderBundle(folder_of[path], together[folder])
 
 
 def _collection_part(path: str) -> list[_File]:

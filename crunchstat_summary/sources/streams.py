@@ -16,9 +16,14 @@ from .bundle import Advance
 CHUNK_BYTES = MIB
 MAX_COMPRESSION_LAYERS = 3
 MAX_EXPANSION = 800  # a log packs to between a tenth and a hundredth
+_ALWAYS_UNPACKED = 256 * MIB
 _LARGEST_HEADER = 16 * MIB
 _XZ_MEMORY = 256 * MIB  # the strongest preset needs 65
 _HEAD_BYTES = 1024
+
+
+class OverLimit(SourceError):
+    """A refusal to read on, rather than damage."""
 
 
 class _Decompressor(Protocol):
@@ -119,8 +124,28 @@ def _inflate(
 
 
 def within_ratio(unpacked: int, packed: int) -> None:
-    if unpacked > 256 * MIB and unpacked > MAX_EXPANSION * packed:
-        raise SourceError(f"it unpacks to over {MAX_EXPANSION} times its size, which no log does")
+    if unpacked > _ALWAYS_UNPACKED and unpacked > MAX_EXPANSION * packed:
+        raise OverLimit(f"it unpacks to over {MAX_EXPANSION} times its size, which no log does")
+
+
+class Expansion:
+    """What all the members of an archive unpack to: a bomb may come in many small parts."""
+
+    def __init__(self, advance: Advance) -> None:
+        self._advance, self._packed, self._unpacked = advance, 0, 0
+
+    def advance(self, size: int) -> None:
+        self._packed += size
+        self._advance(size)
+
+    def counted(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        for chunk in chunks:
+            self._unpacked += len(chunk)
+            yield chunk
+
+    def check(self) -> None:
+        # Laxer than for one member, so that one bad member doesn't cost the rest.
+        within_ratio(self._unpacked - _ALWAYS_UNPACKED, self._packed)
 
 
 class ForwardReader:

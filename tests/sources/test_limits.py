@@ -1,0 +1,80 @@
+"""Input of absurd size or depth is refused, and little of it is read."""
+
+import bz2
+import gzip
+import io
+import itertools
+import string
+
+import pytest
+
+import crunchstat_summary as cs
+from testdata.generator import MiB
+from tests.parsing.logs import at, read, steady
+from tests.sources.packing import tar_of, written, zip_of
+
+LOG = "".join(steady()).encode()
+
+
+class Endless(io.RawIOBase):
+    def __init__(self, piece):
+        self.piece, self.given = piece, 0
+
+    def read(self, size):
+        self.given += len(self.piece)
+        assert self.given < 100 * MiB
+        return self.piece
+
+
+@pytest.mark.parametrize("piece", [bytes(MiB), (b"y" * 200 + b"\n") * 5000], ids=["zeros", "text"])
+def test_an_endless_stream_that_is_no_log(piece):
+    with pytest.raises(cs.SourceError, match="not a crunchstat log"):
+        cs.summarize(Endless(piece))
+
+
+def test_a_compression_bomb_behind_a_log():
+    found = read(gzip.compress(bz2.compress(LOG) + bz2.compress(bytes(8 * MiB)) * 10_000))
+    assert (found.cpu_seconds, found.partial) == (60, True)
+    assert "800 times its size" in found.warnings[0]
+
+
+def test_a_bomb_in_many_small_parts():
+    part = gzip.compress(bytes(16 * MiB))
+    packed = gzip.compress(tar_of({f"{n}/crunchstat.txt": part for n in range(30)}))
+    with pytest.raises(cs.SourceError, match="times its size"):
+        cs.summarize(io.BytesIO(tar_of({f"{n}.tgz": packed for n in range(1000)}, "xz")))
+
+
+def test_layers_of_compression():
+    thrice = gzip.compress(gzip.compress(gzip.compress(LOG)))
+    assert read(thrice).cpu_seconds == 60
+    with pytest.raises(cs.SourceError, match="more than 3 times"):
+        read(gzip.compress(thrice))
+
+
+def test_archives_in_archives():
+    packed = zip_of({"crunchstat.txt": LOG})
+    for _ in range(3):
+        packed = zip_of({"inner.zip": packed})
+    assert read(packed).cpu_seconds == 60
+    with pytest.raises(cs.SourceError, match="nested more than 4 deep"):
+        read(zip_of({"inner.zip": packed}))
+
+
+def test_folders_in_folders(tmp_path):
+    written(tmp_path.joinpath(*"d" * 100, "crunchstat.txt"), LOG)
+    written(tmp_path.joinpath(*"d" * 101, "crunchstat.txt"), LOG)
+    report = cs.summarize(tmp_path)
+    assert len(report.containers) == 1
+    assert report.errors == [f"{tmp_path}: folders are nested over 100 deep"]
+
+
+def test_too_many_categories_leave_the_usual_ones():
+    found = read([at(0, f"gpu:{number} 1 load") for number in range(2100)] + steady())
+    assert (found.cpu_seconds, found.skipped_lines, found.partial) == (60, 100, True)
+
+
+def test_too_many_fields():
+    names = map("".join, itertools.product(string.ascii_lowercase, repeat=2))
+    found = read(at(0, f"gpu:0 1 {name}") for name in names)
+    assert (len(found.metrics["gpu:0"]), found.partial) == (64, True)
