@@ -2,24 +2,25 @@
 
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import groupby
-from typing import IO
+from typing import IO, Any
 
 from .analysis.grouping import grouped
 from .errors import SourceError
 from .model.container import Container
 from .model.document import Document
 from .model.machines import Cluster
-from .parsing.machines import parse_price_list
+from .parsing.machines import parse_cluster, parse_price_list
 from .parsing.saved import parse_report
 from .parsing.values import read_json
 from .pipeline import Reading
 from .sources.bundle import Bundle
 from .sources.file import StreamBundle, file_chunks
+from .sources.ids import is_cluster_source, parse_id
 from .sources.local import find_bundles
 from .sources.streams import decompressed
 from .untrusted import redact
@@ -36,6 +37,7 @@ class Options:
     threads: int | None = None
     executor: Executor | None = None
     progress: Progress | None = None
+    api: Any = None  # an SDK client, in place of one made from the usual settings
 
 
 @dataclass
@@ -43,13 +45,14 @@ class Loaded:
     containers: list[Container] = field(default_factory=list)
     cluster: Cluster | None = None
     errors: list[str] = field(default_factory=list)
+    saved_errors: list[str] = field(default_factory=list)  # what saved reports had missed
     # The report that all of it came from, if there was just that one source.
     document: Document | None = None
 
 
 def load(sources: Sequence[Source], options: Options) -> Loaded:
     loaded, bundles = Loaded(), []
-    for found in _bundles(sources):
+    for found in _bundles(sources, options, loaded):
         if isinstance(found, SourceError):
             loaded.errors.append(str(found))
         else:
@@ -61,21 +64,54 @@ def load(sources: Sequence[Source], options: Options) -> Loaded:
     return loaded
 
 
-def _bundles(sources: Sequence[Source]) -> Iterator[Bundle | SourceError]:
-    def is_path(source: Source) -> bool:
-        return isinstance(source, str | os.PathLike) and source != "-"
+def _bundles(
+    sources: Sequence[Source], options: Options, loaded: Loaded
+) -> Iterator[Bundle | SourceError]:
+    def kind_of(source: Source) -> str:
+        if is_cluster_source(source):
+            return "id"
+        return "path" if isinstance(source, str | os.PathLike) and source != "-" else "stream"
 
-    for are_paths, group in groupby(sources, is_path):
-        if are_paths:
+    for kind, group in groupby(sources, kind_of):
+        if kind == "id":
+            yield from _on_cluster(map(str, group), options, loaded)
+        elif kind == "path":
             yield from find_bundles([os.fspath(path) for path in group])  # type: ignore[arg-type]
-            continue
-        for stream in group:
-            if not isinstance(stream, str | os.PathLike):
-                yield StreamBundle(stream, os.path.basename(str(getattr(stream, "name", "log"))))
-            elif sys.stdin:
-                yield StreamBundle(sys.stdin.buffer)
-            else:
-                yield SourceError("standard input is closed")
+        else:
+            yield from map(_of_stream, group)
+
+
+def _of_stream(stream: Source) -> Bundle | SourceError:
+    if not isinstance(stream, str | os.PathLike):
+        return StreamBundle(stream, os.path.basename(str(getattr(stream, "name", "log"))))
+    return StreamBundle(sys.stdin.buffer) if sys.stdin else SourceError("standard input is closed")
+
+
+def _on_cluster(
+    ids: Iterable[str], options: Options, loaded: Loaded
+) -> Iterator[Bundle | SourceError]:
+    from .sources.cluster.client import connect
+    from .sources.cluster.search import Search
+
+    targets = []
+    for text in ids:
+        try:
+            targets.append(parse_id(text))
+        except SourceError as error:
+            yield error
+    if not targets:
+        return
+    try:
+        client = connect(options.api)
+        cluster = loaded.cluster = parse_cluster(client.config())
+    except SourceError as error:
+        yield error
+        return
+    search = Search(
+        client, cluster.workbench_url, options.skip_children, options.since, options.until
+    )
+    for target in dict.fromkeys(targets):
+        yield from search.bundles(target)
 
 
 def _add_logs(loaded: Loaded, readings: Sequence[Reading]) -> None:
@@ -109,6 +145,7 @@ def _add_saved(loaded: Loaded, saved: Sequence[tuple[str, bytes]]) -> None:
         else:
             _tell_runs_apart(document.containers, redact(location))
         loaded.containers += document.containers
+        loaded.saved_errors += document.workflow.errors
         if not (loaded.cluster and loaded.cluster.instance_types):
             loaded.cluster = document.cluster or loaded.cluster
 

@@ -1,6 +1,7 @@
 """A parsed log collection to its containers, one per attempt."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime, timezone
 
 from ..errors import SourceError
@@ -80,6 +81,9 @@ def _with_records(attempts: list[Evidence], collection: LogCollection) -> list[E
         evidence.request = request
         if evidence.uuid in collection.containers:
             evidence.add_record(parse_container(collection.containers[evidence.uuid or ""]))
+        elif request.container_uuid and evidence.uuid not in (None, request.container_uuid):
+            # Its record is hidden, but only a cancelled container is ever tried again.
+            evidence.record = replace(evidence.record, state="Cancelled")
         problems = map(collection.problems.get, dict.fromkeys([None, evidence.uuid]))
         evidence.losses += filter(None, problems)
     return attempts
@@ -138,6 +142,8 @@ def _missing_end(container: Container, evidence: Evidence) -> Iterator[str]:
         yield "it is still running"
     elif container.outcome == "waiting":
         return
+    elif evidence.record.started_at and not (evidence.has_log or evidence.losses):
+        yield "it left no log"
     elif lifecycle.lines and not lifecycle.state:
         yield "the log stops before the container's end"
     elif cpu and cpu.last_time:

@@ -48,16 +48,29 @@ def within_period(
 def arrange(containers: Sequence[Container]) -> list[Container]:
     """Each container once, with its workflow, step and attempt number filled in."""
     for run in grouped(containers, lambda one: one.run).values():
+        _inherit_reuse(run)
         _name_steps(run)
-    kept = [
-        min(
-            copies, key=lambda one: (one.reused, one.partial, not one.metrics, not one.request_uuid)
-        )
-        for copies in grouped(containers, _identity).values()
-    ]
+    _name_workflows(containers)  # while a run still has the steps that it shares with another
+    kept = [min(copies, key=_rank) for copies in grouped(containers, _identity).values()]
     _continue_attempts(kept)
-    _name_workflows(kept)
     return kept
+
+
+def _rank(copy: Container) -> tuple[bool, ...]:
+    """Of a container that appears twice, the copy that ran it and knows the most comes first."""
+    return copy.reused, copy.partial, not copy.metrics, not copy.request_uuid, not copy.parent_step
+
+
+def _inherit_reuse(run: list[Container]) -> None:
+    """The steps below a reused runner are those of the earlier run, and weren't paid for now."""
+    children = grouped(run, lambda one: one.parent_uuid)
+    copies = grouped(run, lambda one: one.uuid)
+    pending = [uuid for uuid in children if uuid and uuid in copies]
+    for uuid in pending:
+        if all(copy.reused for copy in copies[uuid]):
+            for child in children.pop(uuid, []):
+                child.reused = True
+                pending += filter(None, [child.uuid])
 
 
 def _identity(container: Container) -> Hashable:
@@ -130,9 +143,12 @@ def _name_workflows(containers: Sequence[Container]) -> None:
     known: dict[str, set[str]] = {}
     for run in sorted(runs, key=lambda run: (not run[0].request_uuid, run[0].run)):
         steps = {container.step for container in run if not container.is_runner}
-        name = run[0].workflow if run[0].request_uuid else _alike(steps, known)
+        name = run[0].workflow if run[0].request_uuid else most_alike(steps, known)
         if not name:
             name = run[0].workflow or stem(os.path.basename(os.path.abspath(run[0].run or "")))
+            if len(runs) > 1:  # one run's folder is a poor name for them all
+                runners = (one.step for one in run if one.is_runner and not one.parent_step)
+                name = next((step for step in runners if step not in known), name)
             name = (run[0].run or name) if name in known else name
         known.setdefault(name, steps)
         for container in run:
@@ -141,9 +157,11 @@ def _name_workflows(containers: Sequence[Container]) -> None:
         _join_scatters(workflow)
 
 
-def _alike(steps: set[str], known: dict[str, set[str]]) -> str | None:
+def most_alike(steps: set[str], known: dict[str, set[str]]) -> str | None:
+    """The known workflow that has most of these steps, and not as many others."""
+
     def overlap(name: str) -> float:
-        return len(steps & known[name]) / max(len(steps | known[name]), 1)
+        return len(steps & known[name]) / max(len(steps), len(known[name]), 1)
 
     best = max(known, key=overlap, default=None)
     return best if best and overlap(best) > SAME_WORKFLOW_OVERLAP else None

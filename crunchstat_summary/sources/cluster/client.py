@@ -1,0 +1,124 @@
+"""Everything that is asked of a cluster. It is all reading."""
+
+import os
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache, partial
+from types import SimpleNamespace
+from typing import Any
+
+from ..bundle import Json
+from . import faults
+from .connection import check_host, open_api, read_settings
+from .faults import Fault, Service, refusal
+from .stored import StoredLog
+
+Filter = list[Any]
+_Settings = frozenset[tuple[str, str]]
+
+_BATCH = 250  # UUIDs in one filter
+_connecting = threading.Lock()
+
+
+class Client:
+    """Safe in any thread, if the SDK client that it wraps is."""
+
+    def __init__(self, api: Any, host: str = "the cluster", patience: float = 0.0) -> None:
+        self.host, self._api = host, api
+        self._records, self._keep = Service(host, patience), Service("Keep", patience)
+        self._gateway = Service(host, patience)
+        # Without patience of ours, the SDK retries as the client's owner set it up to.
+        self._reader_options = {"num_retries": 0} if patience else {}
+
+    def config(self) -> Json:
+        return _record(self._records.call(lambda: self._api.config()))
+
+    def get(self, table: str, uuid: str, select: Sequence[str]) -> Json:
+        return self._execute(table, "get", uuid=uuid, select=list(select))
+
+    def get_many(self, table: str, uuids: Iterable[str], select: Sequence[str]) -> Iterator[Json]:
+        """Those that can be read. A page may be cut short, so the rest is asked for again."""
+        for batch in _batches(uuids):
+            while batch:
+                query = {"filters": [["uuid", "in", batch]], "limit": len(batch), "count": "none"}
+                page = self._execute(table, "list", select=list(select), **query).get("items", ())
+                found = {record["uuid"]: record for record in page if record["uuid"] in batch}
+                yield from found.values()
+                batch = [uuid for uuid in batch if uuid not in found] if found else []
+
+    def find(
+        self, table: str, key: str, values: Iterable[str], select: Sequence[str], *filters: Filter
+    ) -> Iterator[Json]:
+        """All records that have one of `values` as their `key`."""
+        from arvados.util import keyset_list_all
+
+        def request(**query: Any) -> SimpleNamespace:
+            return SimpleNamespace(execute=lambda **_: self._execute(table, "list", **query))
+
+        for batch in _batches(values):
+            matching = [[key, "in", batch], *filters]
+            yield from keyset_list_all(request, filters=matching, select=list(select))
+
+    def manifest(self, collection_id: str) -> str:
+        return self.get("collections", collection_id, ["manifest_text"]).get("manifest_text") or ""
+
+    def stored_log(self, manifest: str) -> StoredLog:
+        from arvados.collection import CollectionReader
+        from arvados.errors import ArgumentError
+
+        try:
+            collection = CollectionReader(manifest, api_client=self._api, **self._reader_options)
+        except (ArgumentError, OSError, ValueError):
+            raise Fault("its manifest is damaged") from None
+        return StoredLog(collection, self._keep)
+
+    def log_endpoint(self, request_uuid: str, path: str, method: str = "GET") -> bytes:
+        """WebDAV below a request, which the SDK has no method for."""
+
+        def fetch() -> bytes:
+            request = self._api.container_requests().get(uuid=request_uuid)
+            url = f"{request.uri.partition('?')[0]}/log/{path}"
+            response, body = request.http.request(url, method, headers={"Depth": "1"})
+            if (status := int(response["status"])) not in (200, 207):
+                raise refusal(status, self.host)
+            return bytes(body)
+
+        return self._gateway.call(fetch)
+
+    def _execute(self, table: str, method: str, **query: Any) -> Json:
+        def execute() -> object:
+            return getattr(getattr(self._api, table)(), method)(**query).execute()
+
+        return _record(self._records.call(execute))
+
+
+def connect(api: Any = None) -> Client:
+    """Around a caller's SDK client; else this process's own, with its own credentials."""
+    if api is not None:
+        return Client(api)
+    with _connecting:
+        return _own_client(os.getpid(), frozenset(read_settings().items()))
+
+
+@lru_cache(maxsize=1)
+def _own_client(pid: int, items: _Settings) -> Client:
+    """By `pid`, since a forked worker must not speak on its parent's connections."""
+    settings, first_contact = dict(items), _first_contact(items)
+    first_contact.call(partial(check_host, settings))
+    api = first_contact.call(partial(open_api, settings))
+    return Client(api, settings["ARVADOS_API_HOST"], faults.PATIENCE_SECONDS)
+
+
+@lru_cache(maxsize=1)
+def _first_contact(items: _Settings) -> Service:
+    """Kept, so that a worker that can't connect doesn't wait anew for every log."""
+    return Service(dict(items)["ARVADOS_API_HOST"], faults.PATIENCE_SECONDS)
+
+
+def _record(answer: object) -> Json:
+    return answer if isinstance(answer, Mapping) else {}
+
+
+def _batches(values: Iterable[str]) -> Iterator[list[str]]:
+    distinct = list(dict.fromkeys(values))
+    return (distinct[start : start + _BATCH] for start in range(0, len(distinct), _BATCH))

@@ -1,0 +1,127 @@
+"""What the SDK raises, in plain words, and trying again when that may help."""
+
+import http.client
+import random
+import ssl
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from ...errors import SourceError
+from ..streams import cause_of
+
+Result = TypeVar("Result")
+
+PATIENCE_SECONDS = 8.0
+_FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 0.05, 2.0
+_SLOW_SECONDS = 4.0  # a try that takes this long to fail has met silence
+_MOST_SILENCES = 3
+_PASSING_STATUSES = {408, 409, 423, 429, 500, 502, 503, 504}
+
+
+class Fault(SourceError):
+    """In our own words alone: the SDK's messages quote URLs, signatures and headers."""
+
+    def __init__(self, message: str, is_passing: bool = False) -> None:
+        super().__init__(message)
+        self.is_passing = is_passing
+
+
+class NotFound(Fault):
+    """The cluster answers alike for what doesn't exist and what the token may not see."""
+
+
+class Service:
+    """Calls to one server, from any thread.
+
+    A passing fault is retried for `patience` seconds. Threads share that time, so that an
+    outage is waited for once, and not once for each of a workflow's logs.
+    """
+
+    def __init__(self, name: str, patience: float = 0.0) -> None:
+        self._name, self._patience = name, patience
+        self._failing_since: float | None = None
+        self._failed_at = 0.0
+        self._silences: list[Fault] = []
+
+    def call(self, action: Callable[[], Result]) -> Result:
+        began, wait = time.monotonic(), _FIRST_WAIT_SECONDS
+        if began - self._failed_at > self._patience:
+            self._recover()
+        if len(silences := self._silences) >= _MOST_SILENCES:
+            raise Fault(str(silences[-1]), is_passing=True)
+        while True:
+            tried_at = time.monotonic()
+            try:
+                result = action()
+            except Exception as error:  # the SDK has no base class, and lets its libraries' by
+                fault = _fault_of(error, self._name)
+            else:
+                self._recover()
+                return result
+            if not fault.is_passing:
+                raise fault
+            now = self._failed_at = time.monotonic()
+            since = self._failing_since = self._failing_since or tried_at
+            if now + wait > min(began, since) + self._patience:
+                if now - tried_at > _SLOW_SECONDS:
+                    self._silences.append(fault)
+                raise fault
+            time.sleep(wait * random.uniform(0.5, 1))
+            wait = min(2 * wait, _LONGEST_WAIT_SECONDS)
+
+    def _recover(self) -> None:
+        self._failing_since, self._silences = None, []
+
+
+def refusal(status: int, server: str) -> Fault:
+    if status == 404:
+        return NotFound("it is deleted, or the token may not read it")
+    if status in (401, 403):
+        return Fault(f"{server} refused the token: set ARVADOS_API_TOKEN to a current one")
+    answer = f"{server} answered {status} {http.client.responses.get(status, '')}".rstrip()
+    if status in _PASSING_STATUSES:
+        return Fault(f"{answer}: try again later", is_passing=True)
+    return Fault(answer)
+
+
+def _fault_of(error: Exception, server: str) -> Fault:
+    if isinstance(error, Fault):
+        return error
+    if status := getattr(getattr(error, "resp", None), "status", None):
+        return refusal(status, server)
+    if hasattr(error, "request_errors"):
+        return _keep_fault(list(error.request_errors().values()))
+    if isinstance(error, ssl.CertificateError):
+        return Fault(
+            f"the certificate of {server} is not trusted: name its authority in SSL_CERT_FILE, "
+            "or set ARVADOS_API_HOST_INSECURE=true for a test cluster"
+        )
+    advice = "check ARVADOS_API_HOST and the network"
+    if type(error).__name__ == "ServerNotFoundError":
+        return Fault(f"{server} is not a known host: {advice}")
+    if isinstance(error, OSError | http.client.HTTPException):
+        return Fault(f"{server} can't be reached ({_cause(error)}): {advice}", is_passing=True)
+    return Fault(f"{server} doesn't answer as Arvados does ({type(error).__name__}): {advice}")
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, TimeoutError):
+        return "no answer"
+    if isinstance(error, ssl.SSLError):
+        return "no TLS connection"
+    return cause_of(error) if isinstance(error, OSError) and error.errno else "it hung up"
+
+
+def _keep_fault(answers: list[object]) -> Fault:
+    """From what each Keep server said of a block."""
+    statuses = {getattr(answer, "status_code", 0) for answer in answers}
+    if any(getattr(answer, "reason", None) == "Checksum fail" for answer in answers):
+        return Fault("a block in Keep is damaged")
+    if statuses and statuses <= {403, 404, 410}:
+        return Fault("a block is missing from Keep")
+    if passing := statuses & _PASSING_STATUSES:
+        return refusal(max(passing), "Keep")
+    if not statuses or 0 in statuses:
+        return Fault("Keep can't be reached", is_passing=True)
+    return refusal(min(statuses), "Keep")

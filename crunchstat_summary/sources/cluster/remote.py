@@ -1,0 +1,112 @@
+"""One request's logs, wherever on the cluster they are."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from ...errors import SourceError
+from ..bundle import Advance, Content, Json, LogCollection, LogFile
+from ..streams import decompressed
+from .client import Client, connect
+from .live import live_files
+from .stored import RemoteFile, StoredLog
+
+Problems = dict[str | None, str]
+
+
+@dataclass(kw_only=True)
+class RemoteBundle:
+    """A request, or a container or a collection that has none."""
+
+    name: str
+    location: str | None = None
+    run: str | None = None
+    workflow: str | None = None
+    request: Json | None = None
+    latest: str | None = None  # the container of the last attempt
+    containers: dict[str, Json] = field(default_factory=dict)
+    log_id: str | None = None
+    size: int = 0
+    kind: Literal["remote"] = "remote"
+    # What this process has at hand: the log collection or its manifest, and a connection.
+    log: StoredLog | str | None = field(default=None, repr=False)
+    client: Client | None = field(default=None, repr=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A manifest is signed for one token, so a worker asks for its own."""
+        return {**vars(self), "log": None, "client": None}
+
+    def contents(self, advance: Advance) -> Iterator[Content]:
+        if not self.client and not self.log:
+            self._connect_worker()
+        collection = LogCollection(
+            name=self.name,
+            location=self.location,
+            run=self.run,
+            workflow=self.workflow,
+            request=self.request,
+            containers=self.containers,
+        )
+        yield collection
+        for file in self._files(collection.problems):
+            yield LogFile(
+                collection=collection,
+                name=file.name,
+                role=file.role,
+                attempt=file.attempt,
+                size=file.size,
+                chunks=decompressed(_counted(file.chunks, advance)),
+            )
+
+    def _files(self, problems: Problems) -> list[RemoteFile]:
+        """Those that can be had. Why others can't is added to `problems`."""
+        live = self._live(problems)
+        try:
+            saved = self._saved()
+        except SourceError as error:
+            saved = self._of_each_container()
+            if not (saved or live) or (self.request or {}).get("container_count", 1) != 1:
+                problems[None] = f"its log collection can't be read: {error}"
+        if live:
+            saved = [file for file in saved if file.attempt not in (None, self.latest)]
+        return [*saved, *live]
+
+    def _connect_worker(self) -> None:
+        """A fault here is the worker's and not the log's. Raised, it hands the work back."""
+        self.client = connect()
+        if self.log_id and self.size:
+            self.log = self.client.manifest(self.log_id)
+
+    def _live(self, problems: Problems) -> list[RemoteFile]:
+        state = self.containers.get(self.latest or "", {}).get("state")
+        if self.client and self.request and self.latest and state == "Running":
+            try:
+                return live_files(self.client, self.request["uuid"], self.latest)
+            except SourceError as error:
+                problems[self.latest] = f"its live log can't be read, only what it saved: {error}"
+        return []
+
+    def _saved(self) -> list[RemoteFile]:
+        if isinstance(self.log, StoredLog):
+            return self.log.files(self.latest)
+        if not (self.client and self.log_id):
+            return self._of_each_container()
+        manifest = self.log or self.client.manifest(self.log_id)
+        return self.client.stored_log(manifest).files(self.latest)
+
+    def _of_each_container(self) -> list[RemoteFile]:
+        """A container has a log collection of its own, which may outlive the request's."""
+        files = []
+        for uuid, record in self.containers.items():
+            if self.client and record.get("log"):
+                with suppress(SourceError):  # its row will say that it has no log
+                    log = self.client.stored_log(self.client.manifest(record["log"]))
+                    files += [file._replace(attempt=uuid) for file in log.files(None)]
+        return files
+
+
+def _counted(chunks: Iterable[bytes], advance: Advance) -> Iterator[bytes]:
+    for chunk in chunks:
+        advance(len(chunk))
+        yield chunk

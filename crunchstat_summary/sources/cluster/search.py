@@ -1,0 +1,201 @@
+"""From an id to a bundle for every request below it, in a few lists for each level."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice
+
+from ...errors import SourceError
+from ..bundle import Json
+from ..ids import Target
+from . import fields
+from .client import Client, Filter
+from .faults import NotFound
+from .remote import RemoteBundle
+from .stored import StoredLog, bytes_to_read
+
+MAX_REQUESTS = 200_000
+
+
+@dataclass(frozen=True)
+class Search:
+    client: Client
+    workbench_url: str | None = None
+    skip_children: bool = False
+    since: datetime | None = None
+    until: datetime | None = None
+
+    def bundles(self, target: Target) -> list[RemoteBundle | SourceError]:
+        """A fault below the top comes after the levels that were listed before it."""
+        found: list[RemoteBundle] = []
+        try:
+            for level in self._levels(self._tops(target)):
+                found += level
+        except NotFound:
+            return [*found, SourceError(f"{target.id}: {self._why_not_found(target)}")]
+        except SourceError as error:
+            lacking = "some of its steps can't be listed: " if found else ""
+            return [*found, SourceError(f"{target.id}: {lacking}{error}")]
+        if len(found) == 1 and (found[0].request or {}).get("requesting_container_uuid"):
+            found[0].run = found[0].workflow = None  # a step on its own is no workflow
+        return [*found]
+
+    def alone(self, request: Json, log: StoredLog | None) -> RemoteBundle:
+        """A request whose record may be sparse. What can't be looked up is done without."""
+        if "created_at" not in request:
+            with suppress(SourceError):
+                known = self.client.get("container_requests", request["uuid"], fields.REQUEST)
+                request = {**known, **request}
+        bundle = self._of_request(fields.slim(request))
+        bundle.log = log
+        with suppress(SourceError):
+            self._add_manifests([bundle])
+        with suppress(SourceError):
+            self._add_containers([bundle])
+        return bundle
+
+    def _tops(self, target: Target) -> list[RemoteBundle]:
+        if target.kind == "collection":
+            return [self._collection(target.id)]
+        if target.kind == "project":
+            tops = [self._of_request(request) for request in self._runs_in(target.id)]
+        elif target.kind == "container":
+            tops = [self._container(target.id)]
+        else:
+            request = self.client.get("container_requests", target.id, fields.REQUEST)
+            tops = [self._of_request(fields.slim(request))]
+        for top in tops:
+            top.run, top.workflow = top.request["uuid"] if top.request else top.latest, top.name
+        return tops
+
+    def _collection(self, collection_id: str) -> RemoteBundle:
+        manifest = self.client.manifest(collection_id)
+        files = self.client.stored_log(manifest).files(None)
+        if all(file.role in ("other", "node") for file in files):
+            raise SourceError("the collection holds no log")
+        return RemoteBundle(
+            name=collection_id,
+            location=self._link("collections", collection_id),
+            log_id=collection_id,
+            log=manifest,
+            client=self.client,
+        )
+
+    def _container(self, uuid: str) -> RemoteBundle:
+        """Its first request, which is the one that ran it. An earlier attempt has none."""
+        if requests := self._requests("container_uuid", [uuid]):
+            return self._of_request(requests[0])
+        record = self.client.get("containers", uuid, ["log"])
+        return RemoteBundle(name=uuid, latest=uuid, log_id=record.get("log"), client=self.client)
+
+    def _runs_in(self, project: str) -> list[Json]:
+        if "-j7d0g-" in project:
+            self.client.get("groups", project, ["uuid"])  # a list would just be empty
+        owners, level = {project}, [project]
+        while level:
+            is_project = ["group_class", "=", "project"]
+            below = self.client.find("groups", "owner_uuid", level, ["uuid"], is_project)
+            level = [group["uuid"] for group in below if group["uuid"] not in owners]
+            owners.update(level)
+        period: list[Filter] = [
+            ["created_at", operator, moment.isoformat()]
+            for operator, moment in ((">=", self.since), ("<", self.until))
+            if moment
+        ]
+        is_run = (["requesting_container_uuid", "=", None], ["state", "!=", "Uncommitted"])
+        if runs := self._requests("owner_uuid", sorted(owners), *is_run, *period):
+            return runs
+        raise SourceError(f"the project has no runs{' in the given period' if period else ''}")
+
+    def _levels(self, level: list[RemoteBundle]) -> Iterator[list[RemoteBundle]]:
+        seen: set[tuple[str | None, str]] = set()
+        listed = 0
+        while level:
+            self._add_manifests(level)
+            attempts = self._add_containers(level)
+            yield level
+            if self.skip_children:
+                return
+            # A container that was reused has the same children in each run that asked for it.
+            parents = defaultdict(list)
+            for bundle, uuids in zip(level, attempts, strict=True):
+                for uuid in uuids:
+                    if (bundle.run, uuid) not in seen:
+                        seen.add((bundle.run, uuid))
+                        parents[uuid].append(bundle)
+            listed += len(level)
+            level = [
+                self._of_request(request, parent)
+                for request in self._requests("requesting_container_uuid", list(parents))
+                for parent in parents[request["requesting_container_uuid"]]
+            ]
+            _check_count(listed + len(level))
+
+    def _requests(self, key: str, values: Sequence[str], *filters: Filter) -> list[Json]:
+        found = self.client.find("container_requests", key, values, fields.REQUEST, *filters)
+        requests = [fields.slim(request) for request in islice(found, MAX_REQUESTS + 1)]
+        _check_count(len(requests))
+        return sorted(requests, key=lambda request: (request["created_at"], request["uuid"]))
+
+    def _of_request(self, request: Json, parent: RemoteBundle | None = None) -> RemoteBundle:
+        return RemoteBundle(
+            name=request.get("name") or request["uuid"],
+            location=self._link("processes", request["uuid"]),
+            run=parent.run if parent else None,
+            workflow=parent.workflow if parent else None,
+            request=request,
+            latest=request.get("container_uuid"),
+            log_id=request.get("log_uuid"),
+            client=self.client,
+        )
+
+    def _add_manifests(self, level: Sequence[RemoteBundle]) -> None:
+        """In bulk. A bundle that is left without asks for its own, and notes why it can't."""
+        wanted = [one.log_id for one in level if one.request and one.log_id and not one.log]
+        records = self.client.get_many("collections", wanted, ["uuid", "manifest_text"])
+        manifests = {record["uuid"]: record["manifest_text"] for record in records}
+        for bundle in level:
+            bundle.log = bundle.log or manifests.get(bundle.log_id)
+
+    def _add_containers(self, level: Sequence[RemoteBundle]) -> list[list[str]]:
+        """Gives the attempts of each, also those whose records are hidden."""
+        attempts = [self._survey(bundle) for bundle in level]
+        wanted = (uuid for uuids in attempts for uuid in uuids)
+        found = self.client.get_many("containers", wanted, fields.CONTAINER)
+        records = {record["uuid"]: fields.slim(record) for record in found}
+        for bundle, uuids in zip(level, attempts, strict=True):
+            bundle.containers = {uuid: records[uuid] for uuid in uuids if uuid in records}
+        return attempts
+
+    def _survey(self, bundle: RemoteBundle) -> list[str]:
+        """Note a log's size, and give its attempts: only its folders name the earlier ones."""
+        earlier: list[str] = []
+        with suppress(SourceError):
+            if isinstance(log := bundle.log, str):
+                log = self.client.stored_log(log)
+                bundle.size = bytes_to_read(log.files(bundle.latest))
+            if log and bundle.request:
+                earlier = list(log.attempts())
+        return list(dict.fromkeys(filter(None, [*earlier, bundle.latest])))
+
+    def _link(self, page: str, uuid: str) -> str | None:
+        return f"{self.workbench_url}/{page}/{uuid}" if self.workbench_url else None
+
+    def _why_not_found(self, target: Target) -> str:
+        here, there = self.client.config().get("ClusterID"), target.id[:5]
+        if here and "+" not in target.id and there != here:
+            return (
+                f"it is an id of cluster {there}, and {self.client.host} is {here}: "
+                f"set ARVADOS_API_HOST and ARVADOS_API_TOKEN for {there}"
+            )
+        return (
+            f"{self.client.host} has no such {target.kind} that your token may read: "
+            "check the id, or ask its owner to share it"
+        )
+
+
+def _check_count(requests: int) -> None:
+    if requests > MAX_REQUESTS:
+        raise SourceError(f"it has over {MAX_REQUESTS:,} requests; choose fewer with --since")

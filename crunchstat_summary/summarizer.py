@@ -1,0 +1,236 @@
+"""The Arvados tool's summarizers, for arvados-cwl-runner and other programs written for it.
+
+New programs should call `crunchstat_summary.summarize`. As in that tool, keywords that mean
+nothing here are accepted, and nothing is read before `run()`.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+from .analysis.attempts import located_warnings
+from .analysis.grouping import arrange
+from .errors import SourceError
+from .loading import Options, load
+from .log import logger
+from .model.container import Container
+from .model.machines import Cluster
+from .parsing.machines import parse_cluster
+from .pipeline import read_bundle
+from .reader import CollectionReader
+from .reports import render, text
+from .sources.bundle import Bundle
+from .sources.cluster.client import connect
+from .sources.cluster.remote import RemoteBundle
+from .sources.cluster.search import Search
+from .sources.cluster.stored import StoredLog
+from .sources.ids import ClusterId, parse_id
+from .sources.lines import LinesBundle
+from .summary import Summary
+from .untrusted import clean
+
+__all__ = [
+    "CollectionSummarizer",
+    "ContainerRequestSummarizer",
+    "ContainerRequestTreeSummarizer",
+    "NewSummarizer",
+    "Summarizer",
+]
+
+_Formatted = TypeVar("_Formatted")
+_Table = defaultdict[str, defaultdict[str, float]]
+
+
+class _Summarizer:
+    label: str | None
+    uuid: str | None
+
+    def run(self) -> None:
+        """Read the logs, once. Asking for a report does so too."""
+        self._summary  # noqa: B018
+
+    def long_label(self) -> str:
+        return " ".join(filter(None, [self.label, self.uuid and f"({self.uuid})"]))
+
+    def text_report(self) -> str:
+        return render(self._summary, "text")
+
+    def html_report(self) -> str:
+        return render(self._summary, "html")
+
+    @property
+    def _summary(self) -> Summary:
+        # Not a cached_property: up to Python 3.11, that lets only one thread work at a time.
+        if "_result" not in vars(self):
+            self._result = self._summarize()
+            for line in self._warnings(self._result):
+                logger.warning("%s", line)
+        return self._result
+
+    def _summarize(self) -> Summary:
+        raise NotImplementedError
+
+    def _warnings(self, summary: Summary) -> Iterator[str]:
+        yield from summary.errors
+        for container in summary.containers:
+            yield from located_warnings(container)
+
+
+class Summarizer(_Summarizer):
+    """One container, from a reader or any other iterable of lines."""
+
+    def __init__(
+        self,
+        logdata: Any = (),
+        label: str | None = None,
+        skip_child_jobs: bool = False,
+        uuid: str | None = None,
+        **kwargs: Any,
+    ) -> None:
+        self.label, self.uuid = label, uuid
+        self._reader = kwargs.get("reader", logdata)
+
+    def text_report(self) -> str:
+        """The last attempt's block, with the findings of all."""
+        lines = [*text.block(self._latest, self._summary.cluster)]
+        return "\n".join([*lines, *self._recommend_gen("#!! {}".format)]) + "\n"
+
+    def elapsed_time(self) -> str:
+        return text.elapsed_time(self._latest) if self._latest.metrics else ""
+
+    @cached_property
+    def stats_max(self) -> _Table:
+        """`[category][metric]`, and `[category][metric + "__rate"]`; 0 for what is missing."""
+        return self._table({"": "max", "__rate": "max_rate"})
+
+    @cached_property
+    def job_tot(self) -> _Table:
+        return self._table({"": "total"})
+
+    def _recommend_gen(self, recommendformat: Callable[[str], _Formatted]) -> Iterator[_Formatted]:
+        return map(recommendformat, text.notes(self._summary))
+
+    @property
+    def _latest(self) -> Container:
+        return self._summary.containers[-1]
+
+    def _table(self, keys: Mapping[str, str]) -> _Table:
+        table: _Table = defaultdict(lambda: defaultdict(int))
+        for category, metrics in self._latest.metrics.items():
+            for name, metric in metrics.items():
+                for suffix, key in keys.items():
+                    if (value := getattr(metric, key)) is not None:
+                        table[category][name + suffix] = value
+        return table
+
+    def _summarize(self) -> Summary:
+        reader = self._reader
+        if isinstance(reader, CollectionReader):
+            self.label = self.label or str(reader)
+            return _summary_of(RemoteBundle(name=self.label, log=reader._open()), self.label)
+        self.label = self.label or self.uuid or "container"
+        with reader if isinstance(reader, AbstractContextManager) else nullcontext(reader) as lines:
+            node = reader.node_info() if hasattr(reader, "node_info") else {}
+            return _summary_of(LinesBundle(self.label, lines, node), self.label)
+
+
+class CollectionSummarizer(Summarizer):
+    """The container whose log is in a collection."""
+
+    def __init__(self, collection_id: str, **kwargs: Any) -> None:
+        reader = CollectionReader(collection_id, kwargs.get("arv"), kwargs.get("collection_object"))
+        super().__init__(reader, kwargs.get("label") or collection_id)
+
+
+class ContainerRequestSummarizer(Summarizer):
+    """One request, without its children. Its record needs no more than `uuid`."""
+
+    def __init__(
+        self,
+        process: Mapping[str, Any] | None = None,
+        label: str | None = None,
+        arv: Any = None,
+        collection_object: Any = None,
+        **kwargs: Any,
+    ) -> None:
+        self._record = process or kwargs["record"]
+        self._arv, self._collection = arv, collection_object
+        uuid = self._record["uuid"]
+        super().__init__(label=label or self._record.get("name") or uuid, uuid=uuid)
+
+    def _summarize(self) -> Summary:
+        name, record, cluster = self.label or "", self._record, Cluster()
+        log = None if self._collection is None else StoredLog(self._collection)
+        try:
+            client = connect(self._arv)
+        except SourceError:
+            if not log:
+                raise
+            latest = record.get("container_uuid")
+            return _summary_of(
+                RemoteBundle(name=name, request=record, latest=latest, log=log), name
+            )
+        with suppress(SourceError):
+            cluster = parse_cluster(client.config())
+        bundle = Search(client, cluster.workbench_url).alone(record, log)
+        return _summary_of(replace(bundle, name=name), name, cluster)
+
+    def _warnings(self, summary: Summary) -> Iterator[str]:
+        """A runner reports on every step, so only a loss is worth a line in its log."""
+        for container in summary.containers:
+            if container.partial:
+                yield from located_warnings(container)
+
+
+class ContainerRequestTreeSummarizer(_Summarizer):
+    """A request and all below it."""
+
+    def __init__(
+        self,
+        root: Mapping[str, Any] | str,
+        skip_child_jobs: bool = False,
+        label: str | None = None,
+        arv: Any = None,
+        threads: int | None = None,
+        **kwargs: Any,
+    ) -> None:
+        record = {"uuid": root} if isinstance(root, str) else root
+        self.label, self.uuid = label or record.get("name"), record["uuid"]
+        if arv is not None and not hasattr(arv, "localapi"):  # the SDK's client for one thread
+            threads = 1
+        self._options = Options(skip_children=skip_child_jobs, threads=threads or None, api=arv)
+
+    def _summarize(self) -> Summary:
+        loaded = load([ClusterId(self.uuid)], self._options)
+        if not loaded.containers:
+            raise SourceError("\n".join(loaded.errors))
+        top = loaded.containers[0]
+        self.label = self.label or top.name
+        for container in loaded.containers:
+            if container.request_uuid == top.request_uuid:
+                container.name = clean(self.label)
+        return Summary(arrange(loaded.containers), loaded.cluster, loaded.errors)
+
+
+def NewSummarizer(
+    process_or_uuid: Mapping[str, Any] | str = "", **kwargs: Any
+) -> CollectionSummarizer | ContainerRequestTreeSummarizer:
+    """The summarizer that suits a record or an id."""
+    source = kwargs.pop("record_or_uuid", process_or_uuid)
+    target = parse_id(source if isinstance(source, str) else source["uuid"])
+    if target.kind == "collection":
+        return CollectionSummarizer(target.id, **kwargs)
+    return ContainerRequestTreeSummarizer(
+        target.id if isinstance(source, str) else source, **kwargs
+    )
+
+
+def _summary_of(bundle: Bundle, name: str, cluster: Cluster | None = None) -> Summary:
+    """What is no log gives `(no report generated)` and a warning, as programs expect."""
+    containers = read_bundle(bundle).containers or [
+        Container(name=clean(name), step=clean(name), warnings=["it holds no log"])
+    ]
+    return Summary(arrange(containers), cluster)
