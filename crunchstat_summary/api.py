@@ -1,9 +1,11 @@
 """`summarize`, and the report that it returns."""
 
 import os
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from datetime import date, datetime
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .analysis.attempts import assume_request, located_warnings
 from .analysis.comparison import compare
@@ -13,15 +15,27 @@ from .loading import Loaded, Options, Source, load, load_price_list
 from .log import logger
 from .model.container import Container
 from .model.document import Document
+from .model.machines import Cluster
 from .reports import render
 from .summary import Summary
-from .units import count, in_utc, parse_size, parse_time
+from .units import count, parse_end, parse_size, parse_time
 from .workers import Progress
 
 if TYPE_CHECKING:
     import pandas
 
+Time = datetime | date | str
+
 _WARNINGS_IN_FULL = 10  # containers
+
+
+class _Overrides(NamedTuple):
+    """What the caller adds to the sources. With any of it, saved figures are worked out anew."""
+
+    vcpus: int | None
+    ram_bytes: int | None
+    prices: Cluster | None
+    at: datetime | None
 
 
 class Report(Summary):
@@ -47,9 +61,9 @@ def summarize(
     vcpus: int | None = None,
     ram: int | str | None = None,
     instance_types: str | os.PathLike[str] | None = None,
-    at: datetime | str | None = None,
-    since: datetime | str | None = None,
-    until: datetime | str | None = None,
+    at: Time | None = None,
+    since: Time | None = None,
+    until: Time | None = None,
     baseline: "Source | Report | None" = None,
     skip_child_jobs: bool = False,
     threads: int | None = None,
@@ -67,50 +81,48 @@ def summarize(
             raise UsageError(f"{name} must be a positive number")
     if not sources:
         raise UsageError("summarize needs at least one source")
-    instant, start, end = _time(at), _time(since), _time(until)
+    if baseline == "-" and "-" in sources:
+        raise UsageError("standard input can't be both a source and the baseline")
+    instant, start, end = _time(at), _time(since), _time(until, parse_end)
     if start and end and start >= end:
         raise UsageError("since must be before until")
     prices = None if instance_types is None else load_price_list(instance_types)
 
     options = Options(
-        skip_children=skip_child_jobs,
-        since=start,
-        until=end,
-        threads=threads,
-        executor=executor,
-        progress=progress,
+        skip_children=skip_child_jobs, threads=threads, executor=executor, progress=progress
     )
-    loaded = load(sources, options)
-    is_as_saved = not any([vcpus, ram, instance_types, at, since, until, skip_child_jobs])
-    if loaded.document and is_as_saved:
-        report = _restored(loaded.document)
-    else:
-        for container in loaded.containers:
-            assume_request(container, vcpus, ram_bytes)
-        cluster = loaded.cluster.updated(prices) if loaded.cluster and prices else prices
-        containers = _selected(loaded, options)
-        report = Report(containers, cluster or loaded.cluster, loaded.errors, instant)
-    _log_warnings(report)
+    overrides = _Overrides(vcpus, ram_bytes, prices, instant)
+    if baseline is not None and not isinstance(baseline, Report):  # first, to fail early
+        baseline = _report([baseline], options, overrides)
+    report = _report(sources, replace(options, since=start, until=end), overrides)
     if baseline is not None:
-        if not isinstance(baseline, Report):
-            baseline = summarize(
-                baseline,
-                vcpus=vcpus,
-                ram=ram,
-                instance_types=instance_types,
-                skip_child_jobs=skip_child_jobs,
-                threads=threads,
-                executor=executor,
-                progress=progress,
-            )
         report.comparison = compare(
             report.steps, report.workflow, baseline.steps, baseline.workflow
         )
     return report
 
 
-def _time(value: datetime | str | None) -> datetime | None:
-    return parse_time(value) if isinstance(value, str) else value and in_utc(value)
+def _time(value: Time | None, parse: Callable[[str], datetime] = parse_time) -> datetime | None:
+    if value is None:
+        return None
+    return parse(value if isinstance(value, str) else value.isoformat())
+
+
+def _report(sources: Sequence[Source], options: Options, overrides: _Overrides) -> Report:
+    loaded = load(sources, options)
+    is_as_saved = not any([*overrides, options.since, options.until, options.skip_children])
+    if loaded.document and is_as_saved:
+        report = _restored(loaded.document)
+    else:
+        for container in loaded.containers:
+            assume_request(container, overrides.vcpus, overrides.ram_bytes)
+        cluster, prices = loaded.cluster, overrides.prices
+        cluster = cluster.updated(prices) if cluster and prices else cluster or prices
+        errors = [*loaded.errors, *dict.fromkeys(loaded.saved_errors)]
+        report = Report(_selected(loaded, options), cluster, errors, overrides.at)
+    report.has_unread_sources = bool(loaded.errors)
+    _log_warnings(report)
+    return report
 
 
 def _restored(saved: Document) -> Report:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from .cli import terminal
 from .cli.arguments import ArgumentParser
 from .errors import Error, UsageError
-from .reports import FORMATS
+from .reports import COMPARING_FORMATS, FORMATS
 from .sources.ids import ClusterId
 
 if TYPE_CHECKING:
@@ -118,6 +118,8 @@ def _write(report: "Report", args: argparse.Namespace, path: str | None) -> None
     from .cli.output import write_file, write_stdout
 
     format = _format(args, path)
+    if args.baseline and format not in COMPARING_FORMATS:
+        terminal.say(f"{format} shows no comparison: use one of {', '.join(COMPARING_FORMATS)}")
     if format == "table":
         from .reports.table import Style, render
 
@@ -136,7 +138,7 @@ def _write(report: "Report", args: argparse.Namespace, path: str | None) -> None
 
 def _verdict(report: "Report", rules: Sequence["Rule"], strict: bool) -> int:
     is_partial = report.partial or bool(report.comparison and report.comparison.partial)
-    has_failed, is_met = bool(report.errors) and not report.is_restored, False
+    has_failed, is_met = report.has_unread_sources, False
     for rule in rules:
         try:
             if evidence := rule.met_by(report):

@@ -24,6 +24,10 @@ class Reading:
     unreadable: list[tuple[list[Container], str]] = field(default_factory=list)
     saved: list[tuple[str, bytes]] = field(default_factory=list)
 
+    @property
+    def faults(self) -> list[str]:
+        return [*self.errors, *(error for _, error in self.unreadable)]
+
 
 def read_bundle(
     bundle: Bundle, advance: Advance = int, may_fork: bool = False, block_bytes: int = BLOCK_BYTES

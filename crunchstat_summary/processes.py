@@ -20,7 +20,7 @@ def process_pool(size: int) -> Executor | None:
         return None
     if sys.platform == "linux" and threading.active_count() == 1:
         method = "fork"
-    elif "crunchstat_summary.command" in sys.modules and "crunchstat" in sys.argv[0]:
+    elif _is_our_command():
         method = "spawn"  # it imports the main module again, which our own command allows
     else:
         return None
@@ -28,6 +28,12 @@ def process_pool(size: int) -> Executor | None:
         return ProcessPoolExecutor(size, multiprocessing.get_context(method), _start_worker)
     except (OSError, NotImplementedError):  # no shared memory for its locks
         return None
+
+
+def _is_our_command() -> bool:
+    folder, program = os.path.split(sys.argv[0])
+    is_module = program == "__main__.py" and os.path.basename(folder) == __package__
+    return is_module or program.removesuffix(".exe") == "crunchstat-summary"
 
 
 def _start_worker() -> None:

@@ -31,7 +31,7 @@ class Summary:
         self.cluster = cluster
         self.errors = list(errors)
         self.comparison: Comparison | None = None
-        self.is_restored = False
+        self.has_unread_sources = bool(errors)  # just now, and not before a report was saved
         self._at = at
 
     @property
@@ -127,4 +127,4 @@ class Summary:
         """Take a saved report's figures as they are, in place of working them out anew."""
         self.steps, self.workflow, self.workflows, self.queues = steps, workflow, workflows, queues
         by_step = {(step.workflow, step.name): step.recommended_per_size for step in steps}
-        self._advice, self.is_restored = Advice(by_step, findings), True
+        self._advice = Advice(by_step, findings)

@@ -4,16 +4,20 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack
 
+from .errors import SourceError
 from .log import logger
 from .pipeline import Reading, read_bundle
 from .processes import process_pool, usable_cores
 from .sources.bundle import Bundle
 from .units import MIB
+from .version import __version__
 
 Progress = Callable[[int, int | None], object]  # bytes read so far, and in all if known
 Batch = dict[int, Bundle]  # by position among all bundles
+Readings = dict[int, Reading]
 
 DEFAULT_FETCH_THREADS = 8
+DEFAULT_PROCESSES = 4  # each takes memory of its own
 _WORTH_PROCESSES = 16 * MIB
 _BATCH_LOAD = 16 * MIB
 _BUNDLE_OVERHEAD = MIB // 2  # the shortest log takes as long as this much of a long one
@@ -26,9 +30,9 @@ def read_bundles(
     progress: Progress | None = None,
 ) -> list[Reading]:
     """A reading for each bundle, in order, whichever workers made it."""
-    cores = min(threads or usable_cores(), usable_cores())
+    cores = min(threads or DEFAULT_PROCESSES, usable_cores())
     meter = _Meter(bundles, progress)
-    readings: dict[int, Reading] = {}
+    readings: Readings = {}
     with ExitStack() as stack:
         pending = [
             (_submit(workers, batch, stack), batch)
@@ -39,8 +43,13 @@ def read_bundles(
             if position not in elsewhere:
                 readings[position] = read_bundle(bundle, meter.advance, cores > 1 and not pending)
                 meter.finish([bundle])
+        troubles: set[str] = set()
         for future, batch in pending:
-            readings |= _result(future, batch)
+            found, trouble = _result(future, batch, is_foreign=executor is not None)
+            if trouble and trouble not in troubles:
+                logger.warning("%s, so its logs are read here", trouble)
+                troubles.add(trouble)
+            readings |= found
             meter.finish(list(batch.values()))
     return [readings[position] for position in range(len(bundles))]
 
@@ -86,13 +95,18 @@ def _batches(bundles: Batch, cores: int) -> Iterator[Batch]:
         yield batch
 
 
-def _read_batch(batch: Batch) -> dict[int, Reading]:
+def _read_batch(batch: Batch) -> Readings:
     return {position: read_bundle(bundle) for position, bundle in batch.items()}
 
 
-def _submit(workers: Executor, batch: Batch, stack: ExitStack) -> Future[dict[int, Reading]]:
+def _work(batch: Batch, version: str) -> Readings | None:
+    """What a worker runs. Another release might count differently, so it declines."""
+    return _read_batch(batch) if version == __version__ else None
+
+
+def _submit(workers: Executor, batch: Batch, stack: ExitStack) -> Future[Readings | None]:
     try:
-        future = workers.submit(_read_batch, batch)
+        future = workers.submit(_work, batch, __version__)
     except (RuntimeError, OSError) as error:  # it broke or was shut down, or fork failed
         future = Future()
         future.set_exception(error)
@@ -100,12 +114,25 @@ def _submit(workers: Executor, batch: Batch, stack: ExitStack) -> Future[dict[in
     return future
 
 
-def _result(future: Future[dict[int, Reading]], batch: Batch) -> dict[int, Reading]:
+def _result(
+    future: Future[Readings | None], batch: Batch, is_foreign: bool
+) -> tuple[Readings, str | None]:
+    """The batch's readings, and why the worker's wouldn't do, if they had to be made here."""
     try:
-        return future.result()
+        readings = future.result()
+    except SourceError as error:
+        return _read_batch(batch), f"a worker can't read from the cluster ({error})"
     except Exception as error:  # bad input never raises, so this is a lost worker
-        logger.debug("a worker failed (%s); reading its logs here", type(error).__name__)
-        return _read_batch(batch)
+        return _read_batch(batch), f"a worker failed ({type(error).__name__})"
+    if readings is None:
+        return _read_batch(batch), f"a worker doesn't run release {__version__}"
+    if not is_foreign:
+        return readings, None
+    # Only a second look tells a bad file from one that another machine can't see.
+    doubted = {n: one for n, one in batch.items() if one.kind == "local" and readings[n].faults}
+    again = _read_batch(doubted)
+    is_blind = any(again[n].faults != readings[n].faults for n in again)
+    return readings | again, "a worker can't read the same files" if is_blind else None
 
 
 class _Meter:

@@ -1,14 +1,24 @@
 """A report beside its baseline."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 from ..model.comparison import Change, Comparison, StepChange
 from ..model.figure import columns
 from ..model.workflow import Step, Workflow
-from .grouping import StepKey
+from ..units import MINUTE
+from .grouping import most_alike
 from .usage import ratio
 
 Number = int | float | None
+
+_BRIEF_SECONDS = MINUTE  # a step this short often leaves no samples, and moves no total
+
+
+class _Pair(NamedTuple):
+    before: Step | None
+    after: Step | None
 
 
 def numeric_keys() -> list[str]:
@@ -20,61 +30,109 @@ def numeric_keys() -> list[str]:
 def compare(
     steps: Sequence[Step], workflow: Workflow, baseline_steps: Sequence[Step], baseline: Workflow
 ) -> Comparison:
-    # Two runs of one workflow often go by different names, such as their folders'.
-    by_name_alone = all(
-        len({step.workflow for step in side}) == 1 for side in (steps, baseline_steps)
-    )
-    before, after = (_keyed(side, by_name_alone) for side in (baseline_steps, steps))
-    rows = []
-    for key in after | before:
-        row = _changes([before[key]] if key in before else [], [after[key]] if key in after else [])
-        row.name, row.workflow = key[1], (after.get(key) or before[key]).workflow
-        row.status = "added" if key not in before else "removed" if key not in after else "kept"
-        rows.append(row)
-    total = _changes(baseline_steps, steps)
-    total.name = "Total"
+    pairs = _paired(baseline_steps, steps)
+    # The total has no mean time: over unlike steps, that follows their mix and not their speed.
+    total = replace(_changes(pairs), name="Total")
+    changes = {
+        key: _change(getattr(baseline, key), getattr(workflow, key)) for key in numeric_keys()
+    }
+    for key in ("cost", "cpu_seconds"):
+        if getattr(total, key).change is None:
+            changes[key] = _withheld(changes[key])
+        setattr(total, key, changes[key])
     return Comparison(
         total=total,
-        steps=sorted(rows, key=_largest_first),
-        workflow={
-            key: _change(getattr(baseline, key), getattr(workflow, key)) for key in numeric_keys()
-        },
+        steps=sorted(map(_row, pairs), key=_largest_first),
+        workflow=changes,
         partial=workflow.partial or baseline.partial,
     )
 
 
-def _keyed(steps: Sequence[Step], by_name_alone: bool) -> dict[StepKey, Step]:
-    return {(None if by_name_alone else step.workflow, step.name): step for step in steps}
+def _paired(before: Sequence[Step], after: Sequence[Step]) -> list[_Pair]:
+    if len(before) == len(after) == 1:  # two logs, each named after its file
+        return [_Pair(before[0], after[0])]
+    renamed = _renamed_workflows(before, after)
+    before = [replace(one, workflow=renamed.get(one.workflow, one.workflow)) for one in before]
+    old, new = ({(one.workflow, one.name): one for one in side} for side in (before, after))
+    return [_Pair(old.get(key), new.get(key)) for key in new | old]
 
 
-def _changes(before: Sequence[Step], after: Sequence[Step]) -> StepChange:
-    old, new = _figures(before), _figures(after)
-    return StepChange(**{key: _change(old[key], new[key]) for key in old})  # type: ignore[arg-type]
+def _renamed_workflows(
+    before: Sequence[Step], after: Sequence[Step]
+) -> dict[str | None, str | None]:
+    """Two runs of one workflow often go by different names, such as their folders'."""
+    old, new = _names_by_workflow(before), _names_by_workflow(after)
+    if len(old) == len(new) == 1:
+        return dict(zip(old, new, strict=True))
+    unmatched = {name: steps for name, steps in new.items() if name and name not in old}
+    renamed: dict[str | None, str | None] = {}
+    for name, steps in old.items():
+        if name not in new and (match := most_alike(steps, unmatched)):
+            renamed[name] = match
+            del unmatched[match]
+    return renamed
 
 
-def _figures(steps: Sequence[Step]) -> dict[str, Number]:
-    """A step that isn't there used nothing; one that was wholly reused ran for no time."""
+def _names_by_workflow(steps: Sequence[Step]) -> dict[str | None, set[str]]:
+    names: dict[str | None, set[str]] = {}
+    for step in steps:
+        names.setdefault(step.workflow, set()).add(step.name)
+    return names
 
-    def summed(key: str) -> Number:
-        ran = [getattr(step, key) for step in steps if step.reused < step.containers]
-        known = [value for value in ran if value is not None]
-        return sum(known) if known or not ran else None
 
-    timed = sum(
-        round(step.run_seconds_total / step.run_seconds_mean)
-        for step in steps
-        if step.run_seconds_total and step.run_seconds_mean
+def _row(pair: _Pair) -> StepChange:
+    row, step = _changes([pair]), pair.after or pair.before
+    assert step
+    row.name, row.workflow = step.name, step.workflow
+    row.status = "kept" if all(pair) else "added" if pair.after else "removed"
+    row.run_seconds_mean = _change(*(side.run_seconds_mean if side else None for side in pair))
+    return row
+
+
+def _changes(pairs: Sequence[_Pair]) -> StepChange:
+    sides = [list(filter(None, side)) for side in zip(*pairs, strict=True)]
+    steps = [step for side in sides for step in side]
+
+    def over_both(key: str) -> Change:
+        change = _change(*(_combined(side, key) for side in sides))
+        return _withheld(change) if any(_is_lopsided(pair, key) for pair in pairs) else change
+
+    cost = over_both("cost")
+    return StepChange(
+        containers=_change(*(sum(step.containers for step in side) for side in sides)),
+        reused=_change(*(sum(step.reused for step in side) for side in sides)),
+        cost=_withheld(cost) if any(step.unpriced_containers for step in steps) else cost,
+        cost_is_estimate=any(step.cost_is_estimate for step in steps),
+        run_seconds=over_both("run_seconds_total"),
+        cpu_seconds=over_both("cpu_seconds"),
+        memory_peak_bytes=over_both("memory_peak_bytes"),
     )
-    peaks = [step.memory_peak_bytes for step in steps if step.memory_peak_bytes is not None]
-    return {
-        "containers": sum(step.containers for step in steps),
-        "reused": sum(step.reused for step in steps),
-        "cost": summed("cost"),
-        "run_seconds": summed("run_seconds_total"),
-        "run_seconds_mean": ratio(summed("run_seconds_total"), timed),
-        "cpu_seconds": summed("cpu_seconds"),
-        "memory_peak_bytes": max(peaks, default=None),
-    }
+
+
+def _combined(steps: Sequence[Step], key: str) -> Number:
+    """A step that isn't there used nothing; one that was wholly reused ran for no time."""
+    if key == "memory_peak_bytes":
+        return max(_known(steps, key), default=None)
+    ran = list(filter(_has_run, steps))
+    known = _known(ran, key)
+    return round(sum(known), 9) if known or not ran else None
+
+
+def _known(steps: Iterable[Step], key: str) -> list[int | float]:
+    return [value for step in steps if (value := getattr(step, key)) is not None]
+
+
+def _has_run(step: Step) -> bool:
+    return step.reused < step.containers
+
+
+def _is_lopsided(pair: _Pair, key: str) -> bool:
+    """Whether just one side has the figure, so that a lost log would pass for a change."""
+    lacking = [step for step in pair if step and _has_run(step) and getattr(step, key) is None]
+    if len(lacking) != 1:
+        return False
+    seconds = lacking[0].run_seconds_max
+    return seconds is None or seconds > _BRIEF_SECONDS
 
 
 def _change(baseline: Number, current: Number) -> Change:
@@ -83,6 +141,10 @@ def _change(baseline: Number, current: Number) -> Change:
     change = round(current - baseline, 9)
     share = ratio(change, baseline)
     return Change(baseline, current, change, share and round(share, 9))
+
+
+def _withheld(change: Change) -> Change:
+    return Change(change.baseline, change.current)
 
 
 def _largest_first(row: StepChange) -> tuple[float | str, ...]:

@@ -29,13 +29,14 @@ def summarize_steps(frame: pd.DataFrame) -> list[Step]:
         run_seconds=frame.run_seconds.mask(frame.reused),
         cpu_seconds=frame.cpu_seconds.mask(frame.reused),
         cost=frame.cost.mask(frame.reused & frame.cost.notna(), 0.0),
+        unpriced=lacks_cost(frame),
         inexact=(frame.cost_is_estimate.fillna(False) & ~frame.reused) | lacks_cost(frame),
     )
     groups = rows.groupby([rows.workflow.fillna(""), "step"], sort=False)
     counts = ["succeeded", "failed", "preempted", "retried", "reused", "inexact", "partial"]
     table = pd.concat(
         [
-            groups[counts].sum(),
+            groups[[*counts, "unpriced"]].sum(),
             groups[["cost", "cpu_seconds", "run_seconds"]].sum(min_count=1),
             groups.run_seconds.agg(["mean", "min", "max"]).add_prefix("run_seconds_"),
             groups.memory_peak_bytes.max(),
@@ -63,6 +64,7 @@ def summarize_steps(frame: pd.DataFrame) -> list[Step]:
             memory_peak_bytes=whole(row["memory_peak_bytes"]),
             cost=real(row["cost"]),
             cost_is_estimate=bool(row["inexact"]) if pd.notna(row["cost"]) else None,
+            unpriced_containers=int(row["unpriced"]),
             partial=bool(row["partial"]),
             outcomes=dict(Counter(row["outcome"])),
         )

@@ -3,12 +3,11 @@
 import argparse
 import re
 from collections.abc import Callable
-from datetime import datetime, timedelta
 from typing import Any, NoReturn, TypeVar
 
 from ..errors import UsageError
 from ..reports import FORMATS
-from ..units import parse_size, parse_time
+from ..units import parse_end, parse_size, parse_time
 from ..untrusted import redact
 from ..version import __version__
 
@@ -72,7 +71,7 @@ class ArgumentParser(argparse.ArgumentParser):
             help="exit 3 on a finding (out-of-memory), a limit (cost>25) or a change (cost>+10%%)",
         )
         add("--since", type=_checked(parse_time), metavar="TIME", help="only runs begun from TIME")
-        add("--until", type=_checked(_end), metavar="TIME", help="only runs begun up to TIME")
+        add("--until", type=_checked(parse_end), metavar="TIME", help="only runs begun up to TIME")
         add("--scheduler", metavar="ADDRESS", help="read the logs on this Dask cluster")
 
         group = self.add_argument_group("as in the Arvados tool")
@@ -131,10 +130,3 @@ def _ram(text: str) -> int:
     if not (size := parse_size(text)):
         raise UsageError("a request can't be zero")
     return size
-
-
-def _end(text: str) -> datetime:
-    """A date alone includes that whole day."""
-    moment = parse_time(text)
-    is_date = re.fullmatch(r"\d{4}-\d\d-\d\d", text.strip()) and moment.year < 9999
-    return moment + timedelta(days=1) if is_date else moment

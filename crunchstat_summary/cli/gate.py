@@ -1,5 +1,6 @@
 """`--fail-on` rules."""
 
+import math
 import operator
 import re
 from dataclasses import dataclass
@@ -9,8 +10,10 @@ from ..analysis.comparison import numeric_keys
 from ..errors import Error, UsageError
 from ..model.advice import Code
 from ..summary import Summary
+from ..units import count
 
 _OPERATORS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
+_MOST_STEPS = 5
 _LIMIT = re.compile(
     r"(?P<key>\w+)\s*(?P<operator>[<>]=?)\s*(?P<sign>[+-]?)\s*\$?"
     r"(?P<amount>(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,2})?)\s*(?P<percent>%?)",
@@ -23,8 +26,17 @@ class FindingRule:
     text: str
 
     def met_by(self, summary: Summary) -> str | None:
-        steps = [finding.step for finding in summary.findings if finding.code == self.text]
-        return f"found in {', '.join(steps)}" if steps else None
+        found = [finding for finding in summary.findings if finding.code == self.text]
+        if not found:
+            return None
+        steps = [
+            f"{one.workflow}/{one.step}"
+            if len(summary.workflows) > 1 and one.workflow
+            else one.step
+            for one in found[:_MOST_STEPS]
+        ]
+        rest = len(found) - len(steps)
+        return f"found in {', '.join(steps)}" + (f" and {rest:,} more" if rest else "")
 
 
 @dataclass(frozen=True)
@@ -38,21 +50,36 @@ class LimitRule:
 
     def met_by(self, summary: Summary) -> str | None:
         """The evidence if the rule is met. An unknown figure is an Error, never a pass."""
-        value = getattr(summary.workflow, self.key)
-        if value is None:
-            raise Error(f"rule {self.text} can't be checked: {self.key} is unknown")
+        if (value := getattr(summary.workflow, self.key)) is None:
+            raise self._unknown(f"{self.key} is unknown")
         measure, evidence = value, f"{self.key} is {value:.10g}"
         if self.is_change:
-            change = summary.comparison.workflow.get(self.key) if summary.comparison else None
-            if not change or change.baseline is None or change.change is None:
-                raise Error(
-                    f"rule {self.text} can't be checked: the baseline's {self.key} is unknown"
-                )
-            measure, evidence = change.change, f"{evidence}, and was {change.baseline:.10g}"
-            if self.is_percent:  # any rise from nothing is more than any percentage
-                unbounded = change.change and float("inf")
-                measure = unbounded if change.ratio is None else round(change.ratio * 100, 6)
-        return evidence if _OPERATORS[self.operator](measure, self.limit) else None
+            measure, history = self._change(summary)
+            evidence += history
+        is_met = _OPERATORS[self.operator](measure, self.limit)
+        # A cost that leaves containers out is a lower bound: it settles only what it exceeds.
+        is_above = is_met == self.operator.startswith(">")
+        if self.key == "cost" and summary.workflow.unpriced_containers and not is_above:
+            unpriced = count(summary.workflow.unpriced_containers, "container")
+            raise self._unknown(f"cost leaves out {unpriced} of unknown price")
+        return evidence if is_met else None
+
+    def _change(self, summary: Summary) -> tuple[float, str]:
+        assert summary.comparison
+        change = summary.comparison.workflow[self.key]
+        if change.baseline is None:
+            raise self._unknown(f"the baseline's {self.key} is unknown")
+        if change.change is None:
+            raise self._unknown(f"{self.key} is unknown for some containers")
+        history = f", and was {change.baseline:.10g}"
+        if not self.is_percent:
+            return change.change, history
+        if change.ratio is None:  # any rise from nothing is more than any percentage
+            return change.change and math.inf, history
+        return round(change.ratio * 100, 6), f"{history} ({change.ratio:+.1%})"
+
+    def _unknown(self, reason: str) -> Error:
+        return Error(f"rule {self.text} can't be checked: {reason}")
 
 
 Rule = FindingRule | LimitRule

@@ -3,12 +3,17 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from ..units import yes_or_no
 from .figure import figure, nested
 
 
 @dataclass(frozen=True)
 class Change:
-    """One figure in both reports. `change` and `ratio` need both; `ratio` is change / baseline."""
+    """One figure in both reports.
+
+    `change` is unknown unless both have it, for the same things. `ratio` is change / baseline,
+    and unknown if the baseline is 0.
+    """
 
     baseline: int | float | None = None
     current: int | float | None = None
@@ -28,8 +33,10 @@ class StepChange:
     containers: Change = nested("Containers", "Attempts, reused ones too.", Change)
     reused: Change = nested("Reused", "Containers that an earlier run had finished.", Change)
     cost: Change = nested("Cost", "As in `steps`.", Change)
+    cost_is_estimate: bool = figure(
+        "Cost is an estimate", yes_or_no, "On either side, some part of it is.", False)
     run_seconds: Change = nested("Run time", "Summed over the attempts that ran.", Change)
-    run_seconds_mean: Change = nested("Mean time", "Per attempt that ran.", Change)
+    run_seconds_mean: Change = nested("Mean time", "Per attempt; not in the total.", Change)
     cpu_seconds: Change = nested("CPU time", "Summed over the attempts that ran.", Change)
     memory_peak_bytes: Change = nested("Peak memory", "The highest of one container.", Change)
 
@@ -41,4 +48,4 @@ class Comparison:
     total: StepChange = nested("Total", "All steps together.", StepChange)
     steps: list[StepChange] = nested("Steps", "Largest change first.", list)
     workflow: dict[str, Change] = nested("Workflow", "Every numeric key of `workflow`.", dict)
-    partial: bool = figure("Partial", str, "One of the two reports is partial.", False)
+    partial: bool = figure("Partial", yes_or_no, "One of the two reports is partial.", False)

@@ -19,6 +19,7 @@ FORMATS = {
     "cwl": (".cwl", ".yml", ".yaml"),
     "ldif": (".ldif",),
 }
+COMPARING_FORMATS = ("table", "markdown", "json", "html")
 
 
 def render(summary: "Summary", format: str) -> str:

@@ -106,6 +106,15 @@ def _contents(chunks: Iterable[bytes], place: _Place) -> Iterator[Content]:
         )
 
 
+def is_report_file(path: str) -> bool:
+    """Whether it starts as a saved report. One that can't be read goes by its name."""
+    try:
+        head, _ = peek(decompressed(file_chunks(path, int)))
+    except SourceError:
+        return ".json" in os.path.basename(path).lower()
+    return bool(_REPORT_START.match(head.replace(b"\0", b"")))
+
+
 def _is_report(head: bytes, place: _Place) -> bool:
     text = head.replace(b"\0", b"")  # near enough to decoding UTF-16
     is_named_json = place.name.lower().endswith(".json") and not re.search(rb" (rss|cpus)\b", text)

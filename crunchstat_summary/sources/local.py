@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from ..errors import SourceError
 from .bundle import Advance, Bundle, Content, LogCollection, LogFile, Role, attempt_of, role_of
-from .file import FileBundle, file_chunks
+from .file import FileBundle, file_chunks, is_report_file
 from .names import is_archive_name, is_hidden, is_log_name, last_name
 from .streams import cause_of, decompressed
 
@@ -97,10 +97,16 @@ def _bundles_at(path: str) -> Iterator[Bundle | SourceError]:
         return
     if not stat.S_ISDIR(status.st_mode):
         yield FileBundle(path, status.st_size if stat.S_ISREG(status.st_mode) else None)
-    elif found := list(_Search(path).below(path, ())):
+    elif found := list(_Search(path).below(path, ())) or _saved_reports(path):
         yield from found
     else:
         yield SourceError(f"{path}: the folder holds no log")
+
+
+def _saved_reports(folder: str) -> list[Bundle | SourceError]:
+    """Only for a folder without logs: a report that lies beside its logs is no second run."""
+    files = (file for file in _Listing.of(folder).others if file.size and is_report_file(file.path))
+    return [FileBundle(file.path, file.size) for file in files]
 
 
 @dataclass
