@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from .errors import SourceError
 from .parsing.blocks import Blocks
 from .parsing.values import read_json
-from .sources.cluster.client import connect
+from .sources.cluster.client import Client, connect
 from .sources.cluster.stored import RemoteFile, StoredLog
 from .sources.ids import parse_id
 from .sources.streams import decompressed
@@ -44,7 +44,8 @@ class CollectionReader(_Reader):
     def __init__(
         self, collection_id: str, api_client: Any = None, collection_object: Any = None
     ) -> None:
-        self._id, self._api = collection_id, api_client
+        self._id = collection_id
+        self._client = None if api_client is None else Client(api_client)
         self._log = None if collection_object is None else StoredLog(collection_object)
 
     def __str__(self) -> str:
@@ -75,7 +76,8 @@ class CollectionReader(_Reader):
 
     def _open(self) -> StoredLog:
         if self._log is None:
-            collection_id, client = parse_id(self._id).id, connect(self._api)
+            collection_id = parse_id(self._id).id
+            client = self._client = self._client or connect()
             try:
                 self._log = client.stored_log(client.manifest(collection_id))
             except SourceError as error:

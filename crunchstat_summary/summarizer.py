@@ -4,9 +4,10 @@ New programs should call `crunchstat_summary.summarize`. As in that tool, keywor
 nothing here are accepted, and nothing is read before `run()`.
 """
 
+from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -23,7 +24,7 @@ from .pipeline import read_bundle
 from .reader import CollectionReader
 from .reports import render, text
 from .sources.bundle import Bundle
-from .sources.cluster.client import connect
+from .sources.cluster.client import Client, connect
 from .sources.cluster.remote import RemoteBundle
 from .sources.cluster.search import Search
 from .sources.cluster.stored import StoredLog
@@ -44,13 +45,17 @@ _Formatted = TypeVar("_Formatted")
 _Table = defaultdict[str, defaultdict[str, float]]
 
 
-class _Summarizer:
+class _Summarizer(ABC):
     label: str | None
     uuid: str | None
+    _result: Summary | None = None
 
     def run(self) -> None:
         """Read the logs, once. Asking for a report does so too."""
-        self._summary  # noqa: B018
+        if self._result is None:
+            self._result = self._summarize()
+            for line in self._warnings(self._result):
+                logger.warning("%s", line)
 
     def long_label(self) -> str:
         return " ".join(filter(None, [self.label, self.uuid and f"({self.uuid})"]))
@@ -63,15 +68,12 @@ class _Summarizer:
 
     @property
     def _summary(self) -> Summary:
-        # Not a cached_property: up to Python 3.11, that lets only one thread work at a time.
-        if "_result" not in vars(self):
-            self._result = self._summarize()
-            for line in self._warnings(self._result):
-                logger.warning("%s", line)
+        self.run()
+        assert self._result
         return self._result
 
-    def _summarize(self) -> Summary:
-        raise NotImplementedError
+    @abstractmethod
+    def _summarize(self) -> Summary: ...
 
     def _warnings(self, summary: Summary) -> Iterator[str]:
         yield from summary.errors
@@ -130,7 +132,8 @@ class Summarizer(_Summarizer):
         reader = self._reader
         if isinstance(reader, CollectionReader):
             self.label = self.label or str(reader)
-            return _summary_of(RemoteBundle(name=self.label, log=reader._open()), self.label)
+            bundle = RemoteBundle(name=self.label, log=reader._open())
+            return _summary_of(bundle, self.label, _cluster_of(reader._client))
         self.label = self.label or self.uuid or "container"
         with reader if isinstance(reader, AbstractContextManager) else nullcontext(reader) as lines:
             node = reader.node_info() if hasattr(reader, "node_info") else {}
@@ -162,7 +165,7 @@ class ContainerRequestSummarizer(Summarizer):
         super().__init__(label=label or self._record.get("name") or uuid, uuid=uuid)
 
     def _summarize(self) -> Summary:
-        name, record, cluster = self.label or "", self._record, Cluster()
+        name, record = self.label or "", self._record
         log = None if self._collection is None else StoredLog(self._collection)
         try:
             client = connect(self._arv)
@@ -173,8 +176,7 @@ class ContainerRequestSummarizer(Summarizer):
             return _summary_of(
                 RemoteBundle(name=name, request=record, latest=latest, log=log), name
             )
-        with suppress(SourceError):
-            cluster = parse_cluster(client.config())
+        cluster = _cluster_of(client)
         bundle = Search(client, cluster.workbench_url).alone(record, log)
         return _summary_of(replace(bundle, name=name), name, cluster)
 
@@ -226,6 +228,13 @@ def NewSummarizer(
     return ContainerRequestTreeSummarizer(
         target.id if isinstance(source, str) else source, **kwargs
     )
+
+
+def _cluster_of(client: Client | None) -> Cluster:
+    try:
+        return parse_cluster(client.config() if client else {})
+    except SourceError:
+        return Cluster()  # the advice does without prices
 
 
 def _summary_of(bundle: Bundle, name: str, cluster: Cluster | None = None) -> Summary:

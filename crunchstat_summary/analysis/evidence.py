@@ -1,5 +1,6 @@
 """Everything that an attempt's files and records say, gathered in one place."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, replace
 from functools import reduce
@@ -11,6 +12,7 @@ from ..parsing.job import Job
 from ..parsing.lifecycle import Lifecycle
 from ..parsing.records import Asked, ContainerRecord, RequestRecord
 from ..sources.bundle import plain_name
+from ..units import count
 
 
 @dataclass(kw_only=True)
@@ -50,9 +52,8 @@ def gather(attempt: Attempt) -> Evidence:
         evidence.node = file.node or evidence.node
         evidence.record = file.record or evidence.record
         evidence.lifecycle = file.lifecycle or evidence.lifecycle
-        is_of_no_log = plain_name(file.name).endswith(".json")
-        (evidence.notes if is_of_no_log else evidence.losses).extend(_faults(file))
         evidence.notes += [f"{file.name} {note}" for note in file.notes]
+    _add_faults(evidence, attempt.files)
 
     logs = [file.stat_log for file in attempt.files if file.stat_log]
     if logs:
@@ -72,6 +73,24 @@ def gather(attempt: Attempt) -> Evidence:
     if evidence.job and evidence.job.has_children:
         evidence.notes.append("its child jobs have logs of their own, and are not included")
     return evidence
+
+
+def _add_faults(evidence: Evidence, files: list[ParsedFile]) -> None:
+    """What keeps a log from being read often keeps the others too, and is said once."""
+    alike = Counter(file.fault for file in files)
+    said = set()
+    for file in sorted(files, key=_is_record):
+        if file.fault in said:
+            continue
+        faults = list(_faults(file))
+        if file.fault and alike[file.fault] > 1 and not _is_record(file):
+            said.add(file.fault)
+            faults[0] += f" (nor can {count(alike[file.fault] - 1, 'other file')})"
+        (evidence.notes if _is_record(file) else evidence.losses).extend(faults)
+
+
+def _is_record(file: ParsedFile) -> bool:
+    return plain_name(file.name).endswith(".json")
 
 
 def _faults(file: ParsedFile) -> Iterator[str]:

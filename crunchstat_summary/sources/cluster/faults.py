@@ -1,6 +1,7 @@
 """What the SDK raises, in plain words, and trying again when that may help."""
 
 import http.client
+import os
 import random
 import ssl
 import time
@@ -8,7 +9,6 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from ...errors import SourceError
-from ..streams import cause_of
 
 Result = TypeVar("Result")
 
@@ -110,7 +110,8 @@ def _cause(error: Exception) -> str:
         return "no answer"
     if isinstance(error, ssl.SSLError):
         return "no TLS connection"
-    return cause_of(error) if isinstance(error, OSError) and error.errno else "it hung up"
+    number = getattr(error, "errno", None)
+    return os.strerror(number).lower() if number else "it hung up"
 
 
 def _keep_fault(answers: list[object]) -> Fault:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from ...units import MIB
@@ -63,18 +64,28 @@ class StoredLog:
 
     def _chunks(self, file: Any) -> Iterator[bytes]:
         with file:
-            while chunk := self._read(file):
+            for size in _read_sizes(file):
+                if not (chunk := self._read(file, size)):
+                    return
                 yield chunk.encode() if isinstance(chunk, str) else chunk
 
-    def _read(self, file: Any) -> bytes | str:
+    def _read(self, file: Any, size: int) -> bytes | str:
         if self._outage:  # a log's files share their blocks
             raise self._outage
         try:
-            chunk: bytes | str = self._keep.call(partial(file.read, _READ_BYTES))
+            chunk: bytes | str = self._keep.call(partial(file.read, size))
         except Fault as fault:
             self._outage = fault if fault.is_passing else None
             raise
         return chunk
+
+
+def _read_sizes(file: Any) -> Iterator[int]:
+    """No read spans two blocks, so that a lost one doesn't cost the one before it."""
+    for segment in file.arvadosfile.segments() if hasattr(file, "arvadosfile") else ():
+        for start in range(0, segment.range_size, _READ_BYTES):
+            yield min(_READ_BYTES, segment.range_size - start)
+    yield from repeat(_READ_BYTES)
 
 
 def bytes_to_read(files: Iterable[RemoteFile]) -> int:

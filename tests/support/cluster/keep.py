@@ -20,6 +20,7 @@ class Keep:
     def __init__(self, block_size):
         self.block_size = block_size
         self.signature = f"+A{secrets.token_hex(20)}@7fffffff"
+        self.other_signature = f"+A{secrets.token_hex(20)}@7fffffff"
         self.blocks = {}
 
     def put(self, data):
@@ -28,9 +29,9 @@ class Keep:
         self.blocks[name] = data
         return name + self.signature
 
-    def get(self, name, hints):
-        if self.signature not in hints or name not in self.blocks:
-            raise Refusal(404 if self.signature in hints else 403, "No such signed block")
+    def get(self, name, hints, signature):
+        if signature not in hints or name not in self.blocks:
+            raise Refusal(404 if signature in hints else 403, "No such signed block")
         return self.blocks[name]
 
     def pack(self, files):

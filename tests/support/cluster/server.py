@@ -28,6 +28,11 @@ _MAKE_CERTIFICATE = """openssl req -x509 -nodes -days 2 -newkey ec
     -pkeyopt ec_paramgen_curve:P-256 -subj /CN=127.0.0.1 -addext subjectAltName=IP:127.0.0.1"""
 
 
+def isolated_env(home):
+    env = {k: v for k, v in os.environ.items() if not re.fullmatch(_OUTSIDE_SETTINGS, k)}
+    return {**env, "HOME": str(home), "XDG_CONFIG_DIRS": str(home), "no_proxy": "127.0.0.1"}
+
+
 class Cluster:
     """Serves `folder` while it is entered.
 
@@ -38,6 +43,9 @@ class Cluster:
     max_page    the most items in one list response
     block_size  the largest Keep block
     verify_tls  set SSL_CERT_FILE in place of the SDK's insecure flag
+
+    While it runs, `refusals` may map kinds of request to the status that they all get.
+    `other_token` is valid too, but as on a real cluster, not with blocks signed for `token`.
     """
 
     def __init__(
@@ -54,7 +62,9 @@ class Cluster:
         self.latency, self.fail_every = latency, fail_every
         self.max_page, self.verify_tls = max_page, verify_tls
         self.counts, self.statuses = collections.Counter(), collections.Counter()
-        self.token = secrets.token_hex(25)
+        self.token, self.other_token = secrets.token_hex(25), secrets.token_hex(25)
+        self.refusals = {}
+        self.blocks_read = set()
         self.keep = Keep(block_size)
         self.store = Store(Path(folder), self.keep, missing, hidden)
         self.tables, self.blocks = self.store.tables, self.keep.blocks
@@ -80,14 +90,11 @@ class Cluster:
             self._server.socket, server_side=True, do_handshake_on_connect=False
         )
         threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
-        env = {k: v for k, v in os.environ.items() if not re.fullmatch(_OUTSIDE_SETTINGS, k)}
+        env = isolated_env(home)
         env.update(
             ARVADOS_API_HOST=f"127.0.0.1:{self.port}",
             ARVADOS_API_TOKEN=self.token,
             ARVADOS_API_HOST_INSECURE="false" if self.verify_tls else "true",
-            HOME=home,
-            XDG_CONFIG_DIRS=home,
-            no_proxy="127.0.0.1",
         )
         return {**env, "SSL_CERT_FILE": certificate} if self.verify_tls else env
 
@@ -115,15 +122,29 @@ class Cluster:
             result = _json({"errors": [repr(error)]}, 422)
         if isinstance(result, dict):
             result = _json(result)
+            result = (*result[:2], result[2].replace(*map(str.encode, self._signatures(headers))))
         with self._lock:
             self.statuses[result[0]] += 1
         return result
 
+    def _signatures(self, headers):
+        """The signature in the stored manifests, and the one that this request's token has."""
+        is_other = headers["Authorization"] == f"Bearer {self.other_token}"
+        return self.keep.signature, self.keep.other_signature if is_other else self.keep.signature
+
+    def _get_block(self, name, hints, headers):
+        data = self.keep.get(name, hints, self._signatures(headers)[1])
+        self.blocks_read.add(name)
+        return 200, {"Content-Type": "application/octet-stream"}, data
+
     def _admit(self, number, kind, method, headers):
         if self.fail_every and number % self.fail_every == 0:
             raise Refusal(503, "Service unavailable (injected)")
+        if kind in self.refusals:
+            raise Refusal(self.refusals[kind], "Refused (injected)")
         public = kind in ("discovery", "config")
-        if not public and headers["Authorization"] != f"Bearer {self.token}":
+        valid = (f"Bearer {self.token}", f"Bearer {self.other_token}")
+        if not public and headers["Authorization"] not in valid:
             raise Refusal(401, "Not logged in")
         if method == "POST" and headers["X-HTTP-Method-Override"] != "GET":
             raise Refusal(405, "Not modelled")
@@ -140,8 +161,7 @@ class Cluster:
         if method == "PUT" and re.fullmatch("/[0-9a-f]{32}", path):
             return "keep_put", lambda: self._put_block(body)
         if match := re.fullmatch(r"/([0-9a-f]{32}\+\d+)(.*)", path):
-            binary = {"Content-Type": "application/octet-stream"}
-            return "keep_block", lambda: (200, binary, self.keep.get(*match.groups()))
+            return "keep_block", lambda: self._get_block(*match.groups(), headers)
         if match := re.fullmatch(API + r"container_requests/([^/]+)/log(/.*|)", path):
             uuid, below = match[1], match[2].strip("/")
             return "webdav", lambda: serve_log(store, uuid, below, method, headers)
