@@ -10,7 +10,7 @@ from ...units import size as write_size
 from ...units import speed as write_speed
 
 _HEADROOM = 1.08
-_MOST_VALUE_STEPS = 4
+_MOST_VALUE_STEPS = 4.5
 _MOST_TIME_STEPS = 8
 _TIME_STEPS = (
     *(1, 2, 5, 10, 15, 30),
@@ -82,13 +82,13 @@ class TimeAxis:
     @property
     def caption(self) -> str:
         start = "the log's start" if self.origin is None else moment(from_epoch(self.origin))
-        return f"Time since {start}"
+        return f"Time since\n{start}"
 
     def ticks(self) -> list[Tick]:
         wide_enough = (step for step in self.steps if self.seconds / step <= _MOST_TIME_STEPS)
         step = next(wide_enough, math.ceil(self.seconds))
         return [
-            Tick(at / self.seconds, _offset(at)) for at in range(0, int(self.seconds) + 1, step)
+            Tick(at / self.seconds, _offset(at)) for at in range(0, round(self.seconds) + 1, step)
         ]
 
 

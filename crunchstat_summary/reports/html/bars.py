@@ -9,7 +9,8 @@ from ...analysis.grouping import by_step
 from ...model.container import Container
 from ...model.figure import show
 from ...model.workflow import Step
-from ...units import money, percent
+from ...units import percent, rough_money
+from .findings import saving_of
 from .names import Names
 
 _MOST_STEPS = 20
@@ -49,8 +50,7 @@ def costs(steps: Sequence[Step], names: Names) -> Costs:
     longest = max((getattr(step, key) for step in known), default=1)
     bars = []
     for step in known[:_MOST_STEPS]:
-        savings = (max(advice.saving or 0, 0) for advice in step.recommended_per_size)
-        saving = sum(savings) if is_priced else 0
+        saving = saving_of(step.recommended_per_size) if is_priced else 0
         note = show(step, "cost_share") if is_priced else ""
         bars.append(
             CostBar(
@@ -58,7 +58,7 @@ def costs(steps: Sequence[Step], names: Names) -> Costs:
                 getattr(step, key) / longest,
                 min(saving, step.cost or 0) / longest,
                 show(step, key),
-                note + (f", could save {money(saving)}" if saving else ""),
+                note + (f", could save {rough_money(saving)}" if saving else ""),
             )
         )
     return Costs(is_priced, bars, len(known) - len(bars))

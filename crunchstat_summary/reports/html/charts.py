@@ -33,6 +33,7 @@ class Chart(NamedTuple):
     axis: ValueAxis
     lines: list[Line]
     requested: float | None
+    fitted: ValueAxis | None  # to the use alone, where the request dwarfs it
 
 
 class Event(NamedTuple):
@@ -45,7 +46,8 @@ class Event(NamedTuple):
 class ChartStack:
     axis: TimeAxis
     charts: list[Chart]
-    notes: list[str]
+    is_thinned: bool
+    notes: list[str] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
     gaps: list[tuple[str, str]] = field(default_factory=list)  # from and to, as coordinates
 
@@ -58,16 +60,18 @@ def stack(axis: TimeAxis, plots: Sequence[Plot], most_bytes: int, is_thinned: bo
         used = sum(len(line.path) for chart in charts for line in chart.lines)
         if used <= most_bytes or buckets <= _FEWEST_BUCKETS:
             break
-        buckets = max(buckets // 2, _FEWEST_BUCKETS)
+        buckets = max(buckets // max(used // most_bytes, 2), _FEWEST_BUCKETS)
     is_thinned |= any(len(one.times) > 2 * buckets for plot in plots for one in plot.series)
-    note = "Long series are thinned: every stretch of time keeps its highest and lowest value."
-    return ChartStack(axis, charts, [note] if is_thinned else [])
+    return ChartStack(axis, charts, is_thinned)
 
 
 def _chart(plot: Plot, buckets: int) -> Chart:
-    axis = ValueAxis(plot.unit, max(plot.requested or 0, *(one.peak for one in plot.series)))
+    peak = max(one.peak for one in plot.series)
+    axis = ValueAxis(plot.unit, max(plot.requested or 0, peak))
+    fitted = ValueAxis(plot.unit, peak)
     lines = [
         Line(one.label, plot.unit.write(one.peak), path(one, thin(one, buckets), axis.factor))
         for one in plot.series
     ]
-    return Chart(plot.title, axis, lines, plot.requested)
+    is_dwarfed = peak > 0 and fitted.top < axis.top / 2
+    return Chart(plot.title, axis, lines, plot.requested, fitted if is_dwarfed else None)

@@ -5,22 +5,24 @@ from typing import NamedTuple
 
 from ...model.comparison import Change, Comparison, StepChange
 from ...model.figure import label
-from ..changes import COMPARED, describe_change, describe_counts
+from ..changes import COMPARED, caveats, describe_change, describe_counts, describe_totals
 from ..outline.blocks import Tone
 from .figures import Tile
 from .tables import Cell, Column, Table, table
 
 _MOST_STEPS = 500
+_NOTABLE_RATIO = 0.05  # a smaller change stays uncoloured
 _HEADLINES = ("cost", "run_seconds", "cpu_seconds", "memory_peak_bytes")
 
 
 class Changes(NamedTuple):
     counts: str
+    totals: str
     tiles: list[Tile]
     steps: Table
     added: int
     removed: int
-    partial: bool
+    caveats: list[str]
 
 
 def changes(comparison: Comparison | None) -> Changes | None:
@@ -41,15 +43,16 @@ def changes(comparison: Comparison | None) -> Changes | None:
     totals = {key: _cell(key, comparison.total) for key in _HEADLINES}
     return Changes(
         counts=_counts(comparison.total),
+        totals=describe_totals(comparison).replace("->", "→"),
         tiles=[
-            Tile(label(StepChange, key), cell.text, [cell.note], cell.tone or "plain")
+            Tile(label(StepChange, key), cell.text, [cell.note])
             for key, cell in totals.items()
             if cell.value is not None
         ],
         steps=table("step", steps, columns, _MOST_STEPS),
         added=sum(step.status == "added" for step in steps),
         removed=sum(step.status == "removed" for step in steps),
-        partial=comparison.partial,
+        caveats=list(caveats(comparison)),
     )
 
 
@@ -61,6 +64,9 @@ def _cell(key: str, row: StepChange) -> Cell:
     change: Change = getattr(row, key)
     if not change.change or change.baseline is None or change.current is None:
         return Cell(describe_change(row, key), change.change)
-    tone: Tone = "bad" if change.change > 0 else "good"
-    sides = f"{COMPARED[key](change.baseline)} → {COMPARED[key](change.current)}"
+    tone: Tone | None = None
+    if change.ratio is None or abs(change.ratio) >= _NOTABLE_RATIO:
+        tone = "warning" if change.change > 0 else "good"
+    mark = "~" * (key == "cost" and row.cost_is_estimate)
+    sides = " → ".join(mark + COMPARED[key](side) for side in (change.baseline, change.current))
     return Cell(describe_change(row, key), change.change, tone, note=sides * (row.status == "kept"))

@@ -36,6 +36,7 @@ def container_page(summary: Summary) -> dict[str, object]:
     if advice.saving:
         tiles.append(_saving_tile(advice.saving, recommendations[0]))
     earlier_panels = panels(earlier, _EARLIER_ATTEMPTS_BYTES)
+    attempt_table = container_table(attempts, earlier_panels.ids, Names(attempts))
     return {
         "name": last.name,
         "container": last,
@@ -49,7 +50,7 @@ def container_page(summary: Summary) -> dict[str, object]:
         "usage": usage_charts(last, _CHART_BYTES - _EARLIER_ATTEMPTS_BYTES * bool(earlier)),
         "totals": facts(last, *_TRAFFIC),
         "details": [*facts(last, *_COURSE), *_machine(last), *_identity(last)],
-        "attempts": container_table(attempts, earlier_panels.ids, Names(attempts)),
+        "attempts": attempt_table._replace(noun="attempt"),
         "panels": earlier_panels,
         "metrics": metric_table(last),
     }
@@ -62,13 +63,13 @@ def _cost_tile(attempts: Sequence[Container]) -> Tile:
         return own
     is_estimate = len(costs) < len(attempts) or any(one.cost_is_estimate for one in attempts)
     covered = f"{len(costs)} of {len(attempts)}" if len(costs) < len(attempts) else len(costs)
-    notes = [f"{covered} attempts; the last: {own.value}", *own.notes]
+    notes = [f"Over {covered} attempts; the last, {own.value}", *own.notes]
     return Tile(own.label, "~" * is_estimate + money(sum(costs)), notes)
 
 
 def _saving_tile(saving: str, advice: Recommendation) -> Tile:
     notes = [
-        f"A run, on {advice.instance_type}" if advice.instance_type else "A run",
+        "Each run" + (f", on {advice.instance_type}" if advice.instance_type else ""),
         f"Tentative: sized on {count(advice.containers, 'container')}" * advice.tentative,
     ]
     return Tile(label(Workflow, "saving"), saving, notes, "good")

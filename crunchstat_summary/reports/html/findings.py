@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ...model.advice import Finding, Recommendation
 from ...model.figure import show
 from ...summary import Summary
-from ...units import count, money
+from ...units import count, rough_money
 from ..cwl import snippet
 from ..outline.blocks import Tone
 
@@ -50,6 +50,7 @@ class StepAdvice(NamedTuple):
     snippets: list[Snippet]
     sizes_left_out: int
     saving: str | None
+    is_about_right: bool
 
 
 def findings_by_step(summary: Summary) -> dict[tuple[str | None, str], list[Finding]]:
@@ -60,11 +61,16 @@ def findings_by_step(summary: Summary) -> dict[tuple[str | None, str], list[Find
     return dict(steps)
 
 
+def saving_of(recommendations: list[Recommendation]) -> float:
+    """A step's part of the workflow's `saving`."""
+    return sum(max(advice.saving or 0, 0) for advice in recommendations)
+
+
 def step_advice(
     findings: list[Finding], recommendations: list[Recommendation], is_runner: bool
 ) -> StepAdvice:
     sizes = [advice for advice in recommendations if advice.vcpus or advice.ram_bytes]
-    saving = sum(max(advice.saving or 0, 0) for advice in recommendations)
+    saving = saving_of(recommendations)
     return StepAdvice(
         [
             Remark(_TITLES.get(one.code, one.code), one.code, _TONES[one.severity], one.message)
@@ -72,12 +78,15 @@ def step_advice(
         ],
         [_snippet(advice, is_runner, len(sizes) > 1) for advice in sizes[:_MOST_SIZES]],
         max(len(sizes) - _MOST_SIZES, 0),
-        money(saving) if saving else None,
+        rough_money(saving) if saving else None,
+        bool(sizes) and all(advice.about_right for advice in sizes),
     )
 
 
 def _snippet(advice: Recommendation, is_runner: bool, is_one_of_many: bool) -> Snippet:
     caption = "CWL for the top-level workflow" if is_runner else "CWL for the next run"
+    if advice.about_right:
+        caption = "The least to ask for"
     if is_one_of_many:
         asked = f"{show(advice, 'current_vcpus')} and {show(advice, 'current_ram_bytes')}"
         caption = f"CWL for {count(advice.containers, 'container')} that asked for {asked}"

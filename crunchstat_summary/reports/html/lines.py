@@ -61,5 +61,7 @@ def _through_points(xs: list[str], ys: list[str]) -> str:
 
 
 def _in_steps(start: str, xs: list[str], ys: list[str]) -> str:
+    if (start, "0") == (xs[0], ys[0]) and len(xs) > 1:  # nothing, for no time
+        xs, ys = xs[1:], ys[1:]
     turns = (f"H{x}V{after}" for x, y, after in zip(xs, ys, ys[1:], strict=False) if y != after)
     return f"M{start},{ys[0]}{''.join(turns)}H{xs[-1]}"

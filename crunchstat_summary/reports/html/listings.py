@@ -7,11 +7,12 @@ from ...model.container import FAILURES, UNSUCCESSFUL, Container, Metric
 from ...model.figure import UNKNOWN, label, show
 from ...model.workflow import Queue, Step, Workflow
 from ...units import cores, duration, number, size, speed
-from ..outline.blocks import tone_of
-from .names import Names, attempt_name, web_link
+from ..outline.blocks import attempt_name, tone_of
+from .names import Names, web_link
 from .tables import Cell, Column, Table, figure_columns, table
 
 _MOST_ROWS = 1000  # of any table but that of the containers
+_MOST_FAILURES = 6
 _SIZE_CATEGORIES = ("blkio:", "net:", "mem", "statfs")
 
 Writer = Callable[[float], str]
@@ -29,15 +30,12 @@ def container_table(
     """`panels` has the panel of each container that has one, by its `id`."""
     of = partial(figure_columns, Container)
 
-    def name(one: Container) -> Cell:
-        return Cell(attempt_name(one), opens=panels.get(id(one)))
-
     def step(one: Container) -> Cell:
         return Cell(names.step(one.workflow, one.step))
 
     has_steps = len({(one.workflow, one.step) for one in containers}) > 1
     columns = [
-        Column("Container", name, is_text=True),
+        Column("Container", partial(_name, panels), is_text=True),
         Column("Outcome", _outcome, is_text=True),
         *of("run_seconds", "cost", "cpu_mean_cores", "vcpus_requested"),
         *of("memory_peak_bytes", "ram_requested_bytes"),
@@ -52,6 +50,20 @@ def container_table(
         *of("cause"),
     ]
     return table("container", containers, columns)
+
+
+def failure_table(containers: Sequence[Container], panels: Mapping[int, str]) -> Table:
+    columns = [
+        Column("Container", partial(_name, panels), is_text=True),
+        Column("Outcome", _outcome, is_text=True),
+        *figure_columns(Container, "cause", "run_seconds", "cost"),
+    ]
+    failed = [one for one in containers if one.outcome in UNSUCCESSFUL]
+    return table("failure", failed, columns, _MOST_FAILURES)
+
+
+def _name(panels: Mapping[int, str], one: Container) -> Cell:
+    return Cell(attempt_name(one), opens=panels.get(id(one)))
 
 
 def _outcome(one: Container) -> Cell:

@@ -1,4 +1,4 @@
-"""What a page calls steps and containers, and where it may link."""
+"""What a page calls a step, and where it may link."""
 
 from collections.abc import Iterable
 
@@ -13,10 +13,6 @@ class Names:
 
     def step(self, workflow: str | None, step: str) -> str:
         return f"{workflow}/{step}" if self._has_many_workflows and workflow else step
-
-
-def attempt_name(container: Container) -> str:
-    return container.name + (f" #{container.attempt}" if container.attempt > 1 else "")
 
 
 def web_link(container: Container) -> str | None:

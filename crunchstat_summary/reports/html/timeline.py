@@ -11,18 +11,20 @@ from ...model.container import UNSUCCESSFUL, Container
 from ...model.figure import show
 from ...model.workflow import Occupancy
 from ...units import MIB, count
-from ..outline.blocks import Tone, in_a_line, tone_of
+from ..outline.blocks import Tone, attempt_name, in_a_line, tone_of
 from .axes import CORES, COUNT, SIZE, TimeAxis
 from .charts import ChartStack, Plot, stack
 from .lines import Series, coordinate
-from .names import Names, attempt_name
+from .names import Names
 
 _OCCUPANCY_BYTES = 90_000
 _MOST_BANDS = 30
 _MOST_LANES = 40  # of a band; more containers than that share lanes
 _MOST_NAMED = 300  # containers whose bars each have a tooltip
-_BAND_PIXELS, _LANE_PIXELS = 120, 14
-_MARK_PLACES = 100  # along a lane
+_LANE_PIXELS = 14
+_BAND_PIXELS, _LOW_BAND_PIXELS = 120, 42
+_MOST_TALL_BANDS = 8
+_MARK_PLACES = 60  # along a lane; in a crowd, one mark stands for all at its place
 _OCCUPANCY = (
     ("Containers", COUNT, "", 1),
     ("Cores requested", CORES, "_vcpus", 1),
@@ -79,7 +81,8 @@ def timeline(
         rest = [one for _, members in steps[_MOST_BANDS - 1 :] for one in members]
         steps[_MOST_BANDS - 1 :] = [(count(len(steps) - _MOST_BANDS + 1, "more step"), rest)]
     is_named = len(placed) <= _MOST_NAMED
-    return Timeline([_band(name, members, axis, is_named) for name, members in steps], occupancy)
+    pixels = _BAND_PIXELS if len(steps) <= _MOST_TALL_BANDS else _LOW_BAND_PIXELS
+    return Timeline([_band(*step, axis, is_named, pixels) for step in steps], occupancy)
 
 
 def _occupancy(levels: Sequence[Occupancy], axis: TimeAxis) -> Iterator[Plot]:
@@ -108,9 +111,13 @@ def _stay(container: Container, axis: TimeAxis) -> tuple[float, float, float]:
     return started if queued is None else queued, started, ended
 
 
-def _band(name: str, members: Sequence[Container], axis: TimeAxis, is_named: bool) -> Band:
+def _band(
+    name: str, members: Sequence[Container], axis: TimeAxis, is_named: bool, most_pixels: int
+) -> Band:
     lanes = min(len(members), _MOST_LANES)
-    bars, marks = [], {}
+    pixels = min(lanes * _LANE_PIXELS, most_pixels)
+    bars = []
+    marks: dict[object, Mark] = {}
     for index, one in enumerate(members):
         lane, tone = index * lanes // len(members), tone_of(one.outcome)
         queued, started, ended = _stay(one, axis)
@@ -120,11 +127,11 @@ def _band(name: str, members: Sequence[Container], axis: TimeAxis, is_named: boo
         if one.started_at:
             bars.append(Bar(tone, _box(started, ended, lane + 0.2, 0.6), tooltip))
         if one.outcome in UNSUCCESSFUL:
-            place = (lane, round(ended / axis.seconds * _MARK_PLACES), tone)
-            marks[place] = Mark(ended, (lane + 0.5) / lanes, tone)
+            mark = Mark(ended, (lane + 0.5) / lanes, tone)
+            row, column = mark.depth * pixels // _LANE_PIXELS, ended * _MARK_PLACES // axis.seconds
+            marks[index if is_named else (row, column, tone)] = mark
     # Where lanes are shared, failures are drawn last so that nothing covers them.
     bars.sort(key=lambda bar: (bar.kind != "waiting", bar.kind in ("bad", "warning")))
-    pixels = min(lanes * _LANE_PIXELS, _BAND_PIXELS)
     drawn = bars if is_named else _joined(bars)
     return Band(name, len(members), lanes, pixels, drawn, list(marks.values()))
 

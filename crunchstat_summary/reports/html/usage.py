@@ -91,7 +91,7 @@ def usage_charts(container: Container, most_bytes: int) -> ChartStack | None:
 
     events = [] if origin is None else list(_events(container, traces, origin))
     ends = [float(one.times[-1]) for plot in plots for one in plot.series]
-    axis = TimeAxis(origin, max(1, *ends, *(event.at for event in events)))
+    axis = TimeAxis(origin, round(max(1, *ends, *(event.at for event in events)), 1))
     charts = stack(axis, plots, most_bytes, any(trace.thinned for trace in traces.values()))
     widest = sorted(gaps, key=lambda gap: gap[0] - gap[1])[:_MOST_GAPS]
     charts.events = events
@@ -152,23 +152,23 @@ def _after_gaps(times: Floats, gaps: list[tuple[float, float]]) -> list[int]:
 def _events(container: Container, traces: Mapping[str, Trace], origin: float) -> Iterator[Event]:
     if container.preempted_at:
         yield Event(max(container.preempted_at.timestamp() - origin, 0), "Spot notice", "warning")
-    if container.outcome not in UNSUCCESSFUL:
+    if container.outcome not in UNSUCCESSFUL or not container.finished_at:
         return
-    # Sampling stops with the command; `finished_at` comes after the outputs are saved.
-    ends = [t.times[-1] for name, t in traces.items() if t.dated and name in ("cpu", "memory")]
-    if container.finished_at and (container.partial or not ends):
-        ends.append(container.finished_at.timestamp())
-    if ends:
-        label = show(container, "outcome").capitalize()
-        if container.outcome == "failed" and container.signal:
-            label = f"Killed by {container.signal}"
-        yield Event(float(max(ends)) - origin, label, tone_of(container.outcome))
+    end = container.finished_at.timestamp()
+    if (cpu := traces.get("cpu")) and cpu.dated and len(cpu.times) > 1 and not container.partial:
+        # `finished_at` comes after the upload; the command ended before the next sample was due.
+        end = min(end, float(cpu.times[-1] + np.median(np.diff(cpu.times))))
+    label = show(container, "outcome").capitalize()
+    if container.outcome == "failed" and container.signal:
+        label = f"Killed by {container.signal}"
+    yield Event(max(end - origin, 0), label, tone_of(container.outcome))
 
 
 def _notes(container: Container, traces: Mapping[str, Trace], idle: list[str]) -> Iterator[str]:
     sampled = traces["memory"].peak("memory_bytes") if "memory" in traces else None
     if sampled and (peak := container.memory_peak_bytes) and peak > _NOTICEABLE * sampled:
-        yield f"Memory peaked at {size(peak)} between samples; the highest is {size(sampled)}."
+        highest = f"the highest sample is {size(sampled)}"
+        yield f"Memory peaked at {size(peak)} between samples; {highest}."
     if container.memory_includes_cache:
         yield "Memory in use includes the page cache."
     if gaps := len(container.gaps):

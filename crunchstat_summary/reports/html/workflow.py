@@ -14,7 +14,14 @@ from .bars import costs, spreads
 from .comparison import changes
 from .figures import Tile, tile, workflow_meters
 from .findings import findings_by_step, step_advice
-from .listings import container_table, queue_table, severity, step_table, workflow_table
+from .listings import (
+    container_table,
+    failure_table,
+    queue_table,
+    severity,
+    step_table,
+    workflow_table,
+)
 from .names import Names, web_link
 from .panels import panels
 from .timeline import timeline
@@ -52,6 +59,7 @@ def workflow_page(summary: Summary) -> dict[str, object]:
             for key, found in findings[:_MOST_ADVISED_STEPS]
         ],
         "findings_left_out": sum(len(found) for _, found in findings[_MOST_ADVISED_STEPS:]),
+        "failures": failure_table(rows, charted.ids),
         "workflows": workflow_table(summary.workflows),
         "costs": costs(summary.steps, names),
         "spreads": spreads(summary.steps, containers, names),
@@ -101,7 +109,7 @@ def _saving_tile(summary: Summary) -> Tile:
         return tile(workflow, "saving", "" if has_prices else "For dollars, add --instance-types")
     if not workflow.saving or not workflow.cost:
         return tile(workflow, "saving")
-    share = f"{percent(workflow.saving / workflow.cost)} of the cost, with the requests below"
+    share = f"{percent(workflow.saving / workflow.cost)} of the cost"
     return tile(workflow, "saving", share)._replace(tone="good")
 
 

@@ -1,5 +1,6 @@
 // One cursor and one zoom for all the charts of a stack.
 
+const HINT = "Drag to zoom, double-click to reset. Keys: arrows move, + and - zoom, 0 resets.";
 const MOST_TICKS = 8;
 const LEAST_DRAG_PIXELS = 6;
 const LEAST_SECONDS = 4;
@@ -39,17 +40,24 @@ class ChartStack {
   addControls() {
     const button = (textContent, onclick) => element("button", { textContent, onclick });
     const controls = element("div", { className: "controls" });
-    const hint = "Drag to zoom, double-click to reset. Keys: \u2190 \u2192 move, + \u2212 zoom, 0 resets.";
     this.speaker = element("p", { className: "spoken", role: "status" });
     this.resetButton = button("Reset", () => this.reset());
     this.resetButton.ariaDisabled = true;
     controls.append(
-      element("span", { textContent: hint }),
+      element("span", { textContent: HINT }),
+      ...(this.root.querySelector(".fitted") ? [this.fitSwitch()] : []),
       button("Zoom in", () => this.zoomBy(0.5)),
       button("Zoom out", () => this.zoomBy(2)),
       this.resetButton,
     );
     this.root.prepend(controls, this.speaker);
+  }
+
+  fitSwitch() {
+    const label = element("label");
+    const onchange = ({ target }) => this.charts.forEach((chart) => chart.fit(target.checked));
+    label.append(element("input", { type: "checkbox", onchange }), "Fit to use");
+    return label;
   }
 
   follow(plot) {
@@ -58,7 +66,10 @@ class ChartStack {
       return this.from + clamp((clientX - left) / width, 0, 1) * this.span;
     };
     plot.append(element("div", { className: "cursor" }));
-    plot.addEventListener("dblclick", () => this.reset());
+    plot.addEventListener("dblclick", (event) => {
+      this.reset();
+      this.point(timeAt(event));
+    });
     plot.addEventListener("pointermove", (event) => this.point(timeAt(event)));
     plot.addEventListener("pointerdown", (event) => {
       if (event.button) return;
@@ -165,7 +176,8 @@ class ChartStack {
     }
     const { origin } = this.root.dataset;
     const anchor = this.drag?.time ?? time;
-    this.clock.textContent = `At ${offset(time)}\n${origin && moment(Number(origin) + Math.round(time))}`;
+    const date = origin && moment(Number(origin) + Math.round(time));
+    this.clock.textContent = `At ${offset(time)}\n${date}`;
     this.root.style.setProperty("--from", this.place(Math.min(anchor, time)));
     this.root.style.setProperty("--width", `${(Math.abs(time - anchor) / this.span) * 100}%`);
   }

@@ -36,6 +36,8 @@ class Chart {
   constructor(figure) {
     const { unit, factor } = figure.dataset;
     const keys = figure.querySelectorAll(".key");
+    this.drawing = figure.querySelector(".data");
+    this.scales = [...figure.querySelectorAll("[data-top]")];
     this.title = figure.querySelector("h3").firstChild.textContent.trim();
     this.mode = figure.querySelector("h3 small");
     this.write = (value) => (value === undefined ? "-" : writers[unit](value * factor));
@@ -53,6 +55,15 @@ class Chart {
   shade({ path, stretches }) {
     const areas = stretches.map((points) => `M${points[0][0]},0 ${points.join(" ")}V0z`);
     path.before(svgElement("path", { class: "area", d: areas.join("") }));
+  }
+
+  // A chart whose request dwarfs its use has a second scale.
+  fit(toUse) {
+    const chosen = this.scales.at(toUse ? -1 : 0);
+    for (const scale of this.scales) scale.toggleAttribute("hidden", scale !== chosen);
+    const [from, , span] = this.drawing.getAttribute("viewBox").split(" ");
+    const { top } = chosen.dataset;
+    this.drawing.setAttribute("viewBox", `${from} -${top} ${span} ${top}`);
   }
 
   // The values at `time`, or the peaks if it is null.
