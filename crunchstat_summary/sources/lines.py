@@ -27,8 +27,9 @@ class LinesBundle:
             yield LogFile(collection=collection, name="node.json", role="node", chunks=[node])
 
     def _chunks(self) -> Iterator[bytes]:
-        """Lines may come with their ends or without."""
-        lines = iter(self.lines)
+        """Lines may come with their ends or without. The last stays as it is: it may be cut."""
+        lines, gap = iter(self.lines), ""
         while batch := list(islice(lines, _LINES_AT_A_TIME)):
-            ended = [line if line.endswith("\n") else f"{line}\n" for line in batch]
-            yield "".join(ended).encode(errors="replace")
+            text = gap + "\n".join(line.removesuffix("\n") for line in batch)
+            gap = "" if batch[-1].endswith("\n") else "\n"
+            yield (text if gap else f"{text}\n").encode(errors="replace")

@@ -53,6 +53,14 @@ def test_lines_give_the_report_of_the_same_file(tmp_path, make):
     assert ran(make()).text_report() == expected
 
 
+def test_a_last_line_that_is_cut_is_not_taken_for_a_sample(caplog):
+    stats = "".join(lines(LEAN))
+    cut = stats[: stats.rindex(" cpus") + len(" cpus")]
+    summarizer = ran(Summarizer(StubReader(io.StringIO(cut))))
+    assert summarizer.job_tot["cpu"]["user+sys"] == pytest.approx(1.6 * 570)
+    assert "ends in the middle of a line" in caplog.text
+
+
 def test_the_tables_give_zero_for_what_is_missing():
     summarizer = ran(Summarizer(StubReader(LINES), "align", uuid="zzzzz-xvhdp-000000000000000"))
     assert summarizer.stats_max["mem"]["rss"] == 3 * GiB
@@ -150,7 +158,12 @@ def test_the_client_that_is_passed_is_used(serve):
 def test_nothing_is_asked_before_run(serve):
     cluster, unknown = serve(RUN), "zzzzz-4zz18-000000000000000"
     ContainerRequestSummarizer(record_of(cluster, STEP))
-    summarizers = [NewSummarizer(unknown), NewSummarizer(unknown.replace("4zz18", "xvhdp"))]
+    record = {"uuid": unknown.replace("4zz18", "xvhdp")}
+    summarizers = [
+        NewSummarizer(unknown),
+        NewSummarizer(record),
+        ContainerRequestSummarizer(record),
+    ]
     assert not cluster.counts
     for summarizer in summarizers:
         with pytest.raises(cs.SourceError, match="-000000000000000: "):

@@ -45,9 +45,12 @@ class Search:
     def alone(self, request: Json, log: StoredLog | None) -> RemoteBundle:
         """A request whose record may be sparse. What can't be looked up is done without."""
         if "created_at" not in request:
-            with suppress(SourceError):
-                known = self.client.get("container_requests", request["uuid"], fields.REQUEST)
-                request = {**known, **request}
+            uuid = request["uuid"]
+            try:
+                request = {**self.client.get("container_requests", uuid, fields.REQUEST), **request}
+            except SourceError as error:
+                if not log and "log_uuid" not in request:
+                    raise SourceError(f"{uuid}: {error}") from None
         bundle = self._of_request(fields.slim(request))
         bundle.log = log
         with suppress(SourceError):
