@@ -18,6 +18,7 @@ lint: .venv/.installed-dev
 runner-env:
 	$(PYTHON) -m venv .venv-runner
 	.venv-runner/bin/pip install --quiet arvados-cwl-runner==3.2.1
+	rm -rf build  # setuptools would install files that it finds left there
 	.venv-runner/bin/pip install --quiet .
 
 $(BIN)/python:

@@ -112,16 +112,20 @@ def percent(ratio: float) -> str:
     return "<1%" if 0 < ratio < 0.005 else f"{ratio:.0%}"
 
 
+def _amount(value: float, unit: str) -> str:
+    return f"{number(value)} {unit}{'' if number(value) == '1' else 's'}"
+
+
 def cores(value: float) -> str:
-    return "1 core" if number(value) == "1" else f"{number(value)} cores"
+    return _amount(value, "core")
 
 
 def core_hours(core_seconds: float) -> str:
-    return f"{number(core_seconds / HOUR)} core-hours"
+    return _amount(core_seconds / HOUR, "core-hour")
 
 
 def gib_hours(mib_seconds: float) -> str:
-    return f"{number(mib_seconds / KIB / HOUR)} GiB-hours"
+    return _amount(mib_seconds / KIB / HOUR, "GiB-hour")
 
 
 def moment(value: datetime) -> str:
