@@ -40,7 +40,7 @@ def advise(containers: Sequence[Container], cluster: Cluster | None) -> Advice:
         advised = [replace(p.recommendation, evidence=evidence(p, case.runs)) for p in plans]
         recommendations[workflow, step] = advised
         gains = [
-            sum(max(getattr(one, key) or 0, 0) for one in advised)
+            sum(max(getattr(one, key) or 0.0, 0.0) for one in advised)
             for key in ("saving", "vcore_seconds_saved", "mib_seconds_saved")
         ]
         is_priced = any(one.saving is not None for one in advised)

@@ -12,6 +12,8 @@ from ..units import MIB
 from .frame import instant, real, total
 from .steps import lacks_cost
 
+_LONGEST_RUN = 1e9  # seconds; more is damage, and beyond pandas's times
+
 
 def summarize_workflow(
     frame: pd.DataFrame, steps: Sequence[Step], timeline: list[Occupancy]
@@ -71,7 +73,8 @@ def _part(values: "pd.Series[float]", is_measured: bool) -> float | None:
 def _wall_seconds(ran: pd.DataFrame) -> float | None:
     if len(ran) == 1:
         return total(ran.run_seconds)
-    ends = ran.finished_at.fillna(ran.started_at + pd.to_timedelta(ran.run_seconds, unit="s"))
+    so_far = pd.to_timedelta(ran.run_seconds.where(ran.run_seconds < _LONGEST_RUN), unit="s")
+    ends = ran.finished_at.fillna(ran.started_at + so_far)
     runs = ran.assign(end=ends).groupby(ran.run.fillna(""))
     seconds = (runs.end.max() - runs.started_at.min()).dt.total_seconds()
     return total(seconds[seconds >= 0])

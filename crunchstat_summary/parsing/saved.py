@@ -3,6 +3,7 @@
 from dataclasses import is_dataclass
 from datetime import datetime
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 import msgspec
@@ -36,6 +37,8 @@ def parse_report(text: bytes) -> Document:
         if not document.containers or not document.steps:
             raise ValueError("it has no containers or no steps")
         _checked(document, "")
+        if any(one.at > later.at for one, later in pairwise(document.workflow.timeline)):
+            raise ValueError("its timeline is out of order")
     except RecursionError:
         raise SourceError("its JSON is nested too deeply") from None
     except (msgspec.DecodeError, ValueError) as error:
