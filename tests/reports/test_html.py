@@ -83,6 +83,14 @@ def test_a_workflow_has_its_totals_steps_and_queues(genomics):
     assert "Running 7 Waiting 6" in words(genomics, "timeline")
 
 
+def test_many_failures_dont_bury_the_greatest_saving(tmp_path):
+    killed = [KILLED.but(name=f"killed{letter}") for letter in "abcdefgh"]
+    run = write_workflow(tmp_path, workflow(*killed, BUSY))
+    unfolded, _, folded = words(cs.summarize(run, instance_types=PRICES)).partition("more steps")
+    assert "align Could save" in unfolded
+    assert "killedh Out of memory" in folded
+
+
 def test_the_attempts_of_a_request_are_one_page_with_their_whole_cost(tmp_path):
     report = report_of(tmp_path, PREEMPTED, PREEMPTED.retry(seconds=3600))
     text = words(report)
@@ -185,6 +193,11 @@ def test_a_line_breaks_where_a_value_is_missing(tmp_path):
     report = report_of(tmp_path, STAIRS.but(memory=2 * GiB))
     report.containers[0].traces["memory"].columns["memory_bytes"][[10, 12]] = np.nan
     assert first_line(report, "Memory") == "M0,2L90,2M110,2L110,2M130,2L600,2"
+
+
+def test_a_lone_sample_is_a_dot(tmp_path):
+    page = report_of(tmp_path, STAIRS.but(seconds=10, cpu=2)).render("html")
+    assert 'class="line s1 dot" d="M10,2H10"' in page
 
 
 def test_a_kill_is_marked_before_the_upload_that_follows(tmp_path):

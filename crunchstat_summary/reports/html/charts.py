@@ -26,6 +26,7 @@ class Line(NamedTuple):
     label: str
     peak: str
     path: str
+    is_dot: bool
 
 
 class Chart(NamedTuple):
@@ -69,9 +70,10 @@ def _chart(plot: Plot, buckets: int) -> Chart:
     peak = max(one.peak for one in plot.series)
     axis = ValueAxis(plot.unit, max(plot.requested or 0, peak))
     fitted = ValueAxis(plot.unit, peak)
-    lines = [
-        Line(one.label, plot.unit.write(one.peak), path(one, thin(one, buckets), axis.factor))
-        for one in plot.series
-    ]
+    lines = []
+    for one in plot.series:
+        drawn = path(one, thin(one, buckets), axis.factor)
+        is_dot = one.times[-1] == (one.times if one.since is None else one.since)[0]
+        lines.append(Line(one.label, plot.unit.write(one.peak), drawn, is_dot))
     is_dwarfed = peak > 0 and fitted.top < axis.top / 2
     return Chart(plot.title, axis, lines, plot.requested, fitted if is_dwarfed else None)

@@ -29,7 +29,7 @@ def changes(comparison: Comparison | None) -> Changes | None:
     if comparison is None:
         return None
     steps = comparison.steps
-    has_many_workflows = len({step.workflow for step in steps if step.status != "removed"}) > 1
+    has_many_workflows = len({step.workflow for step in steps}) > 1
 
     def name(row: StepChange) -> Cell:
         within = f"{row.workflow}/" if has_many_workflows and row.workflow else ""

@@ -16,8 +16,9 @@ from .names import Names, web_link
 from .panels import panels
 from .usage import usage_charts
 
-_CHART_BYTES = 215_000
-_EARLIER_ATTEMPTS_BYTES = 80_000  # of those
+# The charts get what is left of this by the metrics and the earlier attempts.
+_BYTES = 225_000
+_METRIC_BYTES, _EARLIER_ATTEMPTS_BYTES = 130, 80_000
 _TRAFFIC = (
     *("cpu_seconds", "network_bytes", "network_peak_bytes_per_second", "disk_read_bytes"),
     *("disk_write_bytes", "keep_bytes", "keep_cache_miss_ratio", "keep_cache_utilization_ratio"),
@@ -37,6 +38,8 @@ def container_page(summary: Summary) -> dict[str, object]:
         tiles.append(_saving_tile(advice.saving, recommendations[0]))
     earlier_panels = panels(earlier, _EARLIER_ATTEMPTS_BYTES)
     attempt_table = container_table(attempts, earlier_panels.ids, Names(attempts))
+    metrics = metric_table(last)
+    taken = _METRIC_BYTES * len(metrics.rows) + _EARLIER_ATTEMPTS_BYTES * bool(earlier)
     return {
         "name": last.name,
         "container": last,
@@ -47,12 +50,16 @@ def container_page(summary: Summary) -> dict[str, object]:
         "meters": container_meters(last),
         "advice": advice,
         "changes": changes(summary.comparison),
-        "usage": usage_charts(last, _CHART_BYTES - _EARLIER_ATTEMPTS_BYTES * bool(earlier)),
+        "usage": usage_charts(last, _BYTES - taken),
         "totals": facts(last, *_TRAFFIC),
-        "details": [*facts(last, *_COURSE), *_machine(last), *_identity(last)],
+        "details": [
+            *facts(last, *_COURSE, *["tasks"] * ((last.tasks or 0) > 1)),
+            *_machine(last),
+            *_identity(last),
+        ],
         "attempts": attempt_table._replace(noun="attempt"),
         "panels": earlier_panels,
-        "metrics": metric_table(last),
+        "metrics": metrics,
     }
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ...model.container import Container
-from ...model.figure import figures, show
+from ...model.figure import figures, label, show
 from ...model.workflow import Workflow
 from ...units import percent
 from ..outline.blocks import Tone, in_a_line, tone_of
@@ -43,10 +43,10 @@ class Fact(NamedTuple):
 
 
 def tile(owner: Any, key: str, *notes: str) -> Tile:
-    label = figures(owner.__class__)[key].label
+    name = label(type(owner), key)
     if getattr(owner, key) is None:
-        return Tile(label, NOT_KNOWN, notes, "quiet")
-    return Tile(label, show(owner, key), notes)
+        return Tile(name, NOT_KNOWN, notes, "quiet")
+    return Tile(name, show(owner, key), notes)
 
 
 def facts(owner: Any, *keys: str) -> list[Fact]:
@@ -89,9 +89,9 @@ def cost_tile(container: Container) -> Tile:
 
 
 def container_meters(one: Container) -> list[Meter]:
-    cpu = _meter("Mean CPU", one, "cpu_mean_cores", "vcpus_requested", "cpu_peak_cores")
-    memory = _meter("Peak memory", one, "memory_peak_bytes", "ram_requested_bytes")
-    space = _meter("Temp space", one, "disk_growth_bytes", "tmp_requested_bytes")
+    cpu = _meter(one, "cpu_mean_cores", "vcpus_requested", "cpu_peak_cores")
+    memory = _meter(one, "memory_peak_bytes", "ram_requested_bytes")
+    space = _meter(one, "disk_growth_bytes", "tmp_requested_bytes")
     memory_notes = [
         "Includes the page cache" * bool(one.memory_includes_cache),
         in_a_line(one, "swap_peak_bytes") * bool(one.swap_peak_bytes),
@@ -109,17 +109,17 @@ def container_meters(one: Container) -> list[Meter]:
 
 
 def workflow_meters(workflow: Workflow) -> Iterator[Meter]:
-    for label, key in (("CPU used", "vcore_seconds"), ("Memory used, at its peaks", "mib_seconds")):
+    for key in ("vcore_seconds", "mib_seconds"):
         notes = [f"{kind}_{key}" for kind in ("saved", "preempted")]
         notes = [note for note in notes if getattr(workflow, note)]
         if getattr(workflow, key) is not None:
-            yield _meter(label, workflow, f"used_{key}", key, *notes)
+            yield _meter(workflow, f"used_{key}", key, *notes)
 
 
-def _meter(label: str, owner: Any, used_key: str, requested_key: str, *note_keys: str) -> Meter:
+def _meter(owner: Any, used_key: str, requested_key: str, *note_keys: str) -> Meter:
     used, requested = getattr(owner, used_key), getattr(owner, requested_key)
     return Meter(
-        label,
+        label(type(owner), used_key),
         NOT_KNOWN if used is None else show(owner, used_key),
         show(owner, requested_key) if requested else None,
         _share(used, requested),

@@ -10,6 +10,8 @@ from ...units import count, rough_money
 from ..cwl import snippet
 from ..outline.blocks import Tone
 
+_LEADING_STEPS, _LEADING_SAVERS = 4, 2
+UNFOLDED_STEPS = _LEADING_STEPS + _LEADING_SAVERS
 _MOST_SIZES = 3  # of one step
 _TONES: dict[str, Tone] = {"error": "bad", "warning": "warning", "info": "plain"}
 _TITLES = {
@@ -54,11 +56,14 @@ class StepAdvice(NamedTuple):
 
 
 def findings_by_step(summary: Summary) -> dict[tuple[str | None, str], list[Finding]]:
-    """Steps come in the order of their first finding."""
+    """In the order of the findings, except that many failures don't bury the greatest savings."""
     steps = defaultdict(list)
     for finding in summary.findings:
         steps[finding.workflow, finding.step].append(finding)
-    return dict(steps)
+    keys = list(steps)
+    savers = [key for key in keys[_LEADING_STEPS:] if any(one.saving for one in steps[key])]
+    savers.sort(key=lambda key: -saving_of(summary.recommendations(*key)))
+    return {key: steps[key] for key in (*keys[:_LEADING_STEPS], *savers[:_LEADING_SAVERS], *keys)}
 
 
 def saving_of(recommendations: list[Recommendation]) -> float:

@@ -13,7 +13,7 @@ from ..outline.findings import partial_lines
 from .bars import costs, spreads
 from .comparison import changes
 from .figures import Tile, tile, workflow_meters
-from .findings import findings_by_step, step_advice
+from .findings import UNFOLDED_STEPS, findings_by_step, step_advice
 from .listings import (
     container_table,
     failure_table,
@@ -58,6 +58,7 @@ def workflow_page(summary: Summary) -> dict[str, object]:
             (names.step(*key), step_advice(found, summary.recommendations(*key), key in runners))
             for key, found in findings[:_MOST_ADVISED_STEPS]
         ],
+        "unfolded_steps": UNFOLDED_STEPS,
         "findings_left_out": sum(len(found) for _, found in findings[_MOST_ADVISED_STEPS:]),
         "failures": failure_table(rows, charted.ids),
         "workflows": workflow_table(summary.workflows),

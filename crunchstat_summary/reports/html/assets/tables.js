@@ -1,14 +1,15 @@
 // Sorting and filtering.
 
+const FOLDED_ROWS = 25; // as in tables.css and tables.html
 const collator = new Intl.Collator("en", { numeric: true });
 
 class Listing {
   constructor(root) {
-    this.root = root;
     this.body = root.querySelector("tbody");
     this.rows = [...this.body.rows];
     this.headers = [...root.querySelectorAll("th")];
     this.input = root.querySelector(".filter input");
+    this.unfold = root.querySelector(".unfold");
     this.tally = root.querySelector("output");
     this.total = this.tally.value;
 
@@ -48,7 +49,10 @@ class Listing {
     for (const row of matching) fragment.append(row);
     this.body.append(fragment);
     this.tally.value = words.length ? `${number(matching.length)} of ${this.total}` : this.total;
-    this.root.querySelector(".unfold span").textContent = number(matching.length);
+    if (this.unfold) {
+      this.unfold.hidden = matching.length <= FOLDED_ROWS;
+      this.unfold.lastElementChild.textContent = number(matching.length);
+    }
   }
 }
 
