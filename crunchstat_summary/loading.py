@@ -122,6 +122,8 @@ def _add_logs(loaded: Loaded, readings: Sequence[Reading]) -> None:
     alive = {one.run for one in containers if one.run and id(one) not in without_log}
     loaded.errors += [error for reading in readings for error in reading.errors]
     loaded.errors += [error for attempts, error in unreadable if attempts[0].run not in alive]
+    barren = [run for reading in readings for run in reading.passed_over if run not in runs]
+    loaded.errors += [f"{run}: it holds no log" for run in barren]
     loaded.containers += [
         one for one in containers if id(one) not in without_log or one.run in alive
     ]

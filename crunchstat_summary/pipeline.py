@@ -10,6 +10,7 @@ from .parsing.collection import ParsedCollection
 from .parsing.values import read_text
 from .sources.bundle import Advance, Bundle, LogCollection, LogFile, SavedReport
 from .units import MIB
+from .untrusted import redact
 
 MAX_SAVED_REPORT_BYTES = 2048 * MIB
 
@@ -23,6 +24,8 @@ class Reading:
     # Collections that gave nothing. Beside others they are listed; alone they are errors.
     unreadable: list[tuple[list[Container], str]] = field(default_factory=list)
     saved: list[tuple[str, bytes]] = field(default_factory=list)
+    # Folders and archives in which a file was passed over as no log. They may hold no other.
+    passed_over: list[str] = field(default_factory=list)
 
     @property
     def faults(self) -> list[str]:
@@ -56,6 +59,8 @@ def read_bundle(
     for collection in sorted(collections, key=lambda one: (one.location or "").split("/")):
         containers, problem = containers_of(collections[collection])
         reading.containers += containers
+        if collection.optional and collection.run and not containers:
+            reading.passed_over.append(redact(collection.run))
         if problem:
             reading.unreadable.append((containers, str(problem)))
     return reading

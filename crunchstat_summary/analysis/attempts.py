@@ -85,7 +85,9 @@ def _with_records(attempts: list[Evidence], collection: LogCollection) -> list[E
             # Its record is hidden, but only a cancelled container is ever tried again.
             evidence.record = replace(evidence.record, state="Cancelled")
         problems = map(collection.problems.get, dict.fromkeys([None, evidence.uuid]))
-        evidence.losses += filter(None, problems)
+        for problem in filter(None, problems):
+            if not any(loss.endswith(problem) for loss in evidence.losses):
+                evidence.losses.append(problem)
     return attempts
 
 
