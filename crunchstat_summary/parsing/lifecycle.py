@@ -17,7 +17,7 @@ _MESSAGE = re.compile(
     rf"""
       (?P<launched>crunch-run\ .*started$)
     | (?P<executing>Executing\ container:?\ '?(?P<uuid>[0-9a-z]{{5}}-[0-9a-z]{{5}}-[0-9a-z]{{15}})?)
-    | (?P<on_host>Executing\ on\ host\ '(?P<host>[^']+)')
+    | (?P<on_host>Executing\ on\ host\ '(?P<host>[^']{{1,255}})')
     | (?P<price_change>Instance\ price\ changed\ to\ (?P<price>{_NUMBER}(?:\.\d*)?(?:e[+-]\d\d)?)
         \ at\ (?P<day>\S+)\ (?P<clock>\S+)\ (?P<zone_hours>[+-]\d\d)(?P<zone_minutes>\d\d))
     | (?P<starting>Starting\ (?:Docker\ )?container\b)

@@ -14,7 +14,7 @@ from .lifecycle import Lifecycle
 from .lookahead import scans
 from .scan import Scan, scan
 
-MAX_PREAMBLE_BYTES = 32 * MIB  # with no line of a log in this much, a file is none
+MAX_PREAMBLE_BYTES = 16 * MIB  # with no line of a log in this much, a file is none
 _MAX_REMEMBERED_SHAPES = 4096
 _SIMULTANEOUS = "adds up runs that overlap in time: was it joined with hoststat.txt, or a copy?"
 

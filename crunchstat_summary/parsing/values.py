@@ -14,9 +14,9 @@ from .blocks import as_utf8
 
 MAX_JSON_BYTES = 256 * MIB
 _LARGEST = 2**63
-# A string, to be kept; or what hand-edited JSON gathers: a comment, a comma before a bracket.
+# A string, to be kept; or what hand-edited JSON gathers: comments, Markdown fences, last commas.
 _STRING_OR_EXTRA = re.compile(
-    r'("(?:[^"\\\n]|\\.)*")|//[^\n]*|/\*.{0,10000}?\*/|,(?=\s*[}\]])', re.DOTALL
+    r'("[^"\\\n]*(?:\\.[^"\\\n]*)*"?)|(?://|```)[^\n]*|/\*.*?(?:\*/|\Z)|,(?=\s*[}\]])', re.DOTALL
 )
 
 

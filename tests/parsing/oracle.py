@@ -44,7 +44,7 @@ def runs(category, samples):
         if category == "mem":
             is_new = sample.values["pgmajfault"] < last.values["pgmajfault"]
         elif category.startswith(FROM_MOUNT):
-            is_new = sample.values == sample.deltas and any(last.values.values())
+            is_new = last.values != sample.values == sample.deltas
         else:
             is_new = sample.interval is None
         if is_new:

@@ -67,6 +67,7 @@ GPU = {"Stack": "cuda", "DriverVersion": "12.0", "HardwareTarget": "9.0", "Devic
         (NODE | {"Name": "large", "Scratch": 10**9}, None),
         ({key.lower(): str(value) for key, value in NODE.items()}, None),
         (NODE | {"RAM": "8GiB"}, None),
+        (f"```json\n{json.dumps(NODE)}\n```\n", None),
         (json.dumps(NODE, indent=1).replace("\n", "\r\n").encode("utf-16"), None),
         (b"\xef\xbb\xbf// saved\n" + json.dumps(NODE).replace("}", ",}").encode(), None),
     ],
@@ -103,6 +104,7 @@ def test_an_unreadable_price_is_unknown_and_says_so(read, price):
 
 
 UNREADABLE = ['{"VCPUs": 2, "RA', "[1]", "<html>404</html>", b"\xff\x00\x01", "[" * 10**5]
+UNREADABLE += ["{" + piece * 10**5 for piece in ('\\"', "/* ")]
 
 
 @pytest.mark.parametrize("content", UNREADABLE, ids=range(len(UNREADABLE)))
