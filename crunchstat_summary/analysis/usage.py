@@ -44,7 +44,7 @@ def _add_cpu(container: Container, stats: Stats) -> None:
     if not stats.cpu:
         return
     both = stats.metrics["cpu"]["user+sys"]
-    container.cpu_seconds, container.cpu_peak_cores = float(both.total or 0), both.max_rate
+    container.cpu_seconds, container.cpu_peak_cores = float(_counted(both)), both.max_rate
     container.cpu_mean_cores, container.cpu_profile = stats.cpu.mean_cores, stats.cpu.profile
     container.gaps = [Gap(from_epoch(start), from_epoch(end)) for start, end in stats.cpu.gaps]
 
@@ -100,4 +100,9 @@ def _peak(metrics: Metrics, category: str, name: str) -> int | None:
 
 def _total(metrics: Metrics, wanted: Callable[[str], bool], name: str) -> int | None:
     found = [fields[name] for key, fields in metrics.items() if wanted(key) and name in fields]
-    return round(sum(metric.total or 0 for metric in found)) if found else None
+    return round(sum(map(_counted, found))) if found else None
+
+
+def _counted(counter: Metric) -> float:
+    """Its total, unless it fell at the end, as when what it counted is gone."""
+    return max(counter.total or 0, counter.max)

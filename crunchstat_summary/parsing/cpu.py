@@ -13,6 +13,7 @@ from .stream import BRIEF_SECONDS, COUNTER_TOLERANCE, before, is_late
 
 MAX_GAPS = 100  # that are listed
 MAX_CORES = 4096
+_CLOCK_STEP = 2  # seconds by which a clock may be set right
 
 
 class CpuHistory:
@@ -21,10 +22,11 @@ class CpuHistory:
         self.interval: float | None = None  # the first that isn't brief
         self.levels: dict[int, Floats] = defaultdict(lambda: np.zeros(2))
         self.gaps: list[tuple[float, float]] = []
+        self.went_back = False  # in time, within a run
         self.last_time = self._last_total = np.nan
 
     def add(self, samples: Samples, starts: Indexes) -> None:
-        totals = samples.value("user") + samples.value("sys")
+        totals = self._never_falling(samples.value("user") + samples.value("sys"), starts)
         deltas = samples.delta("user") + samples.delta("sys")
         used = totals - before(self._last_total, totals)
         earlier = before(self.last_time, samples.times)
@@ -40,11 +42,17 @@ class CpuHistory:
         counted[starts] = late[starts] = False
         self.cpu_seconds += used[counted].sum()
         self.seconds += waited[counted].sum()
+        self.went_back |= bool((waited[counted] < -_CLOCK_STEP).any())
 
         for line in np.flatnonzero(late)[: MAX_GAPS - len(self.gaps)]:
             self.gaps.append((earlier[line], samples.times[line] - samples.seconds[line]))
         measured = (samples.seconds > 0) & (deltas >= 0)
         self._add_levels(samples.seconds[measured], deltas[measured])
+
+    def _never_falling(self, totals: Floats, starts: Indexes) -> Floats:
+        """A cgroup that is gone reads as zero, which takes back no CPU time."""
+        runs = np.split(np.concatenate([[self._last_total], totals]), starts + 1)
+        return np.concatenate([np.fmax.accumulate(run) for run in runs])[1:]
 
     def _add_levels(self, seconds: Floats, cpu_seconds: Floats) -> None:
         if self.interval is None and len(long := seconds[seconds >= BRIEF_SECONDS]):

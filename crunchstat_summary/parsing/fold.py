@@ -9,6 +9,7 @@ import numpy as np
 
 from ..model.container import Metrics
 from ..model.series import Trace
+from ..units import HOUR
 from ..untrusted import redact
 from .categories import FIELDS, is_from_mount
 from .cpu import CpuUse, cpu_use
@@ -20,6 +21,7 @@ from .tracks import Tracks
 
 MAX_CATEGORIES = 2000
 MAX_STREAMS = 200_000  # categories x tasks
+_PROSE_REACH = HOUR
 
 
 @dataclass(kw_only=True)
@@ -77,10 +79,13 @@ class Fold:
         self._stream_count = 0
         self._tracks = Tracks()
         self._spans: dict[int | None, tuple[float, float]] = {}
+        self._prose_span: dict[int | None, tuple[float, float]] = {}
         self._is_dated = False
 
     def add_span(self, span: Span) -> None:
-        if span.task in self._spans or len(self._spans) < MAX_STREAMS:
+        if span.is_prose:
+            widen(self._prose_span, None, span.first, span.last)
+        elif span.task in self._spans or len(self._spans) < MAX_STREAMS:
             widen(self._spans, span.task, span.first, span.last)
 
     def add(self, block: list[tuple[StreamKey, list[Part]]], lines_before: int) -> None:
@@ -120,7 +125,8 @@ class Fold:
         return is_late or any(stream.has_gap for stream in self._all_streams())
 
     def is_out_of_order(self) -> bool:
-        return any(stream.is_out_of_order for stream in self._all_streams())
+        went_back = any(task.cpu and task.cpu.went_back for task in self._tasks.values())
+        return went_back or any(stream.is_out_of_order for stream in self._all_streams())
 
     def has_simultaneous_runs(self) -> bool:
         """Whether the runs of a log that isn't a job's took longer, together, than it spans."""
@@ -148,7 +154,7 @@ class Fold:
         return Stats(
             metrics={redact(name): metrics_of(group) for name, group in by_category},
             traces=self._tracks.traces(),
-            spans=self._spans if self._is_dated or not streams else {},
+            spans=self._spans_with_prose() if self._is_dated or not streams else {},
             interval_seconds=round(float(max((one.seconds for one in streams), default=0)), 5),
             started=started if math.isfinite(started) else None,
             cpu=cpu_use(histories) if histories else None,
@@ -157,6 +163,15 @@ class Fold:
             disk_baseline=min(disk_baselines, default=None),
             lacks_head=any(stream.lacks_head for stream in heartbeats),
         )
+
+    def _spans_with_prose(self) -> dict[int | None, tuple[float, float]]:
+        """Messages count as part of the run, unless they are far from every sample."""
+        spans = self._prose_span | self._spans
+        for time in self._prose_span.get(None, ()):
+            first, last = spans[None]
+            if first - _PROSE_REACH <= time <= last + _PROSE_REACH:
+                widen(spans, None, time, time)
+        return spans
 
     def _all_streams(self) -> list[Stream]:
         return [stream for group in self._streams.values() for stream in group]

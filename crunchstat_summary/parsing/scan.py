@@ -29,6 +29,7 @@ class Span(NamedTuple):
     task: int | None
     first: float
     last: float
+    is_prose: bool = False
 
 
 @dataclass
@@ -124,7 +125,8 @@ class _Group:
 
     def _spans(self, times: Floats) -> list[Span]:
         if self.layout.task_slot is None:
-            return [Span(self.wrapped, None, float(times.min()), float(times.max()))]
+            is_prose = not self.layout.values
+            return [Span(self.wrapped, None, float(times.min()), float(times.max()), is_prose)]
         tasks = self.tokens.numbers[self.tokens.first_run[self.lines] + self.layout.task_slot]
         return [
             Span(self.wrapped, int(tasks[start]), times[start:end].min(), times[start:end].max())

@@ -16,13 +16,15 @@ BRIEF_SECONDS = 0.5  # a rate over less than this is mostly clock ticks
 MAX_NAMES = 64
 COUNTER_TOLERANCE = 0.05  # far above the rounding of four decimals
 
+Flags = NDArray[np.bool_]
+
 _NONE: Indexes = np.empty(0, dtype=np.intp)
 # The rows of a stream's tallies.
 _PEAK, _RATE, _BRIEF_RATE, _LAST, _EARLIER_RUNS = range(5)
 _UNSEEN = np.array([[np.nan], [np.nan], [np.nan], [np.nan], [0.0]])
 
 
-def is_late(waited: Floats, interval: Floats) -> NDArray[np.bool_]:
+def is_late(waited: Floats, interval: Floats) -> Flags:
     """Whether a line came so long after the last that another must have been due."""
     return waited > interval * 1.5 + 2
 
@@ -70,7 +72,7 @@ class Stream:
         kept = [part.samples(lines_before) for part in parts if not known.isdisjoint(part.names)]
         return interleave(kept, self._names) if kept else None
 
-    def add(self, samples: Samples) -> Indexes:
+    def add(self, samples: Samples, in_first_round: Flags | bool = False) -> Indexes:
         """Fold in joined lines; return the positions of those that start a run."""
         tallies = self._tallies
         self._decimal |= samples.decimal
@@ -78,7 +80,7 @@ class Stream:
         if math.isnan(samples.values.max()):
             history = _carried_forward(history)
 
-        starts = self._restarts(samples, history)
+        starts = self._restarts(samples, history, in_first_round)
         if len(starts):
             tallies[_EARLIER_RUNS] += np.nansum(history[:, starts], axis=1)
         if not self.runs:
@@ -123,7 +125,7 @@ class Stream:
         summed[-1] = rows[self._summands[0]] + rows[self._summands[1]] if self._summands else np.nan
         return summed
 
-    def _restarts(self, samples: Samples, history: Floats) -> Indexes:
+    def _restarts(self, samples: Samples, history: Floats, in_first_round: Flags | bool) -> Indexes:
         """Also notes what was lost: a counter that doesn't move by its delta shows either."""
         counters = history.take(self._counters, axis=0)
         deltas = samples.deltas.take(self._counters, axis=0)
@@ -150,6 +152,7 @@ class Stream:
         # A line that lost its interval part looks like a first line, but counts on, and on time.
         is_on_time = (interval_before > 0) & ~is_late(waited, interval_before) & ~(waited < 0)
         cut = is_first & is_on_time & ~fell & (counters[:, 1:] > 0).any(axis=0)
+        cut &= np.logical_not(in_first_round)
         # A run that lost its first line shows as a fall that neither delta nor clock explains.
         explained = (deltas < 0).any(axis=0) | went_back
         headless = fell & ~is_first & ~explained

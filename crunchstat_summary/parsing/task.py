@@ -9,7 +9,7 @@ from ..model.series import Floats, Indexes
 from .categories import is_from_mount, is_interface
 from .cpu import CpuHistory
 from .samples import Samples
-from .stream import Stream
+from .stream import Flags, Stream
 from .tracks import Tracks, trace_of
 
 USUAL_INTERVAL = 10.0
@@ -23,13 +23,14 @@ class Task:
         self.first_time = math.inf  # of the container's own samples
         self._alone = alone
         self._first_round = math.inf
+        self._cpu_starts = _CpuStarts()
         # The time and value with which each run of a stream began.
         self._openings: dict[str, list[tuple[float, float]]] = defaultdict(list)
 
     def add(self, block: dict[str, Samples], tracks: Tracks) -> None:
         """Fold in one block's samples by category."""
         cpu_clock = _CpuClock(self.streams.get("cpu"), block.get("cpu"))
-        for category, samples in block.items():
+        for category, samples in sorted(block.items(), key=lambda item: item[0] != "cpu"):
             stream = self.streams[category]
             if not trace_of(category):
                 stream.add(samples)
@@ -37,11 +38,12 @@ class Task:
             clock = samples.times
             if math.isnan(clock.max()):
                 clock = np.where(np.isnan(clock), cpu_clock.times(stream, samples), clock)
-            starts = stream.add(samples)
+            starts = stream.add(samples, category != "cpu" and self._cpu_starts.precede(samples))
             tracks.add(category, samples, clock, self._alone)
             if category == "cpu":
                 self.cpu = self.cpu or CpuHistory()
                 self.cpu.add(samples, starts)
+                self._cpu_starts.note(samples, starts)
             if not is_from_mount(category):
                 self._note_openings(category, samples, clock, starts)
 
@@ -76,6 +78,22 @@ class Task:
         openings = self._openings[category]
         starts = starts[: MAX_OPENINGS - len(openings)]
         openings += zip(clock[starts].tolist(), values[starts].tolist(), strict=True)
+
+
+class _CpuStarts:
+    """Which of the latest `cpu` lines began a run. A host's counters don't show that."""
+
+    def __init__(self) -> None:
+        self._lines: Indexes = np.empty(0, dtype=np.intp)
+        self._is_start: Flags = np.zeros(1, dtype=bool)  # first, of the line before them
+
+    def note(self, cpu: Samples, starts: Indexes) -> None:
+        self._lines = cpu.lines
+        self._is_start = np.concatenate([self._is_start[-1:], np.zeros(len(cpu.lines), bool)])
+        self._is_start[starts + 1] = True
+
+    def precede(self, samples: Samples) -> Flags:
+        return self._is_start[self._lines.searchsorted(samples.lines)]
 
 
 class _CpuClock:

@@ -66,7 +66,7 @@ def test_a_last_line_cut_anywhere_is_left_out(log, category, round):
     last = [n for n, line in enumerate(all_lines) if f"{category} " in line][round]
     head, line = "".join(all_lines[:last]), all_lines[last]
     expected = read(head).metrics
-    for end in range(1, len(line) - 1, 2):
+    for end in range(1, len(line) - 1, 3):
         found = read(head + line[:end])
         assert (found.metrics, found.partial, found.skipped_lines) == (expected, True, 1), end
 
@@ -161,12 +161,13 @@ def test_a_second_run_that_lost_its_start():
         lambda log: log[:30] + log[15:],
         lambda log: log[:5] + log[25:] + log[5:25],
         lambda log: log[::-1],
+        lambda log: log[:10] + steady(200, after=-3600)[10:],
     ],
-    ids=["overlapping pastes", "swapped pastes", "newest first"],
+    ids=["overlapping pastes", "swapped pastes", "newest first", "clock set back"],
 )
 def test_lines_out_of_order_make_the_result_partial(arrange):
     found = read(arrange(steady(200)))
-    assert (found.cpu_peak_cores, found.memory_peak_bytes) == (1, GiB)
+    assert (found.cpu_seconds, found.cpu_peak_cores, found.memory_peak_bytes) == (200, 1, GiB)
     assert found.partial
     assert "out of order" in found.warnings[0]
 

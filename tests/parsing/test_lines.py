@@ -229,6 +229,27 @@ def test_a_new_mount_counts_from_zero(again):
     assert (found.keep_bytes, found.partial) == (500 + again[-1], False)
 
 
+@pytest.mark.parametrize("strip", [list, undated])
+def test_a_host_s_counters_run_on_between_runs(strip):
+    log = []
+    for after, traffic in ((0, 1000), (30, 5000)):
+        totals = (traffic, traffic + 100, traffic + 200)
+        log += steady(20, after=after) + counter("net:eth0", "tx rx", *totals, after=after)
+    assert read(strip(sorted(log))).network_bytes == 400
+
+
+def test_counters_that_read_as_zero_at_the_end():
+    gone = "cpu 0.0000 user 0.0000 sys 0.00 cpus -- interval 10.0000 seconds -90.0000 user 0.0 sys"
+    found = read([*steady(90), at(100, gone), *counter("blkio:8:0", "write read", 0, 700, 0)])
+    assert (found.cpu_seconds, found.cpu_mean_cores, found.tasks) == (90, 0.9, 1)
+    assert found.disk_read_bytes == 700
+
+
+@pytest.mark.parametrize(("when", "elapsed"), [(-5, 65), (70, 70), (-(10**9), 60), (86400, 60)])
+def test_a_message_is_part_of_the_run_unless_it_is_far_from_it(when, elapsed):
+    assert read([at(when, "exported by ops"), *steady()]).elapsed_seconds == elapsed
+
+
 def test_runs_at_the_same_time_are_remarked_on():
     found = read([*lines(BUSY), *lines(BUSY, "hoststat.txt")])
     assert ["hoststat.txt" in warning for warning in found.warnings] == [True]

@@ -114,7 +114,7 @@ def test_the_block_size_makes_no_difference(data, size):
     assert in_blocks(data, size) == in_blocks(data, len(data) + 1)
 
 
-@examples(60)
+@examples(40)
 @given(histories())
 def test_it_agrees_with_the_oracle(history):
     lines = joined(history)

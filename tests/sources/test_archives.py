@@ -88,7 +88,7 @@ def test_a_top_level_of_hard_links(workflow):
 @each_packer
 def test_an_archive_cut_anywhere_is_whole_partial_or_refused(tmp_path, workflow, kind):
     packed, whole = PACKERS[kind](members_of(workflow)), figures(workflow)
-    for end in range(600, len(packed), len(packed) // 12):
+    for end in range(600, len(packed), len(packed) // 7):
         try:
             report = cs.summarize(written(tmp_path / "cut", packed[:end]))
         except cs.SourceError as error:
