@@ -184,14 +184,19 @@ def test_tables_filter_on_every_word(visit, genomics):
     assert column(page, "steps", "Step") == ["sort"]
 
 
-def test_a_long_table_is_folded_and_its_filter_sees_all_rows(visit, genomics):
-    page = visit(pages.multiplied(genomics, containers=60, steps=3))
-    assert len(column(page, "containers", "Container")) == 25
-    page.get_by_label("Filter containers").fill("caller-2_59")
-    assert column(page, "containers", "Container") == ["haplotype-caller-2_59"]
-    page.get_by_label("Filter containers").fill("")
-    page.get_by_label("Show all 60 rows").check()
-    assert len(column(page, "containers", "Container")) == 60
+def test_a_long_table_is_folded_and_has_all_its_rows(visit, genomics):
+    report = pages.multiplied(genomics, containers=520, steps=3)
+    for one in report.containers:
+        one.traces, one.outcome = None, "succeeded"
+    report.containers[-1].name = HOSTILE
+    for has_script in (False, True):
+        page = visit(report, java_script_enabled=has_script)
+        assert page.locator("#containers tbody tr:visible").count() == 25
+        page.get_by_label("Show all 520 rows").check()
+        assert page.locator("#containers tbody tr:visible").count() == 520
+    page = visit(report)
+    page.get_by_label("Filter containers").fill("onerror")
+    assert column(page, "containers", "Container") == [HOSTILE]
 
 
 def test_a_containers_charts_open_from_its_row(visit, genomics):

@@ -7,6 +7,7 @@ class Listing {
   constructor(root) {
     this.body = root.querySelector("tbody");
     this.rows = [...this.body.rows];
+    this.unread = root.querySelector("noscript");
     this.headers = [...root.querySelectorAll("th")];
     this.input = root.querySelector(".filter input");
     this.unfold = root.querySelector(".unfold");
@@ -15,10 +16,23 @@ class Listing {
 
     root.querySelector(".filter").hidden = false;
     this.input.addEventListener("input", () => this.show());
+    if (this.unread) {
+      this.unfold.addEventListener("change", () => this.show(), { once: true });
+      addEventListener("beforeprint", () => this.show(), { once: true });
+    }
     for (const header of this.headers) {
       const onclick = () => this.sortBy(header);
       header.replaceChildren(element("button", { textContent: header.textContent, onclick }));
     }
+  }
+
+  allRows() {
+    if (this.unread) {
+      const { content } = element("template", { innerHTML: this.unread.textContent });
+      this.rows = [...this.rows, ...content.querySelectorAll("tbody > tr")];
+      this.unread = null;
+    }
+    return this.rows;
   }
 
   // Figures start with the greatest and text with A. What is unknown comes last either way.
@@ -29,7 +43,7 @@ class Listing {
     for (const other of this.headers) other.removeAttribute("aria-sort");
     header.ariaSort = ascends ? "ascending" : "descending";
 
-    const keyed = this.rows.map((row) => {
+    const keyed = this.allRows().map((row) => {
       const rank = row.dataset.ranks.split(",")[column];
       const text = row.cells[column].textContent.trim();
       return { row, rank: Number(rank), text, isUnknown: !rank && (!isText || text === "-") };
@@ -43,7 +57,8 @@ class Listing {
   // The rows that hold every word of the filter.
   show() {
     const words = this.input.value.toLowerCase().split(/\s+/).filter(Boolean);
-    const matching = this.rows.filter((row) => words.every((word) => textOf(row).includes(word)));
+    const matches = (row) => words.every((word) => textOf(row).includes(word));
+    const matching = this.allRows().filter(matches);
     const fragment = new DocumentFragment();
     this.body.replaceChildren();
     for (const row of matching) fragment.append(row);
