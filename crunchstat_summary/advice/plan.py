@@ -193,8 +193,10 @@ class Plan:
         return max(low * MIB, request.ram_bytes)
 
     def _outdir_bytes(self) -> int | None:
-        """Logs can't tell the two mounts apart, so the advice keeps their proportion."""
+        """Logs can't tell the mounts apart: keep their proportion, but cut neither to a sliver."""
         outdir, now = self.cohort.highest("outdir_requested_bytes"), self.current.tmp_bytes
-        if not outdir or not now or not self.advised.tmp_bytes:
+        if not outdir or not now or not (then := self.advised.tmp_bytes):
             return None
-        return min(round_up(self.advised.tmp_bytes * outdir / now, MIB), self.advised.tmp_bytes)
+        least = thresholds.TMP_LEAST_BYTES // 2
+        share = max(round_up(then * outdir / now, MIB), min(outdir, least))
+        return min(share, then - min(now - outdir, least))

@@ -9,8 +9,8 @@ requirements:
   ResourceRequirement:
     coresMin: 2
     ramMin: 2416
-    tmpdirMin: 3746
-    outdirMin: 94
+    tmpdirMin: 2816
+    outdirMin: 1024
 hints:
   arv:RuntimeConstraints:
     keep_cache: 8704

@@ -8,8 +8,8 @@ requirements:
   ResourceRequirement:
     coresMin: 4
     ramMin: 19776
-    tmpdirMin: 3686
-    outdirMin: 922
+    tmpdirMin: 3584
+    outdirMin: 1024
 ---
 # annotate: 2 containers that asked for 8 cores and 12 GiB
 # The present request is about right, and can stay. Sized on 1 finished
@@ -23,8 +23,8 @@ requirements:
   ResourceRequirement:
     coresMin: 7
     ramMin: 10608
-    tmpdirMin: 1706
-    outdirMin: 854
+    tmpdirMin: 1536
+    outdirMin: 1024
 hints:
   arv:RuntimeConstraints:
     keep_cache: 12288

@@ -53,6 +53,13 @@ def test_it_holds_the_values_of_the_recommendation(tmp_path):
     assert cache * MiB == advice["keep_cache_bytes"]
 
 
+@pytest.mark.parametrize("large", ["tmp", "outdir"])
+def test_neither_mount_is_cut_below_its_default(tmp_path, large):
+    (document,) = documents(report_on(tmp_path, LEAN.but(**{large: 60 * GiB})))
+    asked = document["requirements"]["ResourceRequirement"]
+    assert (asked["tmpdirMin"], asked["outdirMin"]) == (1024, 1024)
+
+
 def test_each_size_of_each_step_is_a_document(tmp_path):
     steps = [LEAN, LEAN.but(name="step_2", vcpus=8, cpu=7), LEAN.but(name="other", cpu=0.5)]
     found = documents(report_on(tmp_path, *steps))
