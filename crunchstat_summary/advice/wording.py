@@ -28,12 +28,13 @@ def setting(plan: Plan, resource: str) -> str:
 def new_request(plan: Plan) -> str:
     """`2 cores and 2304 MiB, not 8 and 24576`"""
     now, then = plan.current, plan.advised
-    changes = []
+    changes, has_tmp = [], plan.is_over_requested("tmp_bytes")
     if then.vcpus and now.vcpus and then.vcpus != now.vcpus:
         changes.append((cores(then.vcpus), now.vcpus))
     if then.ram_bytes and now.ram_bytes and then.ram_bytes != now.ram_bytes:
-        changes.append((f"{mebibytes(then.ram_bytes)} MiB", mebibytes(now.ram_bytes)))
-    if plan.is_over_requested("tmp_bytes"):
+        ram = f"{mebibytes(then.ram_bytes)} MiB{' of RAM' * (has_tmp or not changes)}"
+        changes.append((ram, mebibytes(now.ram_bytes)))
+    if has_tmp:
         space = f"{mebibytes(then.tmp_bytes or 0)} MiB of temp space"
         changes.append((space, mebibytes(now.tmp_bytes or 0)))
     return f"{listed([new for new, _ in changes])}, not {listed([str(old) for _, old in changes])}"

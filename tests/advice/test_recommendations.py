@@ -64,7 +64,7 @@ def test_without_a_price_list_no_dollars_are_invented(tmp_path):
     assert advised.cost is advised.saving is advised.instance_type is report.workflow.saving is None
     assert advised.vcore_seconds_saved == pytest.approx(6 * 600)
     assert advised.mib_seconds_saved == pytest.approx((24 * GiB - advised.ram_bytes) / MiB * 600)
-    assert "1 core-hours" in report.findings[0].message
+    assert "frees 1 core-hour and" in report.findings[0].message
     assert "$" not in report.findings[0].message
 
 
