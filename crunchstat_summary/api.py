@@ -7,9 +7,10 @@ from dataclasses import replace
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from .analysis.arrangement import arrange
 from .analysis.attempts import assume_request, located_warnings
 from .analysis.comparison import compare
-from .analysis.grouping import arrange, within_period
+from .analysis.period import within_period
 from .errors import SourceError, UsageError
 from .loading import Loaded, Options, Source, load, load_price_list
 from .log import logger

@@ -9,7 +9,7 @@ from datetime import datetime
 from itertools import groupby
 from typing import IO, Any
 
-from .analysis.grouping import grouped
+from .analysis.grouping import by_run
 from .errors import SourceError
 from .model.container import Container
 from .model.document import Document
@@ -116,7 +116,7 @@ def _on_cluster(
 
 def _add_logs(loaded: Loaded, readings: Sequence[Reading]) -> None:
     containers = [container for reading in readings for container in reading.containers]
-    runs = grouped(containers, lambda one: one.run)
+    runs = by_run(containers)
     unreadable = [entry for reading in readings for entry in reading.unreadable]
     without_log = {id(one) for attempts, _ in unreadable for one in attempts}
     alive = {one.run for one in containers if one.run and id(one) not in without_log}

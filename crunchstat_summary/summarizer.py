@@ -12,8 +12,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
 
+from .analysis.arrangement import arrange
 from .analysis.attempts import located_warnings
-from .analysis.grouping import arrange
 from .errors import SourceError
 from .loading import Options, load
 from .log import logger

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ..analysis.grouping import grouped
+from ..analysis.grouping import by_run, grouped
 from ..model.container import KILLED_EXIT_CODE, Container
 from . import thresholds
 
@@ -77,7 +77,7 @@ def cohorts_of(step: Sequence[Container]) -> list[Cohort]:
 def _retries(step: Sequence[Container]) -> dict[int, Container]:
     """Files don't say which request replaced which: take one with more RAM that came later."""
     retries: dict[int, Container] = {}
-    for run in grouped(step, lambda one: one.run).values():
+    for run in by_run(step).values():
         least = min(one.ram_requested_bytes or 0 for one in run)
         larger = {id(one): one for one in run if (one.ram_requested_bytes or 0) > least}
         for killed in (one for one in run if one.outcome == "out_of_memory"):

@@ -8,8 +8,8 @@ from ..model.comparison import Change, Comparison, StepChange
 from ..model.figure import columns
 from ..model.workflow import Step, Workflow
 from ..units import MINUTE
-from .grouping import most_alike
 from .usage import ratio
+from .workflows import most_alike
 
 Number = int | float | None
 

@@ -111,6 +111,24 @@ def test_runs_are_of_one_workflow_if_most_steps_are_the_same(tmp_path, steps, wo
     assert len(history(first, second)["workflows"]) == workflows
 
 
+def test_runs_with_differently_named_runners_stay_apart_though_they_share_steps(tmp_path):
+    runs = [
+        write_run(tmp_path / f"day-{day}", day, runner, trim=1, align=1, sort=1)
+        for day, runner in enumerate(["dna", "rna", "dna"])
+    ]
+    assert {one["name"]: one["runs"] for one in history(*runs)["workflows"]} == {"dna": 2, "rna": 1}
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_a_runner_that_has_only_the_name_of_its_run_keeps_no_runs_apart(tmp_path, packed):
+    runs = [write_run(tmp_path / name, day) for day, name in enumerate(["mon", "tue"])]
+    for run in runs:
+        shutil.copytree(run / "germline", run, dirs_exist_ok=True)
+        shutil.rmtree(run / "germline")
+    sources = [shutil.make_archive(run, "zip", run) for run in runs] if packed else runs
+    assert [one["runs"] for one in history(*sources)["workflows"]] == [2]
+
+
 @pytest.mark.parametrize(
     ("period", "kept"),
     [

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from ...analysis.hierarchy import top_runners
 from ...model.container import outcome_in_words
 from ...model.figure import show
 from ...model.workflow import Workflow
@@ -40,7 +41,7 @@ def workflow_page(summary: Summary) -> dict[str, object]:
     rows = sorted(containers, key=lambda one: (severity(one), id(one) not in charted.ids))
     runners = {(one.workflow, one.step) for one in containers if one.is_runner}
     findings = list(findings_by_step(summary).items())
-    tops = [one for one in containers if one.is_runner and not one.parent_step]
+    tops = top_runners(containers)
     return {
         "name": workflow.name or count(workflow.containers, "container"),
         "workflow": workflow,
