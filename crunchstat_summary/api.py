@@ -15,7 +15,6 @@ from .errors import SourceError, UsageError
 from .loading import Loaded, Options, Source, load, load_price_list
 from .log import logger
 from .model.container import Container
-from .model.document import Document
 from .model.machines import Cluster
 from .reports import render
 from .summary import Summary
@@ -50,7 +49,9 @@ class Report(Summary):
 
     def to_frame(self) -> "pandas.DataFrame":
         """A row per container, with the flat keys of the JSON report as columns."""
-        return self._frame.copy()
+        from .analysis.frame import frame_of  # pandas is slow to import
+
+        return frame_of(self.containers)
 
     def render(self, format: str = "table") -> str:
         """The report in one of the command's formats."""
@@ -113,7 +114,8 @@ def _report(sources: Sequence[Source], options: Options, overrides: _Overrides) 
     loaded = load(sources, options)
     is_as_saved = not any([*overrides, options.since, options.until, options.skip_children])
     if loaded.document and is_as_saved:
-        report = _restored(loaded.document)
+        report = Report(loaded.containers, loaded.cluster, loaded.saved_errors)
+        report.restore(loaded.document)
     else:
         for container in loaded.containers:
             assume_request(container, overrides.vcpus, overrides.ram_bytes)
@@ -123,13 +125,6 @@ def _report(sources: Sequence[Source], options: Options, overrides: _Overrides) 
         report = Report(_selected(loaded, options), cluster, errors, overrides.at)
     report.has_unread_sources = bool(loaded.errors)
     _log_warnings(report)
-    return report
-
-
-def _restored(saved: Document) -> Report:
-    report = Report(saved.containers, saved.cluster, saved.workflow.errors)
-    report.restore(saved.steps, saved.workflow, saved.workflows, saved.queues, saved.findings)
-    report.comparison = saved.comparison
     return report
 
 

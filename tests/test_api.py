@@ -5,8 +5,9 @@ from datetime import timedelta
 import pytest
 
 import crunchstat_summary as cs
+from crunchstat_summary.reports import FORMATS
 from testdata.generator import START, GiB, phases, ramp, write_log
-from tests.support.runs import CONTAINER, LEAN, report_on
+from tests.support.runs import CONTAINER, LEAN, WORKFLOW, report_on
 
 
 def test_series_is_a_data_frame_over_time(tmp_path):
@@ -59,11 +60,12 @@ except cs.SourceError:
     assert (done.returncode, done.stdout, done.stderr) == (7, b"", b"")
 
 
-@pytest.mark.parametrize("format", ["text", "table", "html", "cwl", "csv"])
-def test_one_container_needs_no_heavy_import(format):
+@pytest.mark.parametrize("source", [CONTAINER, WORKFLOW / "annotate", WORKFLOW])
+def test_no_report_on_files_needs_a_heavy_import(source):
     program = f"""
 import sys, crunchstat_summary as cs
-cs.summarize({str(CONTAINER)!r}).render({format!r})
+for format in {list(FORMATS)}:
+    cs.summarize({str(source)!r}).render(format)
 print(*{{"pandas", "arvados", "distributed"}} & sys.modules.keys())
 """
     assert subprocess.check_output([sys.executable, "-c", program]) == b"\n"

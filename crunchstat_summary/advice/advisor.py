@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import get_args
 
+from ..analysis.costs import Gain, gain_of
 from ..analysis.grouping import StepKey, by_step
 from ..model.advice import Code, Finding, Recommendation
 from ..model.container import Container
@@ -39,11 +40,8 @@ def advise(containers: Sequence[Container], cluster: Cluster | None) -> Advice:
         case = Case(members, plans, runs=len({member.run for member in members}))
         advised = [replace(p.recommendation, evidence=evidence(p, case.runs)) for p in plans]
         recommendations[workflow, step] = advised
-        gains = [
-            sum(max(getattr(one, key) or 0.0, 0.0) for one in advised)
-            for key in ("saving", "vcore_seconds_saved", "mib_seconds_saved")
-        ]
-        is_priced = any(one.saving is not None for one in advised)
+        gains = [gain_of(advised, key) for key in get_args(Gain)]
+        saving = gain_of(advised)
         for code, severity, message in findings_of(case):
             saves = code in _SAVINGS
             finding = Finding(
@@ -52,10 +50,10 @@ def advise(containers: Sequence[Container], cluster: Cluster | None) -> Advice:
                 step=step,
                 message=message.strip(),
                 workflow=workflow,
-                saving=round(gains[0], 9) if saves and is_priced else None,
+                saving=saving if saves else None,
             )
             if saves:
-                rank = (1, *(-gain for gain in gains), step, _ORDER.index(code))
+                rank = (1, *(-(gain or 0) for gain in gains), step, _ORDER.index(code))
             else:
                 rank = (0 if code in _FAILURES else 2, _ORDER.index(code), 0, 0, step, 0)
             ranked.append((rank, finding))

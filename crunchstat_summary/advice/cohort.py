@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from ..analysis.arithmetic import known
 from ..analysis.grouping import by_run, grouped
 from ..model.container import KILLED_EXIT_CODE, Container
 from . import thresholds
@@ -14,7 +15,7 @@ def is_too_short(container: Container) -> bool:
     if "cpu" in container.metrics:
         seconds = [sum(level.seconds for level in container.cpu_profile)]
     else:
-        seconds = [s for s in (container.elapsed_seconds, container.run_seconds) if s is not None]
+        seconds = known([container.elapsed_seconds, container.run_seconds])
     return bool(seconds) and round(min(seconds)) <= thresholds.SHORT_RUN_SECONDS
 
 
@@ -54,8 +55,8 @@ class Cohort:
         return retry
 
     def highest(self, key: str) -> int | None:
-        values = (getattr(member, key) for member in self.members)
-        return max((value for value in values if value is not None), default=None)
+        values: list[int] = known(getattr(member, key) for member in self.members)
+        return max(values, default=None)
 
 
 def cohorts_of(step: Sequence[Container]) -> list[Cohort]:

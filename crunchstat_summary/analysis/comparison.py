@@ -8,7 +8,7 @@ from ..model.comparison import Change, Comparison, StepChange
 from ..model.figure import columns
 from ..model.workflow import Step, Workflow
 from ..units import MINUTE
-from .usage import ratio
+from .arithmetic import known, ratio
 from .workflows import most_alike
 
 Number = int | float | None
@@ -114,12 +114,12 @@ def _combined(steps: Sequence[Step], key: str) -> Number:
     if key == "memory_peak_bytes":
         return max(_known(steps, key), default=None)
     ran = list(filter(_has_run, steps))
-    known = _known(ran, key)
-    return round(sum(known), 9) if known or not ran else None
+    values = _known(ran, key)
+    return round(sum(values), 9) if values or not ran else None
 
 
 def _known(steps: Iterable[Step], key: str) -> list[int | float]:
-    return [value for step in steps if (value := getattr(step, key)) is not None]
+    return known(getattr(step, key) for step in steps)
 
 
 def _has_run(step: Step) -> bool:

@@ -1,4 +1,4 @@
-"""Containers as a DataFrame, and pandas's answers as plain values."""
+"""Containers as a DataFrame."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -29,21 +29,3 @@ def _column(containers: Sequence[Container], key: str) -> "pd.Series[Any]":
     if dtype == "Int64" and max(filter(None, values), default=0) >= _LARGEST_INT:
         dtype = "float64"
     return pd.Series(values, dtype=dtype)
-
-
-def real(value: Any) -> float | None:
-    """Rounded far below any meaning, so that the order of a sum doesn't show."""
-    return None if pd.isna(value) else float(f"{value:.12g}")
-
-
-def whole(value: Any) -> int | None:
-    return None if pd.isna(value) else int(value)
-
-
-def instant(value: Any) -> datetime | None:
-    return None if pd.isna(value) else value.to_pydatetime()
-
-
-def total(column: "pd.Series[Any]") -> float | None:
-    """The sum of the known values; None if there are none."""
-    return real(column.sum(min_count=1))

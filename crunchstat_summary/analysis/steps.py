@@ -1,95 +1,73 @@
 """A row per step."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 
-import pandas as pd
-
-from ..model.container import FAILURES
+from ..model.container import FAILURES, Container
 from ..model.workflow import Step
-from .frame import real, total, whole
-from .grouping import StepKey
-from .usage import ratio
+from .arithmetic import known, mean, ratio, rounded, total
+from .costs import spending_of
+from .grouping import StepKey, by_step
 
 
-def lacks_cost(frame: pd.DataFrame) -> "pd.Series[bool]":
-    """The containers that ran here, at a cost that is unknown."""
-    ran = frame.run_seconds.notna() | frame.exit_code.notna() | frame.partial
-    lacking: pd.Series[bool] = ran & ~frame.reused & frame.cost.isna()
-    return lacking
-
-
-def summarize_steps(frame: pd.DataFrame) -> list[Step]:
+def summarize_steps(containers: Sequence[Container]) -> list[Step]:
     """Costliest first, or longest first where there are no prices."""
-    rows = frame.assign(
-        succeeded=frame.outcome == "succeeded",
-        failed=frame.outcome.isin(FAILURES),
-        preempted=frame.outcome == "preempted",
-        retried=(frame.attempt > 1) & ~frame.reused,
-        run_seconds=frame.run_seconds.mask(frame.reused),
-        cpu_seconds=frame.cpu_seconds.mask(frame.reused),
-        cost=frame.cost.mask(frame.reused & frame.cost.notna(), 0.0),
-        unpriced=lacks_cost(frame),
-        inexact=(frame.cost_is_estimate.fillna(False) & ~frame.reused) | lacks_cost(frame),
-    )
-    groups = rows.groupby([rows.workflow.fillna(""), "step"], sort=False)
-    counts = ["succeeded", "failed", "preempted", "retried", "reused", "inexact", "partial"]
-    table = pd.concat(
-        [
-            groups[[*counts, "unpriced"]].sum(),
-            groups[["cost", "cpu_seconds", "run_seconds"]].sum(min_count=1),
-            groups.run_seconds.agg(["mean", "min", "max"]).add_prefix("run_seconds_"),
-            groups.memory_peak_bytes.max(),
-            groups[["workflow", "parent_step"]].first(),
-            groups.outcome.agg(list),
-        ],
-        axis=1,
-    )
-    steps = [
-        Step(
-            name=key[1],  # type: ignore[index]
-            workflow=row["workflow"] if pd.notna(row["workflow"]) else None,
-            parent=row["parent_step"] if pd.notna(row["parent_step"]) else None,
-            containers=len(row["outcome"]),
-            succeeded=int(row["succeeded"]),
-            failed=int(row["failed"]),
-            retried=int(row["retried"]),
-            preempted=int(row["preempted"]),
-            reused=int(row["reused"]),
-            run_seconds_total=real(row["run_seconds"]),
-            run_seconds_mean=real(row["run_seconds_mean"]),
-            run_seconds_min=real(row["run_seconds_min"]),
-            run_seconds_max=real(row["run_seconds_max"]),
-            cpu_seconds=real(row["cpu_seconds"]),
-            memory_peak_bytes=whole(row["memory_peak_bytes"]),
-            cost=real(row["cost"]),
-            cost_is_estimate=bool(row["inexact"]) if pd.notna(row["cost"]) else None,
-            unpriced_containers=int(row["unpriced"]),
-            partial=bool(row["partial"]),
-            outcomes=dict(Counter(row["outcome"])),
-        )
-        for key, row in table.to_dict("index").items()
-    ]
-    _add_shares(steps, total(rows.cost))
+    steps = {key: _step(members) for key, members in by_step(containers).items()}
+    _add_shares(steps, spending_of(containers).cost)
     return sorted(
-        steps, key=lambda step: (-(step.cost or 0), -(step.run_seconds_total or 0), step.name)
+        steps.values(),
+        key=lambda step: (-(step.cost or 0), -(step.run_seconds_total or 0), step.name),
     )
 
 
-def _add_shares(steps: Sequence[Step], whole_cost: float | None) -> None:
-    by_key: dict[StepKey, Step] = {(step.workflow, step.name): step for step in steps}
-    below: dict[tuple[str | None, str | None], float] = {}  # a parent of None is the workflow
-    for step in (step for step in steps if step.cost is not None):
-        line: dict[str | None, None] = {step.name: None}
-        ancestor: Step | None = step
-        while ancestor and ancestor.parent not in line:
-            line[ancestor.parent] = None
-            ancestor = by_key.get((step.workflow, ancestor.parent or ""))
-        for name in {*line, None}:
-            below[step.workflow, name] = below.get((step.workflow, name), 0) + (step.cost or 0)
-    for step in steps:
-        step.cost_with_children = real(below.get((step.workflow, step.name)))
-        step.cost_share = real(ratio(step.cost, whole_cost))
-        step.cost_share_with_children = real(ratio(step.cost_with_children, whole_cost))
-        parent_cost = below.get((step.workflow, step.parent))
-        step.cost_share_of_parent = real(ratio(step.cost_with_children, parent_cost))
+def _step(members: Sequence[Container]) -> Step:
+    ran = [one for one in members if not one.reused]
+    run_seconds = known(one.run_seconds for one in ran)
+    outcomes: Counter[str] = Counter(one.outcome for one in members)
+    spending = spending_of(members)
+    return Step(
+        name=members[0].step,
+        workflow=members[0].workflow,
+        parent=next((one.parent_step for one in members if one.parent_step), None),
+        containers=len(members),
+        succeeded=outcomes["succeeded"],
+        failed=sum(outcomes[outcome] for outcome in FAILURES),
+        retried=sum(one.attempt > 1 for one in ran),
+        preempted=outcomes["preempted"],
+        reused=len(members) - len(ran),
+        run_seconds_total=total(run_seconds),
+        run_seconds_mean=mean(run_seconds),
+        run_seconds_min=rounded(min(run_seconds, default=None)),
+        run_seconds_max=rounded(max(run_seconds, default=None)),
+        cpu_seconds=total(one.cpu_seconds for one in ran),
+        memory_peak_bytes=max(known(one.memory_peak_bytes for one in members), default=None),
+        cost=spending.cost,
+        cost_is_estimate=spending.cost_is_estimate,
+        unpriced_containers=spending.unpriced_containers,
+        partial=any(one.partial for one in members),
+        outcomes=dict(outcomes),
+    )
+
+
+def _add_shares(steps: Mapping[StepKey, Step], whole_cost: float | None) -> None:
+    # The costs at and below each step of a workflow. Under None, those of all its steps.
+    below: dict[tuple[str | None, str | None], list[float | None]] = defaultdict(list)
+    for step in steps.values():
+        for name in (*_lineage(step, steps), None):
+            below[step.workflow, name].append(step.cost)
+    costs = {key: total(parts) for key, parts in below.items()}
+    for step in steps.values():
+        step.cost_with_children = with_children = costs[step.workflow, step.name]
+        step.cost_share = rounded(ratio(step.cost, whole_cost))
+        step.cost_share_with_children = rounded(ratio(with_children, whole_cost))
+        step.cost_share_of_parent = rounded(ratio(with_children, costs[step.workflow, step.parent]))
+
+
+def _lineage(step: Step, steps: Mapping[StepKey, Step]) -> set[str]:
+    """Its name and its ancestors'. Pooled runs may disagree on who is whose parent."""
+    names = {step.name}
+    ancestor: Step | None = step
+    while ancestor and ancestor.parent is not None and ancestor.parent not in names:
+        names.add(ancestor.parent)
+        ancestor = steps.get((step.workflow, ancestor.parent))
+    return names

@@ -1,91 +1,104 @@
 """Totals over a workflow, or over all of a report."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
 
-import pandas as pd
-
-from ..model.advice import Recommendation
-from ..model.container import FAILURES, UNFINISHED, UNSUCCESSFUL
-from ..model.workflow import Occupancy, Step, Workflow
+from ..model.container import FAILURES, UNFINISHED, Container
+from ..model.workflow import Step, Workflow
 from ..units import MIB
-from .frame import instant, real, total
-from .steps import lacks_cost
+from .arithmetic import known, product, ratio, total
+from .costs import gain_of, spending_of
+from .grouping import by_run, grouped
+from .queues import timeline_of
+from .timing import seconds_between
 
-_LONGEST_RUN = 1e9  # seconds; more is damage, and beyond pandas's times
+_LONGEST_RUN_SECONDS = 1e9  # more is damage, and may end beyond any date
 
 
-def summarize_workflow(
-    frame: pd.DataFrame, steps: Sequence[Step], timeline: list[Occupancy]
-) -> Workflow:
-    ran = frame[~frame.reused]
-    preempted = ran.outcome == "preempted"
-    vcore_seconds = ran.vcpus_requested.astype(float) * ran.run_seconds
-    mib_seconds = ran.ram_requested_bytes.astype(float) / MIB * ran.run_seconds
-    peak_mib_seconds = ran.memory_peak_bytes.astype(float) / MIB * ran.run_seconds
-    is_priced = bool(frame.cost.notna().any())
-    unpriced = int(lacks_cost(frame).sum())
-    cost = _part(ran.cost, is_priced)
-    names = frame.workflow.unique()
+def summarize_workflow(containers: Sequence[Container], steps: Sequence[Step]) -> Workflow:
+    ran = [one for one in containers if not one.reused]
+    preempted = [one for one in ran if one.outcome == "preempted"]
+    has_ended = not any(one.outcome in UNFINISHED for one in ran)
+    names = {one.workflow for one in containers}
     advice = [one for step in steps for one in step.recommended_per_size]
+    timeline = timeline_of(containers)
     return Workflow(
-        name=names[0] if len(names) == 1 else None,
-        runs=frame.run.nunique(dropna=False),
-        started_at=instant(ran.started_at.min()),
-        finished_at=None if ran.outcome.isin(UNFINISHED).any() else instant(ran.finished_at.max()),
+        name=names.pop() if len(names) == 1 else None,
+        runs=len(by_run(containers)),
+        started_at=min(known(one.started_at for one in ran), default=None),
+        finished_at=max(known(one.finished_at for one in ran), default=None) if has_ended else None,
         wall_seconds=_wall_seconds(ran),
-        containers=len(frame),
-        failed_containers=int(frame.outcome.isin(FAILURES).sum()),
-        cpu_seconds=_part(ran.cpu_seconds, True),
-        cost=cost,
-        cost_is_estimate=None if cost is None else bool(ran.cost_is_estimate.any() or unpriced),
-        unpriced_containers=unpriced,
-        reused_cost=_part(frame.cost[frame.reused], is_priced),
-        lost_cost=_part(ran.cost[ran.outcome.isin(UNSUCCESSFUL) & _has_run(ran)], is_priced),
-        saving=_gains(advice, "saving"),
-        vcore_seconds=total(vcore_seconds),
-        mib_seconds=total(mib_seconds),
-        used_vcore_seconds=total(ran.cpu_seconds[vcore_seconds.notna()]),
-        used_mib_seconds=total(peak_mib_seconds[mib_seconds.notna()]),
-        saved_vcore_seconds=_gains(advice, "vcore_seconds_saved"),
-        saved_mib_seconds=_gains(advice, "mib_seconds_saved"),
-        preempted_containers=int(preempted.sum()),
-        preempted_vcore_seconds=_part(vcore_seconds[preempted], True),
-        preempted_mib_seconds=_part(mib_seconds[preempted], True),
-        peak_running=_peak(timeline, "running"),
-        peak_waiting=_peak(timeline, "waiting"),
-        peak_running_vcpus=_peak(timeline, "running_vcpus"),
-        partial=bool(frame.partial.any()),
-        outcomes=dict(Counter(frame.outcome)),
+        containers=len(containers),
+        failed_containers=sum(one.outcome in FAILURES for one in containers),
+        cpu_seconds=_summed(ran, lambda one: one.cpu_seconds),
+        **spending_of(containers)._asdict(),
+        saving=gain_of(advice),
+        vcore_seconds=total(map(_vcore_seconds, ran)),
+        mib_seconds=total(map(_mib_seconds, ran)),
+        used_vcore_seconds=total(one.cpu_seconds for one in ran if _vcore_seconds(one) is not None),
+        used_mib_seconds=total(_peak_mib_seconds(one) for one in ran if one.ram_requested_bytes),
+        saved_vcore_seconds=gain_of(advice, "vcore_seconds_saved"),
+        saved_mib_seconds=gain_of(advice, "mib_seconds_saved"),
+        preempted_containers=len(preempted),
+        preempted_vcore_seconds=_summed(preempted, _vcore_seconds),
+        preempted_mib_seconds=_summed(preempted, _mib_seconds),
+        peak_running=max((level.running for level in timeline), default=None),
+        peak_waiting=max(known(level.waiting for level in timeline), default=None),
+        peak_running_vcpus=max(known(level.running_vcpus for level in timeline), default=None),
+        partial=any(one.partial for one in containers),
+        outcomes=dict(Counter(one.outcome for one in containers)),
+        timeline=timeline,
     )
 
 
-def _has_run(frame: pd.DataFrame) -> "pd.Series[bool]":
-    has_run: pd.Series[bool] = frame.cost.notna() | lacks_cost(frame)
-    return has_run
+def summarize_workflows(containers: Sequence[Container], steps: Sequence[Step]) -> list[Workflow]:
+    """Greatest saving first. A report has one timeline, that of the whole."""
+    workflows = [
+        summarize_workflow(members, [step for step in steps if step.workflow == name])
+        for name, members in grouped(containers, lambda one: one.workflow).items()
+    ]
+    return sorted((replace(one, timeline=[]) for one in workflows), key=_most_to_gain_first)
 
 
-def _part(values: "pd.Series[float]", is_measured: bool) -> float | None:
-    """A sum over some containers: 0 if there are none, and the figure is known for others."""
-    return 0.0 if is_measured and values.empty else total(values)
+def _most_to_gain_first(workflow: Workflow) -> tuple[list[float], str]:
+    amounts = (workflow.saving, workflow.saved_vcore_seconds, workflow.cost)
+    return [-(amount or 0) for amount in amounts], workflow.name or ""
 
 
-def _wall_seconds(ran: pd.DataFrame) -> float | None:
-    if len(ran) == 1:
-        return total(ran.run_seconds)
-    so_far = pd.to_timedelta(ran.run_seconds.where(ran.run_seconds < _LONGEST_RUN), unit="s")
-    ends = ran.finished_at.fillna(ran.started_at + so_far)
-    runs = ran.assign(end=ends).groupby(ran.run.fillna(""))
-    seconds = (runs.end.max() - runs.started_at.min()).dt.total_seconds()
-    return total(seconds[seconds >= 0])
+def _summed(
+    containers: Sequence[Container], figure: Callable[[Container], float | None]
+) -> float | None:
+    """No containers used nothing, which is not the same as unknown."""
+    return total(map(figure, containers)) if containers else 0.0
 
 
-def _gains(advice: Sequence[Recommendation], key: str) -> float | None:
-    known = [value for one in advice if (value := getattr(one, key)) is not None]
-    return real(sum(max(value, 0.0) for value in known)) if known else None
+def _vcore_seconds(container: Container) -> float | None:
+    return product(container.vcpus_requested, container.run_seconds)
 
 
-def _peak(timeline: Sequence[Occupancy], key: str) -> int | None:
-    return max(
-        (value for point in timeline if (value := getattr(point, key)) is not None), default=None
-    )
+def _mib_seconds(container: Container) -> float | None:
+    return product(ratio(container.ram_requested_bytes, MIB), container.run_seconds)
+
+
+def _peak_mib_seconds(container: Container) -> float | None:
+    return product(ratio(container.memory_peak_bytes, MIB), container.run_seconds)
+
+
+def _wall_seconds(ran: Sequence[Container]) -> float | None:
+    if len(ran) == 1:  # its run time is known even from a log without times
+        return total([ran[0].run_seconds])
+    return total(map(_span_seconds, by_run(ran).values()))
+
+
+def _span_seconds(run: Sequence[Container]) -> float | None:
+    start = min(known(one.started_at for one in run), default=None)
+    return seconds_between(start, max(known(map(_end_so_far, run)), default=None))
+
+
+def _end_so_far(container: Container) -> datetime | None:
+    start, seconds = container.started_at, container.run_seconds
+    if container.finished_at or not start or seconds is None or seconds >= _LONGEST_RUN_SECONDS:
+        return container.finished_at
+    return start + timedelta(seconds=seconds)

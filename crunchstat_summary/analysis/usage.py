@@ -8,6 +8,7 @@ from ..parsing.categories import KEEP_IO, KEEP_NETWORK, is_disk, is_interface
 from ..parsing.fold import Stats
 from ..parsing.job import Job
 from ..units import from_epoch
+from .arithmetic import known, ratio
 from .evidence import Evidence
 
 
@@ -52,19 +53,18 @@ def _add_cpu(container: Container, stats: Stats) -> None:
 def _add_memory(container: Container, metrics: Metrics, finer_peaks: dict[str, int]) -> None:
     memory = metrics.get("mem", {})
 
-    def highest(name: str, sampled: float | None) -> int | None:
-        known = [round(value) for value in (sampled, finer_peaks.get(name)) if value is not None]
-        return max(known, default=None)
+    def highest(name: str, sampled: int | None) -> int | None:
+        return max(known([sampled, finer_peaks.get(name)]), default=None)
 
     container.memory_peak_bytes = highest("rss", _peak(metrics, "mem", "rss"))
     container.swap_peak_bytes = highest("swap", _peak(metrics, "mem", "swap"))
-    container.major_faults = highest("pgmajfault", _total(metrics, "mem".__eq__, "pgmajfault"))
+    container.major_faults = highest("pgmajfault", _total(metrics, "mem", "pgmajfault"))
     container.memory_includes_cache = "cache" not in memory if "rss" in memory else None
 
 
 def _add_disk(container: Container, stats: Stats) -> None:
-    container.disk_read_bytes = _total(stats.metrics, is_disk, "read")
-    container.disk_write_bytes = _total(stats.metrics, is_disk, "write")
+    container.disk_read_bytes = _total_over(stats.metrics, is_disk, "read")
+    container.disk_write_bytes = _total_over(stats.metrics, is_disk, "write")
     container.disk_peak_bytes = peak = _peak(stats.metrics, "statfs", "used")
     if peak is not None and stats.disk_baseline is not None:
         container.disk_peak_ratio = stats.traces["disk"].peak("disk_used_ratio")
@@ -72,25 +72,19 @@ def _add_disk(container: Container, stats: Stats) -> None:
 
 
 def _add_network(container: Container, stats: Stats) -> None:
-    if (total := _total(stats.metrics, is_interface, "tx+rx")) is not None:
+    if (total := _total_over(stats.metrics, is_interface, "tx+rx")) is not None:
         container.network_bytes = max(total - stats.network_baseline, 0)
     if trace := stats.traces.get("network"):
         container.network_peak_bytes_per_second = trace.peak("network_bytes_per_second")
 
 
 def _add_keep(container: Container, metrics: Metrics) -> None:
-    def total(category: str, name: str) -> int | None:
-        return _total(metrics, category.__eq__, name)
-
-    container.keep_bytes = total(KEEP_NETWORK, "tx+rx")
-    container.keep_fetched_bytes = fetched = total(KEEP_NETWORK, "rx")
-    container.keep_read_bytes = read = total(KEEP_IO, "read")
-    container.keep_cache_miss_ratio = ratio(total("keepcache", "miss"), total("keepcalls", "get"))
+    container.keep_bytes = _total(metrics, KEEP_NETWORK, "tx+rx")
+    container.keep_fetched_bytes = fetched = _total(metrics, KEEP_NETWORK, "rx")
+    container.keep_read_bytes = read = _total(metrics, KEEP_IO, "read")
+    misses, calls = _total(metrics, "keepcache", "miss"), _total(metrics, "keepcalls", "get")
+    container.keep_cache_miss_ratio = ratio(misses, calls)
     container.keep_cache_utilization_ratio = ratio(read, fetched)
-
-
-def ratio(part: float | None, whole: float | None) -> float | None:
-    return part / whole if part is not None and whole else None
 
 
 def _peak(metrics: Metrics, category: str, name: str) -> int | None:
@@ -98,7 +92,11 @@ def _peak(metrics: Metrics, category: str, name: str) -> int | None:
     return round(metric.max) if metric else None
 
 
-def _total(metrics: Metrics, wanted: Callable[[str], bool], name: str) -> int | None:
+def _total(metrics: Metrics, category: str, name: str) -> int | None:
+    return _total_over(metrics, lambda other: other == category, name)
+
+
+def _total_over(metrics: Metrics, wanted: Callable[[str], bool], name: str) -> int | None:
     found = [fields[name] for key, fields in metrics.items() if wanted(key) and name in fields]
     return round(sum(map(_counted, found))) if found else None
 

@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 
 import crunchstat_summary as cs
+from crunchstat_summary.model.container import Container
 from testdata.generator import START, GiB, Step, scatter, workflow, write_log, write_workflow
 from tests.support.runs import LEAN, WORKFLOW, report_on, write_steps
 
@@ -113,6 +114,14 @@ def test_a_cost_that_leaves_a_container_out_says_so(tmp_path):
     report = report_on(tmp_path, LEAN, LEAN.but(name="on premises", instance=None))
     assert report.to_dict()["workflow"]["unpriced_containers"] == 1
     assert "That leaves out 1 container of unknown price" in report.render("table")
+
+
+@pytest.mark.parametrize(
+    ("other", "cost"), [(Container(exit_code=0), None), (Container(outcome="waiting"), 0)]
+)
+def test_beside_a_reused_container_a_step_and_its_workflow_agree_on_the_cost(other, cost):
+    report = cs.Report([Container(cost=1.0, reused=True), other])
+    assert (report.steps[0].cost, report.workflow.cost) == (cost, cost)
 
 
 @pytest.mark.parametrize("kind", ["zip", "gztar"])
