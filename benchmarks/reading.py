@@ -67,6 +67,10 @@ def new_category(rng: random.Random) -> str:
     return f"{_word(rng)}:{_word(rng)} {totals} -- interval 10.0000 seconds {change}"
 
 
+def new_fields(rng: random.Random) -> str:
+    return f"procmem {rng.randrange(10**9)} {_word(rng)} {rng.randrange(10**9)} {_word(rng)}"
+
+
 def odd_lines(message: Callable[[random.Random], str], size: int) -> Iterator[str]:
     """Ten minutes of real samples, spread among `size` bytes of lines that all differ in shape."""
     rng = random.Random(0)
@@ -152,6 +156,10 @@ class Cases:
         log = self._odd_log("new-categories.txt", new_category)
         return self._never_slower("A new category on each line", log)
 
+    def new_fields(self) -> Rows:
+        log = self._odd_log("new-fields.txt", new_fields)
+        return self._never_slower("New fields on each line", log)
+
     def _log(self, name: str, seconds: int) -> Path:
         return self.bench.input(name, lambda path: write_log(path, long_run(seconds)))
 
@@ -200,6 +208,7 @@ CASES = {
     "gzipped": Cases.gzipped,
     "prose": Cases.prose,
     "new-categories": Cases.new_categories,
+    "new-fields": Cases.new_fields,
 }
 
 

@@ -73,7 +73,7 @@ def widen(
 
 class Fold:
     def __init__(self) -> None:
-        self.dropped_lines = 0
+        self._streamless_lines = 0
         self._tasks: dict[int | None, Task] = {}
         self._streams: dict[str, list[Stream]] = {}
         self._stream_count = 0
@@ -93,7 +93,7 @@ class Fold:
         # In the log's order, so that it alone decides which streams are over a limit.
         for key, parts in sorted(block, key=lambda item: min(item[1]).first_line):
             if not (stream := self._stream(key)):
-                self.dropped_lines += sum(part.end - part.start for part in parts)
+                self._streamless_lines += sum(part.end - part.start for part in parts)
             elif samples := stream.join(parts, lines_before):
                 by_task[key.task][key.category] = samples
                 self._is_dated = self._is_dated or not np.isnan(samples.times).all()
@@ -120,6 +120,9 @@ class Fold:
     def cut_lines(self) -> int:
         return sum(stream.cut_lines for stream in self._streams.get("cpu", ()))
 
+    def dropped_lines(self) -> int:
+        return self._streamless_lines + sum(one.dropped_lines for one in self._all_streams())
+
     def has_gap(self) -> bool:
         is_late = any(task.cpu and task.cpu.gaps for task in self._tasks.values())
         return is_late or any(stream.has_gap for stream in self._all_streams())
@@ -139,9 +142,9 @@ class Fold:
         return {task for task in self._tasks if task is not None}
 
     def limits_reached(self) -> Iterator[str]:
-        if self.dropped_lines:
+        if self._streamless_lines:
             yield f"has over {MAX_CATEGORIES:,} categories, or {MAX_STREAMS:,} over all tasks"
-        if any(stream.has_too_many_names for stream in self._all_streams()):
+        if any(stream.dropped_lines for stream in self._all_streams()):
             yield f"has a category with over {MAX_NAMES} fields"
 
     def stats(self) -> Stats:

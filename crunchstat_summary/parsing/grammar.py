@@ -6,8 +6,9 @@ A `slot` counts the runs of digits before a given one in its line.
 """
 
 import re
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from .categories import FIELDS, kind_of
@@ -35,10 +36,8 @@ _TRAILING_COLOUR = re.compile(rb"(?:\x1b\[[\d;]*[mK]){1,8}$")
 _CATEGORY = re.compile(rb"net:[!-~]+|[A-Za-z][\w.-]*(?::[\w.:@-]+)?")
 _PAIR = rb" 0(?:\.0)? [A-Za-z][A-Za-z_+-]*"
 _FIELDS = re.compile(
-    rb"(?P<values>(?:%b)+)(?: -- interval (?P<seconds>0(?:\.0)?) seconds(?P<deltas>(?:%b)+))?"
-    % (_PAIR, _PAIR.replace(b" 0", b" -?0"))
+    rb"(?:%b)+(?: -- interval 0(?:\.0)? seconds(?:%b)+)?" % (_PAIR, _PAIR.replace(b" 0", b" -?0"))
 )
-_ONE_PAIR = re.compile(rb" (-?)0(\.0)? (\S+)")
 _KINDS = "|".join(kind + r"\S+" * kind.endswith(":") for kind in FIELDS).encode()
 _ALL_NAMES = {name for names in FIELDS.values() for name in names}
 _NAMES = "|".join(_ALL_NAMES).encode()
@@ -62,10 +61,14 @@ _GAP = re.compile(
     rb"====.*Some log\(s\) were skipped|Exceeded (?:rate|log limit) 0|Skipped 0 bytes of log"
 )
 _JOB_MESSAGE = re.compile(rb"success in |failure \(|runtime_constraints |stderr Queued job ")
+# Words without a number after the usual time, where nothing above could match them.
+_MERE_WORDS = re.compile(
+    rb"^0-0-0T0:0:0\.0Z (?!%b|crunchstat:|arvados-server)[A-Za-z][^0\0\n]*$" % _KINDS, re.MULTILINE
+)
 _STATS_FILES = (b"crunchstat.txt", b"arv-mount.txt")
 
 
-class Kind(Enum):
+class Kind(IntEnum):  # which hashes much faster than Enum
     SAMPLE = auto()
     PROSE = auto()  # the stats writer's own messages: only their time matters
     DAMAGED = auto()
@@ -113,6 +116,11 @@ def tidied(line: bytes) -> bytes:
     """A line or a shape without what pasting did to its blanks and left at its end."""
     line = line.replace(b"\xc2\xa0", b" ").rstrip(_TRAILING_NOISE)
     return _TRAILING_COLOUR.sub(b"", line).rstrip() if b"\x1b" in line else line
+
+
+def without_mere_words(shapes: bytes) -> bytes:
+    """Many shapes, a line each, with plain prose cut down to its time: all that it means."""
+    return _MERE_WORDS.sub(b"0-0-0T0:0:0.0Z", shapes)
 
 
 def split_prefix(line: bytes) -> tuple[re.Match[bytes], bytes]:
@@ -175,48 +183,52 @@ def _sample(message: bytes, prefix: Layout, first_slot: int, wrapped: bool) -> F
     category, _, rest = message.partition(b" ")
     if not rest.startswith(b"0") or not _CATEGORY.fullmatch(category):
         return None
-    slots = range(first_slot, first_slot + category.count(b"0"))
     known = FIELDS.get(kind_of(category.decode()))
-    if not (fields := _fields(b" " + rest, prefix, slots.start, slots.stop, known)):
+    if known is None and b":" not in category and b" -- interval " not in rest:
         return None
-    layout, names = fields
-    if known is None and b":" not in category and layout.seconds is None:
+    if not (fields := _fields(rest, known)):
         return None
+    names, numbers, changing = fields
+    layout = _layout(prefix, first_slot, category.count(b"0"), numbers, len(names), changing)
     return Form(Kind.SAMPLE, layout, category, names, wrapped)
 
 
 @lru_cache(maxsize=1024)
 def _fields(
-    text: bytes, prefix: Layout, category_slot: int, slot: int, known: tuple[str, ...] | None
-) -> tuple[Layout, tuple[str, ...]] | None:
-    if not (found := _FIELDS.fullmatch(text)):
+    text: bytes, known: tuple[str, ...] | None
+) -> tuple[tuple[str, ...], tuple[str, ...], tuple[int, ...]] | None:
+    """The names, every number as it is written, and the position of each delta's name."""
+    if not _FIELDS.fullmatch(b" " + text):
         return None
-
-    def slot_at(position: int) -> int:
-        return slot + text.count(b"0", 0, position)
-
-    def pairs(group: str) -> list[tuple[str, Number]]:
-        return [
-            (pair[3].decode(), Number(slot_at(pair.start()), bool(pair[2]), bool(pair[1])))
-            for pair in (_ONE_PAIR.finditer(text, *found.span(group)) if found[group] else ())
-        ]
-
-    value_pairs, deltas = pairs("values"), dict(pairs("deltas"))
-    values = dict(value_pairs)
-    if len(values) != len(value_pairs) or len(values) > MAX_FIELDS:
+    values, _, interval = (part.split() for part in text.decode().partition(" -- interval "))
+    names, changing = tuple(values[1::2]), interval[3::2]
+    distinct = set(names)
+    if len(distinct) != len(names) or len(names) > MAX_FIELDS or not distinct.issuperset(changing):
         return None
-    if not deltas.keys() <= values.keys() or not _is_whole(known, set(values), set(deltas)):
+    if not _is_whole(known, distinct, set(changing)):
         return None
-    seconds = None
-    if found["seconds"]:
-        seconds = Number(slot_at(found.start("seconds")), b"." in found["seconds"])
-    layout = prefix._replace(
-        category_slots=range(category_slot, slot),
-        values=tuple(values.values()),
-        seconds=seconds,
-        deltas=tuple(deltas.get(name) for name in values),
+    return names, (*values[::2], *interval[::2]), tuple(map(names.index, changing))
+
+
+@lru_cache(maxsize=256)
+def _layout(
+    prefix: Layout,
+    slot: int,
+    category_runs: int,
+    written: tuple[str, ...],
+    width: int,
+    changing: tuple[int, ...],
+) -> Layout:
+    """`written` is `width` values, and then any interval with its deltas."""
+    slots = accumulate((text.count("0") for text in written), initial=slot + category_runs)
+    numbers = [Number(next(slots), "." in text, "-" in text) for text in written]
+    deltas = dict(zip(changing, numbers[width + 1 :], strict=True))
+    return prefix._replace(
+        category_slots=range(slot, slot + category_runs),
+        values=tuple(numbers[:width]),
+        seconds=numbers[width] if changing else None,
+        deltas=tuple(map(deltas.get, range(width))),
     )
-    return layout, tuple(values)
 
 
 def _is_whole(known: tuple[str, ...] | None, names: set[str], deltas: set[str]) -> bool:

@@ -10,12 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..model.series import Floats, Indexes
+from .categories import FIELDS, kind_of
 from .columns import read_numbers, read_times
-from .grammar import MAX_SHAPE_BYTES, SEAM, Form, Kind, Layout, form_of
+from .grammar import MAX_SHAPE_BYTES, SEAM, Form, Kind, Layout, form_of, without_mere_words
 from .samples import Part, Table
 from .tokens import Tokens
 
 MAX_TASK_NUMBER = 10**9
+MAX_LAYOUTS = 256  # in a block; real logs have about a dozen
 
 
 class StreamKey(NamedTuple):
@@ -44,13 +46,15 @@ class Scan:
 
 
 def scan(block: bytes) -> Scan:
-    tokens = Tokens(block)
+    tokens = Tokens(block, without_mere_words)
     forms = [form_of(shape[:MAX_SHAPE_BYTES]) for shape in tokens.shapes]
     result = Scan(len(tokens.shape_of_line))
     groups: dict[tuple[Layout, bool], int] = {}
     group_of_shape = []
     counts = np.bincount(tokens.shape_of_line).tolist()
     for shape, form, lines in zip(tokens.shapes, forms, counts, strict=True):
+        if len(groups) >= MAX_LAYOUTS and (form.layout, form.wrapped) not in groups:
+            form = form if _is_of_arvados(form) else Form(Kind.DAMAGED, wrapped=form.wrapped)
         result.kinds[form.kind] += lines
         group_of_shape.append(groups.setdefault((form.layout, form.wrapped), len(groups)))
         if form.kind is Kind.SAMPLE:
@@ -71,6 +75,11 @@ def scan(block: bytes) -> Scan:
         for line in np.flatnonzero(np.array(wanted)[tokens.shape_of_line]):
             result.messages.append((forms[tokens.shape_of_line[line]].kind, text[line]))
     return result
+
+
+def _is_of_arvados(form: Form) -> bool:
+    known = FIELDS.get(kind_of(form.category.decode()), ())
+    return all(name in known for name in form.names)
 
 
 def _unglued(tokens: Tokens, forms: list[Form]) -> bytes:

@@ -98,7 +98,7 @@ class _Reading:
             stats=fold.stats(),
             lifecycle=self._lifecycle if Kind.LIFECYCLE in kinds else None,
             job=self._job if Kind.JOB in kinds else None,
-            skipped_lines=damaged + self._ends_cut + fold.dropped_lines,
+            skipped_lines=damaged + self._ends_cut + fold.dropped_lines(),
             losses=[*losses, *fold.limits_reached()],
             notes=[_SIMULTANEOUS] if fold.has_simultaneous_runs() else [],
             fault=fault,

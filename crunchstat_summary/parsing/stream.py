@@ -51,10 +51,10 @@ class Stream:
         self.seconds = 0.0  # the intervals, summed
         self.runs = 0
         self.cut_lines = 0
+        self.dropped_lines = 0  # for having too many names
         self.lacks_head = False
         self.has_gap = False
         self.is_out_of_order = False
-        self.has_too_many_names = False
         self._has_first_lines = has_first_line(category)
         self._names: tuple[str, ...] = ()
         self._decimal: frozenset[str] = frozenset()
@@ -65,11 +65,12 @@ class Stream:
 
     def join(self, parts: Sequence[Part], lines_before: int) -> Samples | None:
         """A block's lines of this stream in the log's order, with all its fields so far."""
+        kept = []
         for part in sorted(parts):
-            if part.names != self._names:
-                self._learn(part.names)
-        known = set(self._names)
-        kept = [part.samples(lines_before) for part in parts if not known.isdisjoint(part.names)]
+            if part.names == self._names or self._learn(part.names):
+                kept.append(part.samples(lines_before))
+            else:
+                self.dropped_lines += part.end - part.start
         return interleave(kept, self._names) if kept else None
 
     def add(self, samples: Samples, in_first_round: Flags | bool = False) -> Indexes:
@@ -103,12 +104,13 @@ class Stream:
             if not math.isnan(peak):
                 yield Tally(name, name in decimal, peak, rate, brief_rate, earlier + last)
 
-    def _learn(self, names: tuple[str, ...]) -> None:
-        new = [name for name in names if name not in self._names]
-        room = MAX_NAMES - len(self._names)
-        self.has_too_many_names |= len(new) > room
-        if not (new := new[:room]):
-            return
+    def _learn(self, names: tuple[str, ...]) -> bool:
+        """Whether there is room for them. There always is for the category's usual fields."""
+        if not (new := [name for name in names if name not in self._names]):
+            return True
+        is_full = len(self._names) + len(new) > MAX_NAMES
+        if is_full and not set(new).issubset(FIELDS.get(kind_of(self.category), ())):
+            return False
         self._names += tuple(new)
         old = self._tallies
         self._tallies = np.concatenate([old[:, :-1], *[_UNSEEN] * len(new), old[:, -1:]], axis=1)
@@ -118,6 +120,7 @@ class Stream:
         for first, second in SUMS:
             if not self._summands and first in self._names and second in self._names:
                 self._summands = (self._names.index(first), self._names.index(second))
+        return True
 
     def _summed(self, rows: Floats) -> Floats:
         summed = np.empty((len(rows) + 1, rows.shape[1]))

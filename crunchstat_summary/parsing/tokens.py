@@ -7,6 +7,7 @@ runs of digits mean what.
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from itertools import count
 
 import numpy as np
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 from ..model.series import Floats, Indexes
 
 MAX_DIGITS = 24  # a longer number reads as NaN
+_MANY_SHAPES = 500
 _WORD = 8  # digits converted at a time
 _PADDING = b" " * _WORD
 _ZERO = np.uint8(ord("0"))
@@ -38,19 +40,18 @@ def shape_of(line: bytes) -> bytes:
 class Tokens:
     """The lines of a block that ends with a line end. A `run` is an index to a run of digits."""
 
-    def __init__(self, block: bytes) -> None:
+    def __init__(self, block: bytes, simplify: Callable[[bytes], bytes]) -> None:
+        """`simplify` makes fewer shapes of many, a line each, and keeps their digits."""
         self._text = _PADDING + block
         characters = np.frombuffer(self._text, dtype=np.uint8)
         digits = characters - _ZERO
         is_digit = digits < 10
 
-        lines = _shapes(characters, digits, is_digit).split(b"\n")
-        ids: dict[bytes, int] = defaultdict(count().__next__)
-        self.shape_of_line: Indexes = np.fromiter(
-            map(ids.__getitem__, lines), dtype=np.intp, count=len(lines) - 1
-        )
-        self.shapes = list(ids)
-        runs = np.array([shape.count(b"0") for shape in ids])[self.shape_of_line]
+        self.shapes, self.shape_of_line = _distinct(_shapes(characters, digits, is_digit))
+        if len(self.shapes) > _MANY_SHAPES:
+            self.shapes, merged = _distinct(simplify(b"\n".join([*self.shapes, b""])))
+            self.shape_of_line = merged[self.shape_of_line]
+        runs = np.array([shape.count(b"0") for shape in self.shapes])[self.shape_of_line]
         self.first_run: Indexes = np.cumsum(runs) - runs
 
         edges = np.flatnonzero(is_digit[1:] != is_digit[:-1])
@@ -86,6 +87,14 @@ class Tokens:
             leading = self._convert(ends[long] - _WORD, widths[long] - _WORD, room - _WORD)
             numbers[long] += leading * 10**_WORD
         return numbers
+
+
+def _distinct(text: bytes) -> tuple[list[bytes], Indexes]:
+    """The different lines, and for each line which of them it is."""
+    lines = text.split(b"\n")
+    ids: dict[bytes, int] = defaultdict(count().__next__)
+    positions = np.fromiter(map(ids.__getitem__, lines), dtype=np.intp, count=len(lines) - 1)
+    return list(ids), positions
 
 
 def _shapes(

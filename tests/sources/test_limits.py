@@ -74,6 +74,29 @@ def test_too_many_categories_leave_the_usual_ones():
     assert (found.cpu_seconds, found.skipped_lines, found.partial) == (60, 100, True)
 
 
+def test_too_many_fields_leave_the_usual_ones():
+    names = map("".join, itertools.product(string.ascii_uppercase, repeat=2))
+    found = read([*(at(0, f"mem 1 rss 1 {name}") for name in names), at(1, "mem 7 swap 5 rss")])
+    assert (found.memory_peak_bytes, found.swap_peak_bytes, found.partial) == (5, 7, True)
+
+
+def test_too_many_arrangements_leave_the_usual_ones():
+    odd = [
+        at(0, "gpu:0 " + " ".join(map("{} {}".format, numbers, "abcdefghi")))
+        for numbers in itertools.product(["1", "1.5"], repeat=9)
+    ]
+    found = read(odd + steady())
+    assert (found.cpu_seconds, found.skipped_lines, found.partial) == (60, 256, True)
+
+
+@pytest.mark.parametrize("count", [10, 600])
+def test_a_flood_of_prose_hides_no_damage_and_counts_for_time(count):
+    words = map("".join, itertools.product(string.ascii_uppercase, repeat=2))
+    prose = [at(90, f"said {word}") for word in itertools.islice(words, count)]
+    found = read([*steady(), at(61, "statfs"), *prose])
+    assert (found.elapsed_seconds, found.skipped_lines) == (90, 1)
+
+
 def test_too_many_fields():
     names = map("".join, itertools.product(string.ascii_lowercase, repeat=2))
     found = read(at(0, f"gpu:0 1 {name}") for name in names)
