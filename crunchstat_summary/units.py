@@ -6,7 +6,7 @@ from datetime import datetime, timedelta, timezone
 
 from .errors import UsageError
 
-KIB, MIB, GIB, TIB = 2**10, 2**20, 2**30, 2**40
+KIB, MIB, GIB = 2**10, 2**20, 2**30
 MINUTE, HOUR, DAY = 60, 3600, 86400
 YEARS = range(1970, 2200)  # a time outside these is damage
 
@@ -103,9 +103,14 @@ def money(dollars: float) -> str:
     return f"{sign}${amount:,.{3 if 0 < amount < 0.0995 else 2}f}"
 
 
+def roughly(amount: str) -> str:
+    """Marked as an estimate. `<$0.001` is inexact as it stands."""
+    return amount if amount.startswith("<") else f"~{amount}"
+
+
 def rough_money(dollars: float) -> str:
     """For figures that are never more than an estimate."""
-    return "~" * bool(dollars) + money(dollars)
+    return roughly(money(dollars)) if dollars else money(dollars)
 
 
 def percent(ratio: float) -> str:

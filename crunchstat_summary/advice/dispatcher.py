@@ -82,8 +82,9 @@ class Dispatcher:
 
     def listed(self, node: InstanceType | None) -> InstanceType | None:
         """The price list's entry for the machine that a container ran on."""
-        for kind in self._preferred if node and node.provider_type else ():
-            assert node
+        if not node or not node.provider_type:
+            return None
+        for kind in self._preferred:
             names = (kind.provider_type or kind.name, kind.preemptible, kind.scratch_bytes)
             if names == (node.provider_type, node.preemptible, node.scratch_bytes):
                 return kind

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from statistics import median
 
+from ..analysis.arithmetic import total
 from ..model.advice import Code, Severity
 from ..model.container import KILLED_EXIT_CODE, Container
 from ..units import cores, count, duration, mebibytes, money, percent, size
@@ -38,21 +39,26 @@ class Case:
 
     def some(self, chosen: list[Container]) -> str:
         """`It`, or `2 of 12 containers`."""
-        total = len(self.containers)
-        return "It" if total == 1 else f"{len(chosen):,} of {count(total, 'container')}"
+        members = len(self.containers)
+        return "It" if members == 1 else f"{len(chosen):,} of {count(members, 'container')}"
 
     def change(self, container: Container, resource: str, fallback: str) -> str:
         """`set ramMin to 2304`, if the advice raises that resource."""
         plan = self.plan_for(container)
         if plan and (getattr(plan.advised, resource) or 0) > (getattr(plan.current, resource) or 0):
-            unfit = ", though no instance type fits that" * (plan.recommendation.fits is False)
+            fits = plan.recommendation.fits
+            unfit = ", though no instance type fits that" if fits is False else ""
             return f"set {wording.setting(plan, resource)}{unfit}"
         return fallback
 
 
 def findings_of(case: Case) -> Said:
-    for rule in (_failures, _over_requests, _cpu_limits, _memory_limits, _storage, _stragglers):
-        yield from rule(case)
+    yield from _failures(case)
+    yield from _over_requests(case)
+    yield from _cpu_limits(case)
+    yield from _memory_limits(case)
+    yield from _storage(case)
+    yield from _stragglers(case)
     yield from _too_little_data(case)
 
 
@@ -84,19 +90,18 @@ def _failures(case: Case) -> Said:
         message = f"{case.some(late)} hit the time limit{after}. Raise timelimit in ToolTimeLimit."
         yield "timed-out", "error", message
     if lost := case.where(lambda one: one.outcome == "preempted"):
-        seconds, cost = (
-            sum(getattr(one, key) or 0 for one in lost) for key in ("run_seconds", "cost")
-        )
-        loss = wording.listed([duration(seconds)] * bool(seconds) + [money(cost)] * bool(cost))
+        seconds, cost = total(one.run_seconds for one in lost), total(one.cost for one in lost)
+        losses = [write(value) for write, value in ((duration, seconds), (money, cost)) if value]
+        with_it = f", and with it {wording.listed(losses)}" if losses else ""
         message = (
-            f"{case.some(lost)} lost a spot instance{f', and with it {loss}' * bool(loss)}. "
+            f"{case.some(lost)} lost a spot instance{with_it}. "
             "If that happens often, set usePreemptible to false in arv:UsePreemptible."
         )
         yield "preempted", "warning", message
 
 
 def _over_requests(case: Case) -> Said:
-    """The first names the whole new request and its saving; the others add their evidence."""
+    """The first names all the cuts and their saving; the others add their evidence."""
     has_led: set[Plan] = set()
     for resource in RESOURCES:
         code, evidence = _OVER_REQUESTS[resource]
@@ -114,8 +119,8 @@ def _over_requests(case: Case) -> Said:
         who = "The runner mostly waits: request" if plan.cohort.first.is_runner else "Request"
         seen = len(plan.cohort.witnesses)
         among = f"in {count(seen, 'container')}, " if seen > 1 else ""
-        lead = f"{who} {wording.new_request(plan)}: {among}{evidence(plan)}, so {change}"
-        effect = wording.effect(advice, case.runs)
+        lead = f"{who} {wording.cuts(plan, resource)}: {among}{evidence(plan)}, so {change}"
+        effect = wording.effect_of_cuts(plan, case.runs)
         yield code, "warning", f"{lead}. {effect}" if effect else f"{lead}{wording.caveat(advice)}."
 
 
@@ -170,10 +175,10 @@ def _storage(case: Case) -> Said:
         plan, cache = case.plan_for(worst), cache_of(worst)
         advised = plan.advised.keep_cache_bytes if plan else None
         change = f"set keep_cache to {mebibytes(advised)}" if advised else "raise keep_cache"
+        through = f", through a cache of {size(cache)}" if cache else ""
         message = (
             f"{case.some(thrashing)} fetched {size(worst.keep_fetched_bytes or 0)} from Keep to "
-            f"read {size(worst.keep_read_bytes or 0)}"
-            f"{f', through a cache of {size(cache)}' if cache else ''}: "
+            f"read {size(worst.keep_read_bytes or 0)}{through}: "
             f"{change} in arv:RuntimeConstraints."
         )
         yield "keep-cache-thrashing", "warning", message

@@ -43,11 +43,19 @@ class Plan:
             advise_cores(cohort), ram, advise_tmp(cohort), advise_keep_cache(cohort, ram)
         )
 
+    def lowers(self, resource: str) -> bool:
+        now, then = getattr(self.current, resource), getattr(self.advised, resource)
+        return bool(now and then and then < now)
+
+    def raises(self, resource: str) -> bool:
+        now, then = getattr(self.current, resource), getattr(self.advised, resource)
+        return bool(now and then and then > now)
+
     def is_over_requested(self, resource: str) -> bool:
         """Whether cutting it halves the request, or has a part in a cheaper instance type."""
-        now, then = getattr(self.current, resource), getattr(self.advised, resource)
-        if not now or not then or then >= now:
+        if not self.lowers(resource):
             return False
+        now, then = getattr(self.current, resource), getattr(self.advised, resource)
         if now >= thresholds.OVER_REQUEST_FACTOR * then:
             return True
         if not self._is_cheaper(self.advised, self.current):
@@ -59,8 +67,7 @@ class Plan:
     def _is_about_right(self) -> bool:
         if not self.current.vcpus or not self.current.ram_bytes:
             return False
-        pairs = [(getattr(self.current, key), getattr(self.advised, key)) for key in RESOURCES]
-        is_enough = not any(now and then and then > now for now, then in pairs)
+        is_enough = not any(map(self.raises, RESOURCES))
         is_untroubled = self.cohort.may_shrink and not any(map(is_thrashing, self.cohort.members))
         return is_enough and is_untroubled and not any(map(self.is_over_requested, RESOURCES))
 
@@ -110,13 +117,12 @@ class Plan:
         request = self._request(cohort.first, advised)
         instance, was = self._instance(cohort.first, advised), self._current_instance(cohort.first)
         has_list = bool(self._dispatcher.cluster.instance_types)
+        free_ram = self._free_ram(request, instance) if request and instance else None
         before, after = self._costs()
         return Recommendation(
             vcpus=advised.vcpus,
             ram_bytes=advised.ram_bytes,
-            ram_free_up_to_bytes=self._free_ram(request, instance)
-            if request and instance
-            else None,
+            ram_free_up_to_bytes=free_ram,
             tmp_bytes=advised.tmp_bytes,
             outdir_bytes=self._outdir_bytes(),
             keep_cache_bytes=advised.keep_cache_bytes,

@@ -1,14 +1,26 @@
 """The phrases that findings and recommendations share."""
 
 from ..model.advice import Recommendation
-from ..units import MIB, core_hours, cores, count, gib_hours, mebibytes, money, percent, size
-from .plan import Plan
+from ..units import (
+    MIB,
+    core_hours,
+    cores,
+    count,
+    gib_hours,
+    mebibytes,
+    money,
+    number,
+    percent,
+    size,
+)
+from .plan import RESOURCES, Plan, Size
 
 RUNNER_KEEP_CACHE_BYTES = 256 * MIB  # arvados-cwl-runner adds this to its `ramMin`
 
 
 def ram_min(ram_bytes: int, is_runner: bool) -> int:
-    return max(mebibytes(ram_bytes - RUNNER_KEEP_CACHE_BYTES * is_runner), 1)
+    added = RUNNER_KEEP_CACHE_BYTES if is_runner else 0
+    return max(mebibytes(ram_bytes - added), 1)
 
 
 def setting(plan: Plan, resource: str) -> str:
@@ -25,19 +37,37 @@ def setting(plan: Plan, resource: str) -> str:
     return f"tmpdirMin and outdirMin to {mebibytes(advised.tmp_bytes or 0)} together"
 
 
-def new_request(plan: Plan) -> str:
-    """`2 cores and 2304 MiB, not 8 and 24576`"""
-    now, then = plan.current, plan.advised
-    changes, has_tmp = [], plan.is_over_requested("tmp_bytes")
-    if then.vcpus and now.vcpus and then.vcpus != now.vcpus:
-        changes.append((cores(then.vcpus), now.vcpus))
-    if then.ram_bytes and now.ram_bytes and then.ram_bytes != now.ram_bytes:
-        ram = f"{mebibytes(then.ram_bytes)} MiB{' of RAM' * (has_tmp or not changes)}"
-        changes.append((ram, mebibytes(now.ram_bytes)))
-    if has_tmp:
-        space = f"{mebibytes(then.tmp_bytes or 0)} MiB of temp space"
-        changes.append((space, mebibytes(now.tmp_bytes or 0)))
-    return f"{listed([new for new, _ in changes])}, not {listed([str(old) for _, old in changes])}"
+def cuts(plan: Plan, resource: str) -> str:
+    """`2 cores and 2304 MiB, not 8 and 24576`: what the advice lowers, `resource` first."""
+    others = [key for key in ("vcpus", "ram_bytes") if plan.lowers(key)]
+    if plan.is_over_requested("tmp_bytes"):
+        others.append("tmp_bytes")
+    named = list(dict.fromkeys([resource, *others]))
+    new = listed([_amount(plan.advised, key) for key in named])
+    if named == ["vcpus", "ram_bytes"]:  # the usual pair explains itself
+        new = new.removesuffix(" of RAM")
+    return f"{new}, not {listed([str(_in_cwl_units(plan.current, key)) for key in named])}"
+
+
+def effect_of_cuts(plan: Plan, runs: int) -> str:
+    """The effect is that of the whole request, so it names anything that has to rise."""
+    whole = effect(plan.recommendation, runs)
+    rises = listed([_amount(plan.advised, key) for key in RESOURCES if plan.raises(key)])
+    if not whole or not rises:
+        return whole
+    return f"Along with a rise to {rises}, {whole[0].lower()}{whole[1:]}"
+
+
+def _in_cwl_units(request: Size, resource: str) -> int:
+    value: int = getattr(request, resource)
+    return value if resource == "vcpus" else mebibytes(value)
+
+
+def _amount(request: Size, resource: str) -> str:
+    value = _in_cwl_units(request, resource)
+    if resource == "vcpus":
+        return cores(value)
+    return f"{value} MiB of {'RAM' if resource == 'ram_bytes' else 'temp space'}"
 
 
 def listed(items: list[str]) -> str:
@@ -88,10 +118,11 @@ def cpu_evidence(plan: Plan) -> str:
     if not means:
         return ""
     slowdown = plan.recommendation.slowdown_ratio or 0
-    mean = f"CPU use averaged {'at most ' * (len(means) > 1)}{cores(max(means))}"
+    bound = "at most " if len(means) > 1 else ""
+    mean = f"CPU use averaged {bound}{cores(max(means))}"
     if (plan.advised.vcpus or 0) >= (plan.current.vcpus or 0) or slowdown < 0.0005:
         peak = max(one.cpu_peak_cores or 0 for one in plan.cohort.witnesses)
-        return f"{mean} and peaked at {cores(peak).split()[0]}"
+        return f"{mean} and peaked at {number(peak)}"
     return f"{mean}, and {plan.advised.vcpus} would add {percent(slowdown)} to the run time"
 
 
@@ -101,7 +132,8 @@ def memory_evidence(plan: Plan) -> str:
         return ""
     of_request = f" of the {size(asked)} requested" if asked and peak <= asked else ""
     with_cache = any(one.memory_includes_cache for one in plan.cohort.members)
-    return f"memory peaked at {size(peak)}{of_request}{', page cache included' * with_cache}"
+    cache = ", page cache included" if with_cache else ""
+    return f"memory peaked at {size(peak)}{of_request}{cache}"
 
 
 def disk_evidence(plan: Plan) -> str:
@@ -126,18 +158,17 @@ def sentence(clause: str) -> str:
 
 def evidence(plan: Plan, runs: int) -> list[str]:
     cohort, advice = plan.cohort, plan.recommendation
-    basis = f"sized on {count(len(cohort.witnesses), 'finished container')}"
-    clauses = [
-        "the present request is about right, and can stay" * advice.about_right,
-        basis + caveat(advice),
+    clauses = ["the present request is about right, and can stay"] if advice.about_right else []
+    clauses += [
+        f"sized on {count(len(cohort.witnesses), 'finished container')}{caveat(advice)}",
         cpu_evidence(plan),
         memory_evidence(plan),
         disk_evidence(plan),
         cache_evidence(plan),
-        f"{count(len(cohort.out_of_memory), 'container')} ran out of memory"
-        * bool(cohort.out_of_memory),
-        "nothing is cut, since a container was killed for an unknown reason"
-        * (not cohort.may_shrink),
     ]
+    if cohort.out_of_memory:
+        clauses.append(f"{count(len(cohort.out_of_memory), 'container')} ran out of memory")
+    if not cohort.may_shrink:
+        clauses.append("nothing is cut, since a container was killed for an unknown reason")
     sentences = [sentence(clause) for clause in clauses if clause]
     return [*sentences, *filter(None, [effect(advice, runs), free_ram(advice)])]

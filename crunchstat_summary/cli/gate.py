@@ -9,6 +9,7 @@ from typing import get_args
 from ..analysis.comparison import numeric_keys
 from ..errors import Error, UsageError
 from ..model.advice import Code
+from ..reports.names import StepNames
 from ..summary import Summary
 from ..units import count
 
@@ -29,12 +30,8 @@ class FindingRule:
         found = [finding for finding in summary.findings if finding.code == self.text]
         if not found:
             return None
-        steps = [
-            f"{one.workflow}/{one.step}"
-            if len(summary.workflows) > 1 and one.workflow
-            else one.step
-            for one in found[:_MOST_STEPS]
-        ]
+        names = StepNames(summary.containers)
+        steps = [names.of(one.workflow, one.step) for one in found[:_MOST_STEPS]]
         rest = len(found) - len(steps)
         return f"found in {', '.join(steps)}" + (f" and {rest:,} more" if rest else "")
 
@@ -75,7 +72,7 @@ class LimitRule:
         if not self.is_percent:
             return change.change, history
         if change.ratio is None:  # any rise from nothing is more than any percentage
-            return change.change and math.inf, history
+            return (math.inf if change.change else 0), history
         return round(change.ratio * 100, 6), f"{history} ({change.ratio:+.1%})"
 
     def _unknown(self, reason: str) -> Error:

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
+from ..units import roughly
+
 UNKNOWN = "-"
 
 
@@ -54,4 +56,4 @@ def show(owner: Any, key: str) -> str:
     if value is None:
         return UNKNOWN
     is_estimate = definition.estimated_by and getattr(owner, definition.estimated_by)
-    return ("~" if is_estimate else "") + definition.write(value)
+    return roughly(definition.write(value)) if is_estimate else definition.write(value)

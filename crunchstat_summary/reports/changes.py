@@ -1,10 +1,11 @@
 """A change from the baseline, in words that every format shares."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from ..model.comparison import Change, Comparison, StepChange
 from ..model.figure import UNKNOWN
-from ..units import count, duration, money, size
+from ..units import count, duration, money, roughly, size
 
 COMPARED: dict[str, Callable[[float], str]] = {
     "cost": money,
@@ -15,19 +16,25 @@ COMPARED: dict[str, Callable[[float], str]] = {
 }
 
 
+def describe_amount(row: StepChange, key: str, value: float) -> str:
+    amount = COMPARED[key](value)
+    return roughly(amount) if key == "cost" and row.cost_is_estimate else amount
+
+
 def describe_change(row: StepChange, key: str) -> str:
-    """`+$0.42 (+12%)`"""
+    """`+$0.42 (+12%)`, or `~$0.42 more (+12%)`: a sign reads badly beside another mark."""
     change: Change = getattr(row, key)
     if change.change is None:
         return UNKNOWN
     if not change.change:
         return "same"
-    amount = ("+" if change.change > 0 else "-") + COMPARED[key](abs(change.change))
-    if key == "cost" and row.cost_is_estimate:
-        amount = f"~{amount}"
+    sign, word = ("+", "more") if change.change > 0 else ("-", "less")
+    amount = describe_amount(row, key, abs(change.change))
+    amount = f"{amount} {word}" if amount.startswith(("~", "<")) else sign + amount
     if change.ratio is None or row.status != "kept":
         return amount
-    return f"{amount} ({change.ratio:+,.{0 if abs(change.ratio) >= 0.0995 else 1}%})"
+    decimals = 0 if abs(change.ratio) >= 0.0995 else 1
+    return f"{amount} ({change.ratio:+,.{decimals}%})"
 
 
 def describe_counts(row: StepChange) -> str:
@@ -43,10 +50,9 @@ def describe_counts(row: StepChange) -> str:
 
 def describe_totals(comparison: Comparison) -> str:
     """`Cost $3.10 -> $3.52, wall time 2h 5m -> 1h 50m`"""
-    mark = "~" * comparison.total.cost_is_estimate
     parts = []
     for name, key, write in (
-        ("cost", "cost", lambda dollars: mark + money(dollars)),
+        ("cost", "cost", partial(describe_amount, comparison.total, "cost")),
         ("wall time", "wall_seconds", duration),
     ):
         change = comparison.workflow.get(key, Change())

@@ -1,7 +1,7 @@
 """For each step, the requirements to paste into its CWL tool."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ..advice.wording import ram_min
 from ..analysis.grouping import by_step
@@ -9,6 +9,7 @@ from ..model.advice import Recommendation
 from ..model.figure import show
 from ..summary import Summary
 from ..units import count, mebibytes
+from .names import StepNames
 
 _NAMESPACE = ("$namespaces:", '  arv: "http://arvados.org/cwl#"')
 
@@ -16,34 +17,43 @@ _NAMESPACE = ("$namespaces:", '  arv: "http://arvados.org/cwl#"')
 def render(summary: Summary) -> str:
     """A YAML document for each step and size, in the order of the findings."""
     steps = by_step(summary.containers)
-    has_many_workflows = len({workflow for workflow, _ in steps}) > 1
+    names = StepNames(summary.containers)
+    in_findings = [(finding.workflow, finding.step) for finding in summary.findings]
     documents, remarks = [], []
-    for workflow, step in dict.fromkeys(
-        [*((f.workflow, f.step) for f in summary.findings), *steps]
-    ):
-        name = f"{workflow}/{step}" if has_many_workflows and workflow else step
+    for workflow, step in dict.fromkeys([*in_findings, *steps]):
+        name = names.of(workflow, step)
         is_runner = any(one.is_runner for one in steps.get((workflow, step), ()))
         advised = [
             one for one in summary.recommendations(workflow, step) if one.vcpus or one.ram_bytes
         ]
-        documents += [snippet(name, advice, is_runner) for advice in advised]
+        documents += [_document(name, advice, is_runner) for advice in advised]
         if not advised:
             reasons = [
                 f.message for f in summary.findings if (f.workflow, f.step) == (workflow, step)
             ]
             reason = " ".join(reasons) or "No container ran to a successful end."
             remarks += _comment(f"{name}: no advice. {reason}")
-    return "---\n".join(documents) + "".join(line + "\n" for line in remarks)
+    return "---\n".join(documents) + _text(remarks)
 
 
-def snippet(name: str, advice: Recommendation, is_runner: bool) -> str:
+def _document(name: str, advice: Recommendation, is_runner: bool) -> str:
     asked = [
         show(advice, key) for key in ("current_vcpus", "current_ram_bytes") if getattr(advice, key)
     ]
     title = f"{name}: {count(advice.containers, 'container')}"
     lines = _comment(title + (f" that asked for {' and '.join(asked)}" if asked else ""))
     lines += _comment(" ".join(advice.evidence))
-    lines += _runner_hints(advice) if is_runner else _requirements(advice)
+    if is_runner:
+        lines.append("# This is the workflow runner: the hint goes in the top-level workflow.")
+    return _text(lines) + settings(advice, is_runner)
+
+
+def settings(advice: Recommendation, is_runner: bool) -> str:
+    """The YAML, without comments."""
+    return _text(_runner_hints(advice) if is_runner else _requirements(advice))
+
+
+def _text(lines: Iterable[str]) -> str:
     return "".join(line + "\n" for line in lines)
 
 
@@ -61,7 +71,6 @@ def _cores_and_ram(advice: Recommendation, is_runner: bool) -> Iterator[str]:
 
 
 def _runner_hints(advice: Recommendation) -> Iterator[str]:
-    yield "# This is the workflow runner: the hint goes in the top-level workflow."
     yield from ("hints:", "  arv:WorkflowRunnerResources:")
     yield from _cores_and_ram(advice, is_runner=True)
     yield from _NAMESPACE

@@ -9,7 +9,8 @@ from wcwidth import wcswidth
 from ..summary import Summary
 from . import sparks
 from .outline import outline
-from .outline.blocks import Block, Bullets, Cell, Heading, Lines, Spark, Table, Text, Tone
+from .outline.blocks import Block, Bullets, Cell, Heading, Lines, Spark, Table, Text
+from .tones import Tone
 
 _COLOURS: dict[Tone, str] = {"plain": "", "good": "32", "warning": "33", "bad": "31", "quiet": "2"}
 _BOLD = "1"
@@ -82,7 +83,9 @@ class _Typesetter:
                     yield from self._bullet(lead, rest)
             case Table():
                 for number, panel in enumerate(self._panels(block)):
-                    yield from [""] * bool(number) + self._table(panel)
+                    if number:
+                        yield ""
+                    yield from self._table(panel)
 
     def _plain(self, text: str) -> str:
         return text if self.style.unicode else text.encode("ascii", "replace").decode()

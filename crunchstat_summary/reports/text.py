@@ -24,7 +24,8 @@ def render(summary: Summary) -> str:
     notes = _notes_by_container(summary)
     blocks = []
     for container in containers:
-        lines = [*block(container, summary.cluster), *notes.get(id(container), ())]
+        lines = list(block(container, summary.cluster))
+        lines += [f"#!! {note}" for note in notes.get(id(container), ())]
         if len(containers) > 1:
             uuid = container.request_uuid
             lines.insert(0, f"### Summary for {container.name}" + (f" ({uuid})" if uuid else ""))
@@ -34,11 +35,7 @@ def render(summary: Summary) -> str:
 
 def notes(summary: Summary) -> list[str]:
     """The findings as `NAME message`, without those that only say how little there is to say."""
-    return [
-        line.removeprefix("#!! ")
-        for lines in _notes_by_container(summary).values()
-        for line in lines
-    ]
+    return [note for notes in _notes_by_container(summary).values() for note in notes]
 
 
 def _notes_by_container(summary: Summary) -> dict[int, list[str]]:
@@ -50,7 +47,7 @@ def _notes_by_container(summary: Summary) -> dict[int, list[str]]:
         failed = (one for one in members if one.outcome in UNSUCCESSFUL)
         long = (one for one in members if _elapsed(one) > SHORT_RUN_SECONDS)
         if finding.code != "too-short" and (holder := next(failed, None) or next(long, None)):
-            lines.setdefault(id(holder), []).append(f"#!! {finding.step} {finding.message}")
+            lines.setdefault(id(holder), []).append(f"{finding.step} {finding.message}")
     return lines
 
 

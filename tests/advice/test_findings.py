@@ -46,6 +46,20 @@ def test_one_finding_of_at_most_two_sentences_that_names_the_setting(tmp_path, c
     assert (setting if containers == 1 else setting.partition(" to ")[0]) in finding.message
 
 
+@pytest.mark.parametrize(
+    ("ram", "opening"),
+    [
+        (3200 * MiB, "Request 2048 MiB of temp space, not 52224:"),
+        (4 * GiB, "Request 2048 MiB of temp space and 3680 MiB of RAM, not 52224 and 4096:"),
+    ],
+)
+def test_an_over_request_opens_with_its_own_cut_and_never_with_a_rise(tmp_path, ram, opening):
+    report = report_on(tmp_path, LEAN.but(tmp=50 * GiB, ram=ram))
+    (message,) = [one.message for one in report.findings if one.code == "tmp-over-requested"]
+    assert message.startswith(opening)
+    assert ("Along with a rise to 3680 MiB of RAM, that" in message) == (ram < 3680 * MiB)
+
+
 def test_a_straggler(tmp_path):
     report = report_on(tmp_path, *scatter(LEAN, 4), LEAN.but(name="step_5", seconds=2400))
     assert codes(report) == ["straggler"]

@@ -113,7 +113,7 @@ def test_a_comparison_has_counts_and_the_steps_added_and_removed(tmp_path):
     after = write_workflow(tmp_path / "after", workflow(*more))
     text = words(cs.summarize(after, baseline=before), "comparison")
     assert "Containers: 3 → 4. 1 step added, 1 removed." in text
-    assert re.search(r"align 1 → 2 \S+ \(\+100%\) .*? \+10m \(\+100%\) 10m → 20m same", text)
+    assert re.search(r"align 1 → 2 \S+ more \(\+100%\) .*? \+10m \(\+100%\) 10m → 20m same", text)
     assert "new added 0 → 1" in text
     assert "old removed 1 → 0" in text
 
@@ -278,3 +278,11 @@ def test_no_token_environment_or_command_line_appears(source):
     for secret in (FAKE_TOKEN.rpartition("/")[2], FAKE_SECRET, "API_KEY", "run-tool"):
         assert secret in logs
         assert secret not in page
+
+
+def test_the_cost_over_attempts_is_that_of_the_json_report(tmp_path):
+    first, last = report_of(tmp_path, PREEMPTED, PREEMPTED.retry(seconds=3600)).containers
+    first.cost, last.cost, last.reused = 1.25, 4.0, True
+    report = cs.Report([first, last])
+    assert report.workflow.cost == 1.25
+    assert "$1.25 Over 2 attempts" in words(report)

@@ -1,9 +1,11 @@
+import html
 import json
 import re
 
 import pytest
 
 import crunchstat_summary as cs
+from crunchstat_summary.model.container import Container
 from testdata.generator import GiB, write_log
 from tests.runs.made_up import HOURLY_PRICE, OVERSIZED, save, write_run
 
@@ -25,7 +27,7 @@ def steps_of(comparison):
 
 def row(markdown, name):
     line = next(line for line in markdown.splitlines() if re.match(rf"\| {name}[ |]", line))
-    return [cell.strip().replace("\\", "").replace("&gt;", ">") for cell in line.split("|")[1:-1]]
+    return [html.unescape(cell.strip().replace("\\", "")) for cell in line.split("|")[1:-1]]
 
 
 def test_steps_come_largest_change_first_with_those_added_and_removed(old, tmp_path):
@@ -56,7 +58,7 @@ def test_table_and_markdown_show_the_change(old, tmp_path, command):
     new = write_run(tmp_path / "new", 1, align={"count": 3, "seconds": 1200}, sort=1, plot=1)
     markdown = command(new, "--baseline", old, "--format", "markdown").out
     assert row(markdown, "align") == [
-        *("align", "3 -> 3", f"~+${3 * TEN_MINUTES:.2f} (+100%)"),
+        *("align", "3 -> 3", f"~${3 * TEN_MINUTES:.2f} more (+100%)"),
         *("+30m (+100%)", "+10m (+100%)", "+48m (+100%)", "same"),
     ]
     assert row(markdown, "plot")[:2] == ["plot (added)", "0 -> 1"]
@@ -64,6 +66,25 @@ def test_table_and_markdown_show_the_change(old, tmp_path, command):
     table = command(new, "--baseline", old, "--format", "table").out
     assert re.search(r"^align +3 -> 3 .*\+30m \(\+100%\)", table, re.MULTILINE)
     assert "wall time 12m -> 22m" in table
+
+
+@pytest.mark.parametrize(
+    ("cost", "is_estimate", "shown"),
+    [
+        (1.5, False, "+$0.50 (+50%)"),
+        (0.5, True, "~$0.50 less (-50%)"),
+        (0.9998, True, "<$0.001 less (-0.0%)"),
+        (1.0002, False, "<$0.001 more (+0.0%)"),
+    ],
+)
+def test_a_sign_never_stands_beside_another_mark(tmp_path, cost, is_estimate, shown):
+    old, new = (
+        cs.Report([Container(name="a", step="a", cost=dollars, cost_is_estimate=is_estimate)])
+        for dollars in (1.0, cost)
+    )
+    (tmp_path / "new.json").write_text(new.render("json"))
+    markdown = cs.summarize(tmp_path / "new.json", baseline=old).render("markdown")
+    assert row(markdown, "a")[2] == shown
 
 
 def test_more_samples_dont_pass_for_a_slower_tool(old, tmp_path):

@@ -3,19 +3,18 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
+from ...analysis.costs import gain_of
 from ...analysis.grouping import by_step
+from ...analysis.shares import share_quartiles
 from ...model.container import Container
 from ...model.figure import show
 from ...model.workflow import Step
 from ...units import percent, rough_money
-from .findings import saving_of
-from .names import Names
+from ..names import StepNames
 
 _MOST_STEPS = 20
 _WIDEST_SHARE = 2  # of the request; the label still gives a greater one
-_SHARES = (("cpu_mean_cores", "vcpus_requested"), ("memory_peak_bytes", "ram_requested_bytes"))
+_SPREAD_KEYS = ("cpu_mean_cores", "memory_peak_bytes")
 
 
 class CostBar(NamedTuple):
@@ -43,18 +42,18 @@ class Spreads(NamedTuple):
     left_out: int
 
 
-def costs(steps: Sequence[Step], names: Names) -> Costs:
+def costs(steps: Sequence[Step], names: StepNames) -> Costs:
     is_priced = any(step.cost for step in steps)
     key = "cost" if is_priced else "run_seconds_total"
     known = [step for step in steps if getattr(step, key)]
     longest = max((getattr(step, key) for step in known), default=1)
     bars = []
     for step in known[:_MOST_STEPS]:
-        saving = saving_of(step.recommended_per_size) if is_priced else 0
+        saving = (gain_of(step.recommended_per_size) or 0) if is_priced else 0
         note = show(step, "cost_share") if is_priced else ""
         bars.append(
             CostBar(
-                names.step(step.workflow, step.name),
+                names.of(step.workflow, step.name),
                 getattr(step, key) / longest,
                 min(saving, step.cost or 0) / longest,
                 show(step, key),
@@ -64,22 +63,20 @@ def costs(steps: Sequence[Step], names: Names) -> Costs:
     return Costs(is_priced, bars, len(known) - len(bars))
 
 
-def spreads(steps: Sequence[Step], containers: Sequence[Container], names: Names) -> Spreads:
+def spreads(steps: Sequence[Step], containers: Sequence[Container], names: StepNames) -> Spreads:
     members = by_step(containers)
     rows = []
     for step in steps:
-        found = [_spread(members.get((step.workflow, step.name), []), *keys) for keys in _SHARES]
+        found = [_spread(members.get((step.workflow, step.name), []), key) for key in _SPREAD_KEYS]
         if any(found):
-            rows.append((names.step(step.workflow, step.name), found))
+            rows.append((names.of(step.workflow, step.name), found))
     shown = rows[:_MOST_STEPS]
     most = max((one.quartiles[-1] for _, found in shown for one in found if one), default=1)
     return Spreads(shown, min(max(most, 1), _WIDEST_SHARE), len(rows) - len(shown))
 
 
-def _spread(members: Sequence[Container], used_key: str, requested_key: str) -> Spread | None:
-    pairs = ((getattr(one, used_key), getattr(one, requested_key)) for one in members)
-    shares = [used / requested for used, requested in pairs if used is not None and requested]
-    if not shares:
+def _spread(members: Sequence[Container], key: str) -> Spread | None:
+    if not (quartiles := share_quartiles(members, key)):
         return None
-    label = " to ".join(dict.fromkeys([percent(min(shares)), percent(max(shares))]))
-    return Spread(np.quantile(shares, [0, 0.25, 0.5, 0.75, 1]).tolist(), label)
+    least, most = percent(quartiles[0]), percent(quartiles[-1])
+    return Spread(quartiles, least if least == most else f"{least} to {most}")

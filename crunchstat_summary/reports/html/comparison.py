@@ -5,8 +5,16 @@ from typing import NamedTuple
 
 from ...model.comparison import Change, Comparison, StepChange
 from ...model.figure import label
-from ..changes import COMPARED, caveats, describe_change, describe_counts, describe_totals
-from ..outline.blocks import Tone
+from ..changes import (
+    COMPARED,
+    caveats,
+    describe_amount,
+    describe_change,
+    describe_counts,
+    describe_totals,
+)
+from ..names import StepNames
+from ..tones import Tone
 from .figures import Tile
 from .tables import Cell, Column, Table, table
 
@@ -29,11 +37,11 @@ def changes(comparison: Comparison | None) -> Changes | None:
     if comparison is None:
         return None
     steps = comparison.steps
-    has_many_workflows = len({step.workflow for step in steps}) > 1
+    names = StepNames(steps)
 
     def name(row: StepChange) -> Cell:
-        within = f"{row.workflow}/" if has_many_workflows and row.workflow else ""
-        return Cell(within + row.name, note="" if row.status == "kept" else row.status)
+        note = "" if row.status == "kept" else row.status
+        return Cell(names.of(row.workflow, row.name), note=note)
 
     columns = [
         Column("Step", name, is_text=True),
@@ -67,6 +75,6 @@ def _cell(key: str, row: StepChange) -> Cell:
     tone: Tone | None = None
     if change.ratio is None or abs(change.ratio) >= _NOTABLE_RATIO:
         tone = "warning" if change.change > 0 else "good"
-    mark = "~" * (key == "cost" and row.cost_is_estimate)
-    sides = " → ".join(mark + COMPARED[key](side) for side in (change.baseline, change.current))
-    return Cell(describe_change(row, key), change.change, tone, note=sides * (row.status == "kept"))
+    sides = (describe_amount(row, key, side) for side in (change.baseline, change.current))
+    note = " → ".join(sides) if row.status == "kept" else ""
+    return Cell(describe_change(row, key), change.change, tone, note=note)

@@ -1,4 +1,4 @@
-"""The page of one request. It is made in the workflow runner's threads, so never needs pandas."""
+"""The page of one request."""
 
 from collections.abc import Iterator, Sequence
 
@@ -8,11 +8,11 @@ from ...model.figure import label, show
 from ...model.workflow import Workflow
 from ...summary import Summary
 from ...units import cores, count, money, size
+from ..names import StepNames, web_link
 from .comparison import changes
-from .figures import Fact, Tile, container_meters, cost_tile, facts, outcome_tile, time_tile
+from .figures import Fact, Tile, container_meters, cost_tile, facts, outcome_tile, tile, time_tile
 from .findings import step_advice
 from .listings import container_table, metric_table
-from .names import Names, web_link
 from .panels import panels
 from .usage import usage_charts
 
@@ -33,13 +33,13 @@ def container_page(summary: Summary) -> dict[str, object]:
     *earlier, last = attempts
     recommendations = summary.recommendations(last.workflow, last.step)
     advice = step_advice(summary.findings, recommendations, last.is_runner)
-    tiles = [outcome_tile(last), time_tile(last), _cost_tile(attempts)]
+    tiles = [outcome_tile(last), time_tile(last), _cost_tile(summary, last)]
     if advice.saving:
         tiles.append(_saving_tile(advice.saving, recommendations[0]))
     earlier_panels = panels(earlier, _EARLIER_ATTEMPTS_BYTES)
-    attempt_table = container_table(attempts, earlier_panels.ids, Names(attempts))
+    attempt_table = container_table(attempts, earlier_panels.ids, StepNames(attempts))
     metrics = metric_table(last)
-    taken = _METRIC_BYTES * len(metrics.rows) + _EARLIER_ATTEMPTS_BYTES * bool(earlier)
+    taken = _METRIC_BYTES * len(metrics.rows) + (_EARLIER_ATTEMPTS_BYTES if earlier else 0)
     return {
         "name": last.name,
         "container": last,
@@ -52,42 +52,46 @@ def container_page(summary: Summary) -> dict[str, object]:
         "changes": changes(summary.comparison),
         "usage": usage_charts(last, _BYTES - taken),
         "totals": facts(last, *_TRAFFIC),
-        "details": [
-            *facts(last, *_COURSE, *["tasks"] * ((last.tasks or 0) > 1)),
-            *_machine(last),
-            *_identity(last),
-        ],
+        "details": list(_details(last)),
         "attempts": attempt_table._replace(noun="attempt"),
         "panels": earlier_panels,
         "metrics": metrics,
     }
 
 
-def _cost_tile(attempts: Sequence[Container]) -> Tile:
-    own = cost_tile(attempts[-1])
-    costs = [one.cost for one in attempts if one.cost is not None]
-    if len(attempts) == 1 or not costs:
+def _cost_tile(summary: Summary, last: Container) -> Tile:
+    own = cost_tile(last)
+    if len(summary.containers) == 1 or summary.workflow.cost is None:
         return own
-    is_estimate = len(costs) < len(attempts) or any(one.cost_is_estimate for one in attempts)
-    covered = f"{len(costs)} of {len(attempts)}" if len(costs) < len(attempts) else len(costs)
-    notes = [f"Over {covered} attempts; the last, {own.value}", *own.notes]
-    return Tile(own.label, "~" * is_estimate + money(sum(costs)), notes)
+    attempts, unpriced = summary.workflow.containers, summary.workflow.unpriced_containers
+    covered = f"{attempts - unpriced} of {attempts}" if unpriced else attempts
+    note = f"Over {covered} attempts; the last, {own.value}"
+    return tile(summary.workflow, "cost", note, *own.notes)
 
 
 def _saving_tile(saving: str, advice: Recommendation) -> Tile:
-    notes = [
-        "Each run" + (f", on {advice.instance_type}" if advice.instance_type else ""),
-        f"Tentative: sized on {count(advice.containers, 'container')}" * advice.tentative,
-    ]
+    notes = [f"Each run, on {advice.instance_type}" if advice.instance_type else "Each run"]
+    if advice.tentative:
+        notes.append(f"Tentative: sized on {count(advice.containers, 'container')}")
     return Tile(label(Workflow, "saving"), saving, notes, "good")
 
 
 def _notices(attempts: Sequence[Container], errors: Sequence[str]) -> Iterator[str]:
     for one in attempts:
         if one.warnings and (one.partial or one is attempts[-1]):
-            which = f" (attempt {one.attempt})" * (len(attempts) > 1)
+            which = f" (attempt {one.attempt})" if len(attempts) > 1 else ""
             yield f"{'Partial' if one.partial else 'Note'}{which}: {'; '.join(one.warnings)}."
     yield from (f"Partial: {error}." for error in errors)
+
+
+def _details(container: Container) -> Iterator[Fact]:
+    yield from facts(container, *_COURSE)
+    if (container.tasks or 0) > 1:
+        yield from facts(container, "tasks")
+    yield from _machine(container)
+    yield from facts(container, *_IDENTITY)
+    if not web_link(container):
+        yield from facts(container, "location")
 
 
 def _machine(container: Container) -> Iterator[Fact]:
@@ -99,8 +103,5 @@ def _machine(container: Container) -> Iterator[Fact]:
     if amounts:
         yield Fact("Instance size", ", ".join(amounts))
     if node.price:
-        yield Fact("List price", f"{money(node.price)} an hour{', spot' * node.preemptible}")
-
-
-def _identity(container: Container) -> list[Fact]:
-    return facts(container, *_IDENTITY, *(() if web_link(container) else ("location",)))
+        spot = ", spot" if node.preemptible else ""
+        yield Fact("List price", f"{money(node.price)} an hour{spot}")

@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from ...analysis.shares import REQUEST_OF, share_of_request
 from ...model.container import Container
 from ...model.figure import figures, label, show
 from ...model.workflow import Workflow
 from ...units import percent
-from ..outline.blocks import Tone, in_a_line, tone_of
+from ..phrases import in_a_line
+from ..tones import Tone, tone_of
 
 NOT_KNOWN = "Unknown"
 
@@ -61,10 +63,9 @@ def facts(owner: Any, *keys: str) -> list[Fact]:
 
 def outcome_tile(container: Container) -> Tile:
     cause = container.cause and f"{container.cause[0].upper()}{container.cause[1:]}"
-    notes = [
-        cause or in_a_line(container, "exit_code"),
-        f"Attempt {container.attempt}" * (container.attempt > 1),
-    ]
+    notes = [cause or in_a_line(container, "exit_code")]
+    if container.attempt > 1:
+        notes.append(f"Attempt {container.attempt}")
     ending = show(container, "outcome").capitalize()
     return Tile("Outcome", ending, notes, tone_of(container.outcome), is_status=True)
 
@@ -75,37 +76,48 @@ def time_tile(container: Container) -> Tile:
         container,
         "run_seconds" if is_timed else "elapsed_seconds",
         in_a_line(container, "wait_seconds", "setup_seconds"),
-        "Estimated from the samples" * bool(container.run_is_estimate),
+        "Estimated from the samples" if container.run_is_estimate else "",
     )
 
 
 def cost_tile(container: Container) -> Tile:
     if container.cost is None:
         return tile(container, "cost", "The log has no price")
-    machine = f"on {container.instance_type}" if container.instance_type else ""
-    basis = f"Estimate, {machine}".rstrip(", ") if container.cost_is_estimate else machine
-    reuse = "Reused, so not paid again" * container.reused
-    return tile(container, "cost", basis[:1].upper() + basis[1:], reuse)
+    machine = container.instance_type
+    if container.cost_is_estimate:
+        notes = [f"Estimate, on {machine}" if machine else "Estimate"]
+    else:
+        notes = [f"On {machine}"] if machine else []
+    if container.reused:
+        notes.append("Reused, so not paid again")
+    return tile(container, "cost", *notes)
 
 
-def container_meters(one: Container) -> list[Meter]:
-    cpu = _meter(one, "cpu_mean_cores", "vcpus_requested", "cpu_peak_cores")
-    memory = _meter(one, "memory_peak_bytes", "ram_requested_bytes")
-    space = _meter(one, "disk_growth_bytes", "tmp_requested_bytes")
-    memory_notes = [
-        "Includes the page cache" * bool(one.memory_includes_cache),
-        in_a_line(one, "swap_peak_bytes") * bool(one.swap_peak_bytes),
-    ]
-    fullness = f"The disk was at most {show(one, 'disk_peak_ratio')} full"
-    meters = [
-        cpu._replace(peak_share=_share(one.cpu_peak_cores, one.vcpus_requested)),
-        memory._replace(
-            note=". ".join(filter(None, memory_notes)),
-            tone="bad" if one.outcome == "out_of_memory" else "plain",
-        ),
-        space._replace(note=fullness * (one.disk_peak_ratio is not None)),
-    ]
+def container_meters(container: Container) -> list[Meter]:
+    meters = (_cpu_meter(container), _memory_meter(container), _space_meter(container))
     return [meter for meter in meters if meter.requested or meter.used != NOT_KNOWN]
+
+
+def _cpu_meter(container: Container) -> Meter:
+    meter = _meter(container, "cpu_mean_cores", "cpu_peak_cores")
+    return meter._replace(peak_share=share_of_request(container, "cpu_peak_cores"))
+
+
+def _memory_meter(container: Container) -> Meter:
+    notes = []
+    if container.memory_includes_cache:
+        notes.append("Includes the page cache")
+    if container.swap_peak_bytes:
+        notes.append(in_a_line(container, "swap_peak_bytes"))
+    tone: Tone = "bad" if container.outcome == "out_of_memory" else "plain"
+    return _meter(container, "memory_peak_bytes")._replace(note=". ".join(notes), tone=tone)
+
+
+def _space_meter(container: Container) -> Meter:
+    meter = _meter(container, "disk_growth_bytes")
+    if container.disk_peak_ratio is None:
+        return meter
+    return meter._replace(note=f"The disk was at most {show(container, 'disk_peak_ratio')} full")
 
 
 def workflow_meters(workflow: Workflow) -> Iterator[Meter]:
@@ -113,19 +125,15 @@ def workflow_meters(workflow: Workflow) -> Iterator[Meter]:
         notes = [f"{kind}_{key}" for kind in ("saved", "preempted")]
         notes = [note for note in notes if getattr(workflow, note)]
         if getattr(workflow, key) is not None:
-            yield _meter(workflow, f"used_{key}", key, *notes)
+            yield _meter(workflow, f"used_{key}", *notes)
 
 
-def _meter(owner: Any, used_key: str, requested_key: str, *note_keys: str) -> Meter:
-    used, requested = getattr(owner, used_key), getattr(owner, requested_key)
+def _meter(owner: Container | Workflow, key: str, *note_keys: str) -> Meter:
+    request = REQUEST_OF[key]
     return Meter(
-        label(type(owner), used_key),
-        NOT_KNOWN if used is None else show(owner, used_key),
-        show(owner, requested_key) if requested else None,
-        _share(used, requested),
+        label(type(owner), key),
+        NOT_KNOWN if getattr(owner, key) is None else show(owner, key),
+        show(owner, request) if getattr(owner, request) else None,
+        share_of_request(owner, key),
         in_a_line(owner, *note_keys),
     )
-
-
-def _share(used: float | None, requested: float | None) -> float | None:
-    return used / requested if used is not None and requested else None

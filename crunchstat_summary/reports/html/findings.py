@@ -3,18 +3,20 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from ...model.advice import Finding, Recommendation
+from ...advice.wording import caveat
+from ...analysis.costs import gain_of
+from ...analysis.grouping import StepKey
+from ...model.advice import Code, Finding, Recommendation
 from ...model.figure import show
 from ...summary import Summary
 from ...units import count, rough_money
-from ..cwl import snippet
-from ..outline.blocks import Tone
+from ..cwl import settings
+from ..tones import SEVERITY_TONES, Tone
 
 _LEADING_STEPS, _LEADING_SAVERS = 4, 2
 UNFOLDED_STEPS = _LEADING_STEPS + _LEADING_SAVERS
 _MOST_SIZES = 3  # of one step
-_TONES: dict[str, Tone] = {"error": "bad", "warning": "warning", "info": "plain"}
-_TITLES = {
+_TITLES: dict[Code, str] = {
     "out-of-memory": "Out of memory",
     "killed": "Killed",
     "timed-out": "Timed out",
@@ -55,30 +57,25 @@ class StepAdvice(NamedTuple):
     is_about_right: bool
 
 
-def findings_by_step(summary: Summary) -> dict[tuple[str | None, str], list[Finding]]:
+def findings_by_step(summary: Summary) -> dict[StepKey, list[Finding]]:
     """In the order of the findings, except that many failures don't bury the greatest savings."""
     steps = defaultdict(list)
     for finding in summary.findings:
         steps[finding.workflow, finding.step].append(finding)
     keys = list(steps)
     savers = [key for key in keys[_LEADING_STEPS:] if any(one.saving for one in steps[key])]
-    savers.sort(key=lambda key: -saving_of(summary.recommendations(*key)))
+    savers.sort(key=lambda key: -(gain_of(summary.recommendations(*key)) or 0))
     return {key: steps[key] for key in (*keys[:_LEADING_STEPS], *savers[:_LEADING_SAVERS], *keys)}
-
-
-def saving_of(recommendations: list[Recommendation]) -> float:
-    """A step's part of the workflow's `saving`."""
-    return sum(max(advice.saving or 0, 0) for advice in recommendations)
 
 
 def step_advice(
     findings: list[Finding], recommendations: list[Recommendation], is_runner: bool
 ) -> StepAdvice:
     sizes = [advice for advice in recommendations if advice.vcpus or advice.ram_bytes]
-    saving = saving_of(recommendations)
+    saving = gain_of(recommendations)
     return StepAdvice(
         [
-            Remark(_TITLES.get(one.code, one.code), one.code, _TONES[one.severity], one.message)
+            Remark(_TITLES[one.code], one.code, SEVERITY_TONES[one.severity], one.message)
             for one in findings
         ],
         [_snippet(advice, is_runner, len(sizes) > 1) for advice in sizes[:_MOST_SIZES]],
@@ -95,6 +92,4 @@ def _snippet(advice: Recommendation, is_runner: bool, is_one_of_many: bool) -> S
     if is_one_of_many:
         asked = f"{show(advice, 'current_vcpus')} and {show(advice, 'current_ram_bytes')}"
         caption = f"CWL for {count(advice.containers, 'container')} that asked for {asked}"
-    lines = snippet("", advice, is_runner).splitlines(keepends=True)
-    yaml = "".join(line for line in lines if not line.startswith("#"))
-    return Snippet(caption + " (tentative)" * advice.tentative, yaml, advice.evidence)
+    return Snippet(caption + caveat(advice), settings(advice, is_runner), advice.evidence)

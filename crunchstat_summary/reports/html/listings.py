@@ -3,16 +3,19 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
-from ...model.container import FAILURES, UNSUCCESSFUL, Container, Metric
+from ...model.container import UNSUCCESSFUL, Container, Metric
 from ...model.figure import UNKNOWN, label, show
 from ...model.workflow import Queue, Step, Workflow
 from ...units import cores, duration, number, size, speed
-from ..outline.blocks import attempt_name, tone_of
-from .names import Names, web_link
+from ..names import StepNames, attempt_name, web_link, workflow_name
+from ..phrases import exit_status, marks_of
+from ..selection import QUEUE_KEYS, WORKFLOW_KEYS, has_subworkflows, step_count_keys
+from ..tones import tone_of
 from .tables import Cell, Column, Table, figure_columns, table
 
 _MOST_ROWS = 1000  # of any table but that of the containers
 _MOST_FAILURES = 6
+_TONES_BY_SEVERITY = ("bad", "warning", "plain", "good")
 _SIZE_CATEGORIES = ("blkio:", "net:", "mem", "statfs")
 
 Writer = Callable[[float], str]
@@ -20,18 +23,17 @@ Writer = Callable[[float], str]
 
 def severity(container: Container) -> int:
     """Lowest for the outcomes that a reader looks for first."""
-    outcome = container.outcome
-    return (outcome not in FAILURES) + (outcome not in UNSUCCESSFUL) + (outcome == "succeeded")
+    return _TONES_BY_SEVERITY.index(tone_of(container.outcome))
 
 
 def container_table(
-    containers: Sequence[Container], panels: Mapping[int, str], names: Names
+    containers: Sequence[Container], panels: Mapping[int, str], names: StepNames
 ) -> Table:
     """`panels` has the panel of each container that has one, by its `id`."""
     of = partial(figure_columns, Container)
 
     def step(one: Container) -> Cell:
-        return Cell(names.step(one.workflow, one.step))
+        return Cell(names.of(one.workflow, one.step))
 
     has_steps = len({(one.workflow, one.step) for one in containers}) > 1
     columns = [
@@ -67,7 +69,7 @@ def _name(panels: Mapping[int, str], one: Container) -> Cell:
 
 
 def _outcome(one: Container) -> Cell:
-    note = ", ".join(mark for mark in ("reused", "partial") if getattr(one, mark))
+    note = ", ".join(marks_of(one))
     return Cell(show(one, "outcome"), severity(one), tone_of(one.outcome), True, note)
 
 
@@ -84,25 +86,24 @@ def _instance_ram(one: Container) -> Cell:
 
 
 def _exit(one: Container) -> Cell:
-    return Cell(show(one, "exit_code") + (f" {one.signal}" if one.signal else ""), one.exit_code)
+    return Cell(exit_status(one), one.exit_code)
 
 
 def _amount(value: float | None, write: Writer) -> Cell:
     return Cell(UNKNOWN if value is None else write(value), value)
 
 
-def step_table(steps: Sequence[Step], names: Names) -> Table:
+def step_table(steps: Sequence[Step], names: StepNames) -> Table:
     def name(step: Step) -> Cell:
-        return Cell(names.step(step.workflow, step.name), note="partial" * step.partial)
+        return Cell(names.of(step.workflow, step.name), note="partial" if step.partial else "")
 
     of = partial(figure_columns, Step)
-    counts = ("succeeded", "failed", "preempted", "retried", "reused")
-    has_subworkflows = len({step.parent for step in steps} - {None}) > 1
+    nesting = of("parent", "cost_with_children", "cost_share_of_parent")
     columns = [
         Column("Step", name, is_text=True),
-        *of("containers", *(key for key in counts if any(getattr(one, key) for one in steps))),
+        *of("containers", *step_count_keys(steps)),
         *of("cost", "cost_share"),
-        *of(*("parent", "cost_with_children", "cost_share_of_parent") * has_subworkflows),
+        *(nesting if has_subworkflows(steps) else []),
         *of("run_seconds_total", "run_seconds_mean", "run_seconds_min", "run_seconds_max"),
         *of("cpu_seconds", "memory_peak_bytes"),
     ]
@@ -110,17 +111,15 @@ def step_table(steps: Sequence[Step], names: Names) -> Table:
 
 
 def workflow_table(workflows: Sequence[Workflow]) -> Table:
-    keys = ("runs", "containers", "failed_containers", "cost", "lost_cost", "saving")
     columns = [
-        Column("Workflow", lambda one: Cell(one.name or "(other logs)"), is_text=True),
-        *figure_columns(Workflow, *keys, "wall_seconds", "cpu_seconds"),
+        Column("Workflow", lambda one: Cell(workflow_name(one)), is_text=True),
+        *figure_columns(Workflow, *WORKFLOW_KEYS),
     ]
     return table("workflow", workflows, columns, _MOST_ROWS)
 
 
 def queue_table(queues: Sequence[Queue]) -> Table:
-    keys = ("queue", "owner", "containers", "running", "waiting", "total")
-    columns = figure_columns(Queue, *keys, "wait_seconds_mean", "wait_seconds_max")
+    columns = figure_columns(Queue, "queue", "owner", *QUEUE_KEYS)
     return table("queue", queues, columns, _MOST_ROWS)
 
 

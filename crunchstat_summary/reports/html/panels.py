@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 from ...analysis.grouping import by_step
 from ...model.container import UNSUCCESSFUL, Container
-from ..outline.blocks import attempt_name
+from ..names import attempt_name, web_link
 from .charts import ChartStack
 from .figures import Meter, Tile, container_meters, cost_tile, outcome_tile, time_tile
 from .listings import severity
-from .names import web_link
 from .usage import usage_charts
 
 _FRAME_BYTES = 10_000  # a panel without its paths

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from ...model.figure import UNKNOWN, figures, show
-from ..outline.blocks import Tone
+from ..tones import Tone
 
 _TEXT_FIGURES = {
     *("cause", "host", "instance_type", "location", "owner", "parent", "queue", "state", "uuid"),

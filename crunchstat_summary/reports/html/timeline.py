@@ -11,11 +11,12 @@ from ...model.container import UNSUCCESSFUL, Container
 from ...model.figure import show
 from ...model.workflow import Occupancy
 from ...units import MIB, count
-from ..outline.blocks import Tone, attempt_name, in_a_line, tone_of
+from ..names import StepNames, attempt_name
+from ..phrases import in_a_line
+from ..tones import Tone, tone_of
 from .axes import CORES, COUNT, SIZE, TimeAxis
 from .charts import ChartStack, Plot, stack
 from .lines import Series, coordinate
-from .names import Names
 
 _OCCUPANCY_BYTES = 90_000
 _MOST_BANDS = 30
@@ -61,7 +62,7 @@ class Timeline(NamedTuple):
 
 
 def timeline(
-    containers: Sequence[Container], levels: Sequence[Occupancy], names: Names
+    containers: Sequence[Container], levels: Sequence[Occupancy], names: StepNames
 ) -> Timeline | None:
     placed = [one for one in containers if not one.reused and (one.started_at or one.queued_at)]
     if not levels or not placed:
@@ -76,7 +77,7 @@ def timeline(
         occupancy.notes.append(f"Left out: {count(undated, 'container')} with no known times.")
 
     placed.sort(key=lambda one: _stay(one, axis)[1])
-    steps = list(grouped(placed, lambda one: names.step(one.workflow, one.step)).items())
+    steps = list(grouped(placed, lambda one: names.of(one.workflow, one.step)).items())
     if len(steps) > _MOST_BANDS:
         rest = [one for _, members in steps[_MOST_BANDS - 1 :] for one in members]
         steps[_MOST_BANDS - 1 :] = [(count(len(steps) - _MOST_BANDS + 1, "more step"), rest)]

@@ -10,7 +10,7 @@ from ...model.container import UNSUCCESSFUL, Container
 from ...model.figure import show
 from ...model.series import Floats, Trace
 from ...units import count, size
-from ..outline.blocks import tone_of
+from ..tones import tone_of
 from .axes import CORES, RATE, SIZE, SPEED, TimeAxis, Unit
 from .charts import ChartStack, Event, Plot, stack
 from .lines import Series, coordinate

@@ -1,16 +1,17 @@
 """The page of a workflow, or of many runs."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from ...analysis.hierarchy import top_runners
-from ...model.container import outcome_in_words
+from ...analysis.shares import saving_share
 from ...model.figure import show
 from ...model.workflow import Workflow
 from ...summary import Summary
 from ...units import count, percent
-from ..outline.blocks import in_a_line, tone_of
-from ..outline.findings import partial_lines
+from ..names import StepNames, web_link
+from ..phrases import in_a_line, outcome_counts, partial_notices
+from ..selection import cost_part_keys
+from ..tones import tone_of
 from .bars import costs, spreads
 from .comparison import changes
 from .figures import Tile, tile, workflow_meters
@@ -23,7 +24,6 @@ from .listings import (
     step_table,
     workflow_table,
 )
-from .names import Names, web_link
 from .panels import panels
 from .timeline import timeline
 
@@ -35,7 +35,7 @@ _MOST_NOTICES = 10
 
 def workflow_page(summary: Summary) -> dict[str, object]:
     workflow, containers = summary.workflow, summary.containers
-    names = Names(containers)
+    names = StepNames(containers)
     charted = panels(containers, _PANEL_BYTES + _PANEL_BYTES_PER_CONTAINER * len(containers))
     # The table opens on the rows that have more to show.
     rows = sorted(containers, key=lambda one: (severity(one), id(one) not in charted.ids))
@@ -47,16 +47,13 @@ def workflow_page(summary: Summary) -> dict[str, object]:
         "workflow": workflow,
         "subtitle": list(_subtitle(workflow)),
         "link": web_link(tops[0]) if len(tops) == 1 else None,
-        "outcomes": [
-            (tone_of(outcome), f"{amount:,} {outcome_in_words(outcome)}")
-            for outcome, amount in Counter(one.outcome for one in containers).most_common()
-        ],
+        "outcomes": [(tone_of(key), words) for key, words in outcome_counts(workflow).items()],
         "notices": _notices(summary),
         "tiles": [_cost_tile(workflow), _saving_tile(summary), *_size_tiles(workflow)],
         "meters": list(workflow_meters(workflow)),
         "changes": changes(summary.comparison),
         "advised": [
-            (names.step(*key), step_advice(found, summary.recommendations(*key), key in runners))
+            (names.of(*key), step_advice(found, summary.recommendations(*key), key in runners))
             for key, found in findings[:_MOST_ADVISED_STEPS]
         ],
         "unfolded_steps": UNFOLDED_STEPS,
@@ -84,7 +81,7 @@ def _subtitle(workflow: Workflow) -> Iterator[str]:
 
 
 def _notices(summary: Summary) -> list[str]:
-    notices = [line.words for line in partial_lines(summary)]
+    notices = list(partial_notices(summary))
     if (rest := len(notices) - _MOST_NOTICES) > 0:
         notices[_MOST_NOTICES:] = [f"And {rest:,} more, which the JSON report lists."]
     return notices
@@ -93,26 +90,20 @@ def _notices(summary: Summary) -> list[str]:
 def _cost_tile(workflow: Workflow) -> Tile:
     if workflow.cost is None:
         return tile(workflow, "cost", "The logs have no prices")
-    parts = [key for key in ("lost_cost", "reused_cost") if getattr(workflow, key)]
-    unpriced = workflow.unpriced_containers
-    return tile(
-        workflow,
-        "cost",
-        "Estimate" * bool(workflow.cost_is_estimate),
-        *(in_a_line(workflow, key) for key in parts),
-        f"Leaves out {count(unpriced, 'container')} of unknown price" * bool(unpriced),
-    )
+    notes = ["Estimate"] if workflow.cost_is_estimate else []
+    notes += [in_a_line(workflow, key) for key in cost_part_keys(workflow)]
+    if unpriced := workflow.unpriced_containers:
+        notes.append(f"Leaves out {count(unpriced, 'container')} of unknown price")
+    return tile(workflow, "cost", *notes)
 
 
 def _saving_tile(summary: Summary) -> Tile:
     workflow = summary.workflow
-    if workflow.saving is None:
-        has_prices = summary.cluster and summary.cluster.instance_types
-        return tile(workflow, "saving", "" if has_prices else "For dollars, add --instance-types")
-    if not workflow.saving or not workflow.cost:
-        return tile(workflow, "saving")
-    share = f"{percent(workflow.saving / workflow.cost)} of the cost"
-    return tile(workflow, "saving", share)._replace(tone="good")
+    if workflow.saving is None and not summary.has_price_list:
+        return tile(workflow, "saving", "For dollars, add --instance-types")
+    if share := saving_share(workflow):
+        return tile(workflow, "saving", f"{percent(share)} of the cost")._replace(tone="good")
+    return tile(workflow, "saving")
 
 
 def _size_tiles(workflow: Workflow) -> list[Tile]:

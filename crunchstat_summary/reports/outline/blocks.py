@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from ...model.container import FAILURES, UNSUCCESSFUL, Container, Outcome
 from ...model.figure import UNKNOWN, label, show
 from ...units import count
+from ..tones import Tone
 
-Tone = Literal["plain", "good", "warning", "bad", "quiet"]
 Row = TypeVar("Row")
 
 
@@ -71,16 +70,6 @@ class Table:
 Block = Heading | Lines | Bullets | Table
 
 
-def tone_of(outcome: Outcome) -> Tone:
-    if outcome in UNSUCCESSFUL:
-        return "bad" if outcome in FAILURES else "warning"
-    return "good" if outcome == "succeeded" else "plain"
-
-
-def attempt_name(container: Container) -> str:
-    return container.name + (f" #{container.attempt}" if container.attempt > 1 else "")
-
-
 def figure_table(
     rows: Sequence[Any], names: Sequence[Cell], keys: Sequence[str], title: str
 ) -> Table:
@@ -90,17 +79,6 @@ def figure_table(
         [title, *(label(kind, key) for key in keys)],
         [[name, *(show(row, key) for key in keys)] for name, row in zip(names, rows, strict=True)],
     )
-
-
-def in_a_line(owner: Any, *keys: str) -> str:
-    """`Wait 1m, setup 10s, CPU time 14m`, without the figures that are unknown."""
-    known = [key for key in keys if getattr(owner, key) is not None]
-    parts = [f"{label(type(owner), key)} {show(owner, key)}" for key in known]
-    return ", ".join([*parts[:1], *map(_in_lower_case, parts[1:])])
-
-
-def _in_lower_case(phrase: str) -> str:
-    return phrase if phrase[1].isupper() else phrase[0].lower() + phrase[1:]
 
 
 def first(rows: Sequence[Row], most: int, complete: bool) -> Sequence[Row]:

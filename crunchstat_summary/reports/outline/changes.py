@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ...model.comparison import Comparison, StepChange
 from ...model.figure import label
 from ..changes import COMPARED, caveats, describe_change, describe_counts, describe_totals
+from ..names import StepNames
 from .blocks import Block, Cell, Heading, Lines, Table, Text, first, rest_note
 
 _MOST_STEPS = 20
@@ -12,10 +13,10 @@ _MOST_STEPS = 20
 
 def comparison_blocks(comparison: Comparison, complete: bool) -> Iterator[Block]:
     steps = first(comparison.steps, _MOST_STEPS, complete)
-    has_many_workflows = len({step.workflow for step in comparison.steps}) > 1
+    names = StepNames(comparison.steps)
     rows: list[list[Cell]] = []
     for row in (comparison.total, *steps) if len(steps) > 1 else steps:
-        name = f"{row.workflow}/{row.name}" if has_many_workflows and row.workflow else row.name
+        name = names.of(row.workflow, row.name)
         status = "" if row.status == "kept" else f" ({row.status})"
         changes = (describe_change(row, key) for key in COMPARED)
         rows.append([name + status, describe_counts(row), *changes])

@@ -3,36 +3,28 @@
 from collections.abc import Iterator
 
 from ...summary import Summary
-from ...units import count
-from .blocks import Block, Bullets, Heading, Text, Tone, attempt_name, first, rest_note
+from ..names import StepNames
+from ..phrases import partial_notices
+from ..tones import SEVERITY_TONES
+from .blocks import Block, Bullets, Heading, Text, first, rest_note
 
-_TONES: dict[str, Tone] = {"error": "bad", "warning": "warning", "info": "plain"}
-_MOST_FINDINGS, _MOST_NAMES = 12, 3
+_MOST_FINDINGS = 12
 
 
 def finding_blocks(summary: Summary, complete: bool) -> Iterator[Block]:
     if not summary.findings:
         return
-    is_lone = summary.is_one_request
-    has_many_workflows = len({container.workflow for container in summary.containers}) > 1
+    is_lone, names = summary.is_one_request, StepNames(summary.containers)
     shown = first(summary.findings, _MOST_FINDINGS, complete)
     items = []
     for finding in shown:
-        within = f"{finding.workflow}/" if has_many_workflows and finding.workflow else ""
-        lead = finding.code if is_lone else f"{within}{finding.step} ({finding.code})"
-        items.append((Text(lead, _TONES[finding.severity]), finding.message))
+        step = names.of(finding.workflow, finding.step)
+        lead = finding.code if is_lone else f"{step} ({finding.code})"
+        items.append((Text(lead, SEVERITY_TONES[finding.severity]), finding.message))
     yield Heading("Findings")
     yield Bullets(items)
     yield from rest_note(summary.findings, shown, "finding")
 
 
-def partial_lines(summary: Summary) -> Iterator[Text]:
-    partial = [container for container in summary.containers if container.partial]
-    if len(summary.containers) == 1 and partial:
-        yield Text(f"Partial: {'; '.join(partial[0].warnings)}.", "warning")
-    elif partial:
-        names = [*map(attempt_name, partial[:_MOST_NAMES]), *["..."] * (len(partial) > _MOST_NAMES)]
-        logs = count(len(partial), "incomplete log")
-        yield Text(f"Partial: {logs} ({', '.join(names)}).", "warning")
-    for error in summary.errors:
-        yield Text(f"Partial: {error}.", "warning")
+def partial_lines(summary: Summary) -> list[Text]:
+    return [Text(notice, "warning") for notice in partial_notices(summary)]

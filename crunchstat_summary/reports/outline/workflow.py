@@ -1,14 +1,18 @@
 """Many containers: where the time and money went, and what failed."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ...model.container import FAILURES, UNSUCCESSFUL, Container, outcome_in_words
+from ...analysis.shares import share_of_request
+from ...model.container import FAILURES, UNSUCCESSFUL, Container
 from ...model.figure import UNKNOWN, label, show
 from ...model.workflow import Occupancy, Workflow
 from ...summary import Summary
 from ...units import count, percent, size
+from ..names import StepNames, attempt_name, web_link, workflow_name
+from ..phrases import exit_status, in_a_line, marks_of, outcome_counts
+from ..selection import QUEUE_KEYS, WORKFLOW_KEYS, cost_part_keys, has_subworkflows, step_count_keys
+from ..tones import tone_of
 from .blocks import (
     Block,
     Bullets,
@@ -18,12 +22,9 @@ from .blocks import (
     Spark,
     Table,
     Text,
-    attempt_name,
     figure_table,
     first,
-    in_a_line,
     rest_note,
-    tone_of,
 )
 from .findings import finding_blocks, partial_lines
 
@@ -33,14 +34,7 @@ _STEP_KEYS = (
     *("containers", "cost", "cost_share", "cost_share_of_parent", "memory_peak_bytes"),
     *("run_seconds_total", "run_seconds_mean", "run_seconds_min", "run_seconds_max"),
 )
-_STEP_COUNTS = ("succeeded", "failed", "preempted", "retried", "reused")
-_CONTAINER_KEYS = (
-    *("outcome", "run_seconds", "cost", "cpu_mean_cores", "memory_peak_bytes"),
-    *("ram_requested_bytes", "setup_seconds", "swap_peak_bytes", "major_faults"),
-)
-_MORE_CONTAINER_KEYS = ("host", "instance_type", "state", "log_bytes", "uuid", "location")
-_WORKFLOW_KEYS = ("runs", "containers", "failed_containers", "cost", "lost_cost", "saving")
-_QUEUE_KEYS = ("containers", "running", "waiting", "total", "wait_seconds_mean", "wait_seconds_max")
+_CONTAINER_TEXT_KEYS = ("outcome", "host", "instance_type", "state", "uuid", "location")
 
 
 def workflow_blocks(summary: Summary, complete: bool) -> Iterator[Block]:
@@ -53,9 +47,9 @@ def workflow_blocks(summary: Summary, complete: bool) -> Iterator[Block]:
     yield from _failures(summary.containers, complete)
     if summary.workflows:
         yield Heading("Workflows")
-        names = [one.name or "(other logs)" for one in summary.workflows]
-        keys = (*_WORKFLOW_KEYS, "wall_seconds", "cpu_seconds")
-        yield figure_table(summary.workflows, names, keys, "Workflow").without_empty_columns()
+        names = [workflow_name(one) for one in summary.workflows]
+        table = figure_table(summary.workflows, names, WORKFLOW_KEYS, "Workflow")
+        yield table.without_empty_columns()
     yield from _steps(summary, complete)
     yield from _totals(workflow)
     yield from _containers(summary.containers, complete)
@@ -64,22 +58,20 @@ def workflow_blocks(summary: Summary, complete: bool) -> Iterator[Block]:
 
 def _headline(summary: Summary) -> Iterator[str]:
     workflow = summary.workflow
-    outcomes = Counter(workflow.outcomes).most_common()
-    yield ", ".join(f"{amount:,} {outcome_in_words(name)}" for name, amount in outcomes)
+    yield ", ".join(outcome_counts(workflow).values())
     yield in_a_line(workflow, "wall_seconds", "cpu_seconds")
     if workflow.cost is None:
         yield "Cost unknown: the logs have no prices"
     else:
-        parts = [key for key in ("lost_cost", "reused_cost") if getattr(workflow, key)]
         legend = " (~ marks an estimate)" if workflow.cost_is_estimate else ""
-        yield in_a_line(workflow, "cost", *parts) + legend
+        yield in_a_line(workflow, "cost", *cost_part_keys(workflow)) + legend
         if unpriced := workflow.unpriced_containers:
             yield f"That leaves out {count(unpriced, 'container')} of unknown price"
     if workflow.saving:
         yield in_a_line(workflow, "saving")
     elif workflow.saving is None and any("over-requested" in one.code for one in summary.findings):
         yield in_a_line(workflow, "saved_vcore_seconds", "saved_mib_seconds")
-        if not (summary.cluster and summary.cluster.instance_types):
+        if not summary.has_price_list:
             yield "For the saving in dollars, add --instance-types"
 
 
@@ -112,13 +104,11 @@ def _failures(containers: Sequence[Container], complete: bool) -> Iterator[Block
 
 def _steps(summary: Summary, complete: bool) -> Iterator[Block]:
     steps = first(summary.steps, _MOST_STEPS, complete)
-    has_many_workflows = len(summary.workflows) > 1
-    names = [
-        f"{s.workflow}/{s.name}" if has_many_workflows and s.workflow else s.name for s in steps
-    ]
-    has_subworkflows = len({step.parent for step in summary.steps} - {None}) > 1
-    keys = [key for key in _STEP_KEYS if has_subworkflows or key != "cost_share_of_parent"]
-    keys += [key for key in _STEP_COUNTS if any(getattr(step, key) for step in steps)]
+    step_names = StepNames(summary.containers)
+    names = [step_names.of(step.workflow, step.name) for step in steps]
+    keys = [*_STEP_KEYS, *step_count_keys(steps)]
+    if not has_subworkflows(summary.steps):
+        keys.remove("cost_share_of_parent")
     yield Heading("Steps")
     yield figure_table(steps, names, keys, "Step").without_empty_columns()
     yield from rest_note(summary.steps, steps, "step")
@@ -127,11 +117,12 @@ def _steps(summary: Summary, complete: bool) -> Iterator[Block]:
 def _totals(workflow: Workflow) -> Iterator[Block]:
     rows: list[list[Cell]] = []
     for name, key in (("CPU", "vcore_seconds"), ("Memory", "mib_seconds")):
-        asked, used = getattr(workflow, key), getattr(workflow, f"used_{key}")
-        share = percent(used / asked) if asked and used is not None else UNKNOWN
+        if getattr(workflow, key) is None:
+            continue
+        asked, used = show(workflow, key), show(workflow, f"used_{key}")
+        share = share_of_request(workflow, f"used_{key}")
         lost = show(workflow, f"preempted_{key}") if workflow.preempted_containers else ""
-        if asked is not None:
-            rows.append([name, show(workflow, key), show(workflow, f"used_{key}"), share, lost])
+        rows.append([name, asked, used, UNKNOWN if share is None else percent(share), lost])
     if rows:
         yield Heading("Resources")
         yield Table(["", "Requested", "Used", "Share", "Preempted"], rows).without_empty_columns()
@@ -142,29 +133,41 @@ def _containers(containers: Sequence[Container], complete: bool) -> Iterator[Blo
         hint = f"To see all {len(containers):,} containers, add --all, or use --format csv or html."
         yield Lines([Text(hint, "quiet")])
         return
-    rows = _failures_first(containers)
-    names = [
-        Text(
-            attempt_name(one) + " (reused)" * one.reused + " (partial)" * one.partial,
-            link=one.location if (one.location or "").startswith(("https://", "http://")) else None,
-        )
-        for one in rows
+    headers = ["Container", *_container_cells(containers[0], complete)]
+    rows = [
+        [_container_name(one), *_container_cells(one, complete).values()]
+        for one in _failures_first(containers)
     ]
-    table = figure_table(
-        rows, names, _CONTAINER_KEYS + _MORE_CONTAINER_KEYS * complete, "Container"
-    )
-    table.headers[7:7] = ["Instance RAM", "Exit"]
-    for cells, one in zip(table.rows, rows, strict=True):
-        cells[1] = Text(show(one, "outcome"), tone_of(one.outcome))
-        granted = one.instance.ram_bytes if one.instance else None
-        exit_status = show(one, "exit_code") + (f" {one.signal}" if one.signal else "")
-        cells[7:7] = [size(granted) if granted else UNKNOWN, exit_status]
-    words = {label(Container, key) for key in ("outcome", *_MORE_CONTAINER_KEYS)} - {"Log size"}
-    table.left |= {column for column, header in enumerate(table.headers) if header in words}
+    words = {"Container", *(label(Container, key) for key in _CONTAINER_TEXT_KEYS)}
+    left = {column for column, header in enumerate(headers) if header in words}
     yield Heading("Containers")
-    yield table.without_empty_columns()
+    yield Table(headers, rows, left).without_empty_columns()
     if not complete:
         yield Lines([Text("For hosts, UUIDs and logs, add --all.", "quiet")])
+
+
+def _container_name(container: Container) -> Cell:
+    marks = "".join(f" ({mark})" for mark in marks_of(container))
+    return Text(attempt_name(container) + marks, link=web_link(container))
+
+
+def _container_cells(one: Container, complete: bool) -> dict[str, Cell]:
+    """By their headers."""
+
+    def of(*keys: str) -> dict[str, Cell]:
+        return {label(Container, key): show(one, key) for key in keys}
+
+    granted = one.instance.ram_bytes if one.instance else None
+    cells: dict[str, Cell] = {
+        label(Container, "outcome"): Text(show(one, "outcome"), tone_of(one.outcome)),
+        **of("run_seconds", "cost", "cpu_mean_cores", "memory_peak_bytes", "ram_requested_bytes"),
+        "Instance RAM": size(granted) if granted else UNKNOWN,
+        "Exit": exit_status(one),
+        **of("setup_seconds", "swap_peak_bytes", "major_faults"),
+    }
+    if complete:
+        cells |= of("host", "instance_type", "state", "log_bytes", "uuid", "location")
+    return cells
 
 
 def _queues(summary: Summary, complete: bool) -> Iterator[Block]:
@@ -173,7 +176,7 @@ def _queues(summary: Summary, complete: bool) -> Iterator[Block]:
         return
     queues = first(summary.queues, _MOST_QUEUES, complete)
     has_many_owners = len({queue.owner for queue in summary.queues}) > 1
-    keys = ("owner",) * has_many_owners + _QUEUE_KEYS
+    keys = ("owner", *QUEUE_KEYS) if has_many_owners else QUEUE_KEYS
     yield Heading(f"Queues at {show(queues[0], 'at')}")
     yield figure_table(queues, [one.queue for one in queues], keys, "Queue").without_empty_columns()
     yield from rest_note(summary.queues, queues, "queue")
