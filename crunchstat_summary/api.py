@@ -8,25 +8,23 @@ from datetime import date, datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .analysis.arrangement import arrange
-from .analysis.attempts import assume_request, located_warnings
+from .analysis.attempts import assume_request
 from .analysis.comparison import compare
 from .analysis.period import within_period
 from .errors import SourceError, UsageError
 from .loading import Loaded, Options, Source, load, load_price_list
-from .log import logger
+from .messages import log_origins, log_price_list, log_warnings
 from .model.container import Container
 from .model.machines import Cluster
 from .reports import render
 from .summary import Summary
-from .units import count, parse_end, parse_size, parse_time
+from .units import parse_end, parse_size, parse_time
 from .workers import Progress
 
 if TYPE_CHECKING:
     import pandas
 
 Time = datetime | date | str
-
-_WARNINGS_IN_FULL = 10  # containers
 
 
 class _Overrides(NamedTuple):
@@ -97,6 +95,7 @@ def summarize(
     if baseline is not None and not isinstance(baseline, Report):  # first, to fail early
         baseline = _report([baseline], options, overrides)
     report = _report(sources, replace(options, since=start, until=end), overrides)
+    log_price_list(report.cluster)
     if baseline is not None:
         report.comparison = compare(
             report.steps, report.workflow, baseline.steps, baseline.workflow
@@ -112,6 +111,7 @@ def _time(value: Time | None, parse: Callable[[str], datetime] = parse_time) -> 
 
 def _report(sources: Sequence[Source], options: Options, overrides: _Overrides) -> Report:
     loaded = load(sources, options)
+    log_origins(loaded.origins)
     is_as_saved = not any([*overrides, options.since, options.until, options.skip_children])
     if loaded.document and is_as_saved:
         report = Report(loaded.containers, loaded.cluster, loaded.saved_errors)
@@ -124,7 +124,7 @@ def _report(sources: Sequence[Source], options: Options, overrides: _Overrides) 
         errors = [*loaded.errors, *dict.fromkeys(loaded.saved_errors)]
         report = Report(_selected(loaded, options), cluster, errors, overrides.at)
     report.has_unread_sources = bool(loaded.errors)
-    _log_warnings(report)
+    log_warnings(report)
     return report
 
 
@@ -135,14 +135,3 @@ def _selected(loaded: Loaded, options: Options) -> list[Container]:
     if not containers:
         raise SourceError("\n".join([*loaded.errors, "no run began in the given period"]))
     return [one for one in containers if not (options.skip_children and one.parent_step)]
-
-
-def _log_warnings(report: Report) -> None:
-    for error in report.errors:
-        logger.warning("%s", error)
-    troubled = [container for container in report.containers if container.warnings]
-    for container in troubled[:_WARNINGS_IN_FULL]:
-        for warning in located_warnings(container):
-            logger.warning("%s", warning)
-    if rest := troubled[_WARNINGS_IN_FULL:]:
-        logger.warning("the JSON report has warnings on %s", count(len(rest), "more container"))

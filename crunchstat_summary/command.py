@@ -41,7 +41,8 @@ class Command:
 
 def _sources(args: argparse.Namespace) -> list[str]:
     ids = [ClusterId(uuid) for uuid in (args.job, args.container) if uuid is not None]
-    return [*ids, *([] if args.log_file is None else [args.log_file]), *args.sources]
+    log_files = [] if args.log_file is None else [args.log_file]
+    return [*ids, *log_files, *args.sources]
 
 
 def _summarize(args: argparse.Namespace, progress: "Progress | None" = None) -> "Report":
@@ -152,4 +153,6 @@ def _verdict(report: "Report", rules: Sequence["Rule"], strict: bool) -> int:
         has_failed = True
     elif rules and is_partial:
         terminal.say("the rules were checked on a partial result; --strict would fail it")
-    return FAILED if has_failed else RULE_MET if is_met else 0
+    if has_failed:
+        return FAILED
+    return RULE_MET if is_met else 0

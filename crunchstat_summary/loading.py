@@ -9,7 +9,7 @@ from datetime import datetime
 from itertools import groupby
 from typing import IO, Any
 
-from .analysis.grouping import by_run
+from .analysis.grouping import by_run, grouped
 from .errors import SourceError
 from .model.container import Container
 from .model.document import Document
@@ -46,6 +46,7 @@ class Loaded:
     cluster: Cluster | None = None
     errors: list[str] = field(default_factory=list)
     saved_errors: list[str] = field(default_factory=list)  # what saved reports had missed
+    origins: dict[str, list[Container]] = field(default_factory=dict)  # by where they were read
     # The report that all of it came from, if there was just that one source.
     document: Document | None = None
 
@@ -124,9 +125,9 @@ def _add_logs(loaded: Loaded, readings: Sequence[Reading]) -> None:
     loaded.errors += [error for attempts, error in unreadable if attempts[0].run not in alive]
     barren = [run for reading in readings for run in reading.passed_over if run not in runs]
     loaded.errors += [f"{run}: it holds no log" for run in barren]
-    loaded.containers += [
-        one for one in containers if id(one) not in without_log or one.run in alive
-    ]
+    kept = [one for one in containers if id(one) not in without_log or one.run in alive]
+    loaded.containers += kept
+    loaded.origins |= grouped(kept, lambda one: one.run or one.location or one.name)
     for members in runs.values():
         # One collection is no workflow: `crunchstat-summary steps/*` is a single run.
         if not members[0].request_uuid and len({one.location for one in members}) == 1:
@@ -147,6 +148,7 @@ def _add_saved(loaded: Loaded, saved: Sequence[tuple[str, bytes]]) -> None:
         else:
             _tell_runs_apart(document.containers, redact(location))
         loaded.containers += document.containers
+        loaded.origins[f"the saved report {redact(location)}"] = document.containers
         loaded.saved_errors += document.workflow.errors
         if not (loaded.cluster and loaded.cluster.instance_types):
             loaded.cluster = document.cluster or loaded.cluster
@@ -162,6 +164,7 @@ def _tell_runs_apart(containers: Sequence[Container], report: str) -> None:
 
 def load_price_list(path: str | os.PathLike[str]) -> Cluster:
     try:
-        return parse_price_list(read_json(decompressed(file_chunks(os.fspath(path), int))))
+        chunks = decompressed(file_chunks(os.fspath(path), lambda size: None))
+        return parse_price_list(read_json(chunks))
     except SourceError as error:
         raise SourceError(redact(f"{os.fspath(path)}: {error}")) from None

@@ -9,6 +9,7 @@ from .errors import UsageError
 KIB, MIB, GIB = 2**10, 2**20, 2**30
 MINUTE, HOUR, DAY = 60, 3600, 86400
 YEARS = range(1970, 2200)  # a time outside these is damage
+END_OF_TIME = datetime.max.replace(tzinfo=timezone.utc)  # sorts an unknown time last
 
 _SIZE = re.compile(r"(\d{1,20}(?:\.\d*)?|\.\d+)\s*(?:([kmgtp])(?:i?b|i)?|b|bytes)?", re.IGNORECASE)
 _FRACTION = re.compile(r"(?<=:\d\d)[.,](\d+)")

@@ -28,6 +28,17 @@ def test_standard_input(args):
     assert done.stdout == cs.summarize(LOG).render("text")
 
 
+def test_verbose_says_what_was_read_and_from_where(command, tmp_path):
+    saved = tmp_path / "saved.json"
+    assert command(CONTAINER, "-o", saved).err == ""
+    assert command(WORKFLOW, saved, "-v").err.splitlines() == [
+        f"crunchstat-summary: read 12 containers from {WORKFLOW}",
+        f"crunchstat-summary: read 1 container from the saved report {saved}",
+        "crunchstat-summary: there is no price list, so savings are not in dollars",
+    ]
+    assert f", {WORKFLOW / 'align_2'}, " in command(WORKFLOW, "-vv").err
+
+
 def test_no_source_on_a_terminal_prints_usage_instead_of_waiting():
     status, screen = on_terminal()
     assert status == 2

@@ -12,7 +12,7 @@ LAYERS = [
     {"parsing"},
     {"analysis"},
     {"advice"},
-    {"pipeline", "workers", "loading", "summary"},
+    {"pipeline", "workers", "loading", "summary", "messages"},
     {"reports"},
     {"api"},
     {"cli", "command", "reader", "summarizer", "__init__", "__main__"},

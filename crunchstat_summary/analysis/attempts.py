@@ -2,21 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import datetime, timezone
 
 from ..errors import SourceError
 from ..model.container import Container
 from ..parsing.collection import ParsedCollection
 from ..parsing.records import parse_container, parse_request
 from ..sources.bundle import LogCollection
-from ..units import from_epoch
+from ..units import END_OF_TIME, from_epoch
 from ..untrusted import clean, redact
 from .evidence import Evidence, gather
 from .outcome import add_outcome, recognize_out_of_memory
 from .timing import add_cost, add_times, seconds_between
 from .usage import add_usage
 
-_NEVER = datetime.max.replace(tzinfo=timezone.utc)
 _SILENCE_SECONDS = 60  # beyond two intervals, between the last sample and the exit
 _EXPECTED_STATS = ("CPU", "memory", "network I/O", "storage space")
 
@@ -36,7 +34,7 @@ def containers_of(parsed: ParsedCollection) -> tuple[list[Container], SourceErro
         (_container(evidence, collection) for evidence in attempts),
         key=lambda one: (
             current is not None and one.uuid == current,
-            one.started_at or one.finished_at or one.queued_at or _NEVER,
+            one.started_at or one.finished_at or one.queued_at or END_OF_TIME,
             one.uuid or "",
         ),
     )

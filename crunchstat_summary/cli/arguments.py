@@ -91,7 +91,13 @@ class ArgumentParser(argparse.ArgumentParser):
             help="the instant of the queue figures (default: busiest)",
         )
         add("--strict", action="store_true", help="exit 1 if the result is partial")
-        add("-v", "--verbose", action="count", default=0, help="say more; twice to debug")
+        add(
+            "-v",
+            "--verbose",
+            action="count",
+            default=0,
+            help="say what was read; twice, each container",
+        )
         add("--version", action="version", version=f"%(prog)s {__version__}", help="the version")
         add("-h", "--help", action="help", help="this help")
 

@@ -35,7 +35,9 @@ def width() -> int:
 
 
 def say(message: str) -> None:
-    for line in message.split("\n") if sys.stderr else ():
+    if not sys.stderr:
+        return
+    for line in message.split("\n"):
         print(f"crunchstat-summary: {redact(line)}", file=sys.stderr)
 
 

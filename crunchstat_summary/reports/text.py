@@ -1,7 +1,6 @@
 """The Arvados tool's format, byte for byte but for its mistakes. Scripts parse it."""
 
 from collections.abc import Iterator
-from datetime import datetime, timezone
 
 from ..advice.dispatcher import largest_ram
 from ..advice.thresholds import SHORT_RUN_SECONDS
@@ -10,17 +9,16 @@ from ..model.container import UNSUCCESSFUL, Container, Metric
 from ..model.machines import Cluster
 from ..parsing.categories import KEEP_NETWORK
 from ..summary import Summary
-from ..units import MIB, clock_parts
+from ..units import END_OF_TIME, MIB, clock_parts
 
 _HEADER = "category\tmetric\ttask_max\ttask_max_rate\tjob_total"
 _NOTHING = "(no report generated)"
 _NO_METRIC = Metric(0, 0, 0)
-_UNDATED = datetime.max.replace(tzinfo=timezone.utc)
 
 
 def render(summary: Summary) -> str:
     containers = [one for one in summary.containers if one.uuid or not one.request_uuid]
-    containers.sort(key=lambda one: one.requested_at or _UNDATED)
+    containers.sort(key=lambda one: one.requested_at or END_OF_TIME)
     notes = _notes_by_container(summary)
     blocks = []
     for container in containers:

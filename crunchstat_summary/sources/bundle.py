@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from ..errors import SourceError
+from .names import COMPRESSED_SUFFIX
 
 Json = Mapping[str, Any]
 Advance = Callable[[int], object]
@@ -20,14 +21,13 @@ _ROLES: dict[str, Role] = {
     **dict.fromkeys(["hoststat.txt", "stdout.txt", "stderr.txt", "node-info.txt"], "other"),
     **dict.fromkeys(["keepstore.txt", "usage_report.html"], "other"),
 }
-_COMPRESSED = re.compile(r"\.(gz|bz2|xz)$")
 _V1_LOG = re.compile(r"[0-9a-z]{5}-8i9sb-[0-9a-z]{15}\.log\.txt")
 _ATTEMPT_FOLDER = re.compile(r"log[ _]for[ _]container[ _]([0-9a-z]{5}-[0-9a-z]{5}-[0-9a-z]{15})")
 
 
 def plain_name(file_name: str) -> str:
     """A file's name as Arvados wrote it, before anyone compressed it."""
-    return _COMPRESSED.sub("", file_name.lower())
+    return COMPRESSED_SUFFIX.sub("", file_name.lower())
 
 
 def role_of(file_name: str) -> Role | None:

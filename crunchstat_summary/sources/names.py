@@ -7,7 +7,7 @@ from ..untrusted import redact
 
 _ARCHIVE = re.compile(r"\.(zip|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
 _LOG = re.compile(r"(\.log|\.txt)+(\.(gz|bz2|xz))?$", re.IGNORECASE)
-_COMPRESSED = re.compile(r"\.(gz|bz2|xz)$", re.IGNORECASE)
+COMPRESSED_SUFFIX = re.compile(r"\.(gz|bz2|xz)$", re.IGNORECASE)
 
 
 def is_archive_name(name: str) -> bool:
@@ -30,7 +30,7 @@ def last_name(path: str) -> str:
 
 def stem(name: str) -> str:
     """`align` for `align.tar.gz` and for `align.log.txt`."""
-    for suffix in (_ARCHIVE, _LOG, _COMPRESSED):
+    for suffix in (_ARCHIVE, _LOG, COMPRESSED_SUFFIX):
         if suffix.search(name):
             return suffix.sub("", name) or name
     return name

@@ -102,3 +102,15 @@ def test_gpu_rules(needed, names):
     }
     asked = parse_container({"runtime_constraints": needed}).asked
     assert eligible(types, Request(vcpus=1, ram_bytes=GiB, gpu=asked.gpu)) == names
+
+
+@pytest.mark.parametrize(
+    "constraints",
+    [
+        {"gpu": {"stack": "cuda", "device_count": 2, "hardware_target": ["8.6"]}},
+        {"gpu": {"stack": ""}, "cuda": {"device_count": 2, "hardware_capability": "8.6"}},
+    ],
+)
+def test_a_request_for_gpus_in_the_keys_of_newer_and_older_clusters(constraints):
+    gpu = parse_container({"runtime_constraints": constraints}).asked.gpu
+    assert (gpu.stack, gpu.devices, gpu.hardware_targets) == ("cuda", 2, ("8.6",))

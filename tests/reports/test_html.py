@@ -21,11 +21,6 @@ from tests.support.runs import CONTAINER, PRICES, ROOT, WORKFLOW
 WEEK = 7 * 86400
 
 
-@pytest.fixture(scope="module")
-def genomics():
-    return cs.summarize(WORKFLOW, instance_types=PRICES)
-
-
 def words(report, section=None):
     page = report.render("html")
     if section:

@@ -31,11 +31,6 @@ def stairs(tmp_path_factory):
     return pages.report_of(tmp_path_factory.mktemp("stairs"), STAIRS)
 
 
-@pytest.fixture(scope="module")
-def genomics():
-    return cs.summarize(WORKFLOW, instance_types=PRICES)
-
-
 def ticks(within):
     return within.locator(".ticks text").all_text_contents()
 

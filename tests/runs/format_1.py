@@ -1,9 +1,9 @@
-"""Write testdata/format-1.json and docs/report.schema.json: `python -m tests.runs.format_1`.
+"""Write testdata/format-1.json: `python -m tests.runs.format_1`.
 
-The first stands for the reports that users have kept. Once a release has it, it stays as it is.
+It stands for the reports that users have kept, so it is no gold file: once a release has it, it
+stays as it is.
 """
 
-import json
 import os
 import tempfile
 from dataclasses import replace
@@ -13,18 +13,12 @@ from pathlib import Path
 import crunchstat_summary as cs
 from crunchstat_summary.model.container import Gap
 from crunchstat_summary.model.machines import Gpu
-from crunchstat_summary.reports.json import schema
 from testdata.generator import MiB, made_up_uuid, ramp
 from tests.runs.made_up import save, write_run
 from tests.support.runs import PRICES, ROOT
 
 SAMPLE = ROOT / "testdata" / "format-1.json"
-SCHEMA = ROOT / "docs" / "report.schema.json"
 GPU = Gpu(stack="cuda", devices=1, driver_version="12.2", hardware_targets=("8.6",))
-
-
-def schema_text():
-    return json.dumps(schema(), indent=1) + "\n"
 
 
 def sample_text():
@@ -55,4 +49,3 @@ if __name__ == "__main__":
         os.chdir(folder)
         SAMPLE.write_text(sample_text(), encoding="utf-8")
         os.chdir(ROOT)
-    SCHEMA.write_text(schema_text(), encoding="utf-8")

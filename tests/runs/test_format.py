@@ -5,8 +5,11 @@ import pytest
 
 import crunchstat_summary as cs
 from crunchstat_summary.reports import FORMATS
-from tests.runs.format_1 import SAMPLE, SCHEMA, schema_text
+from crunchstat_summary.reports.json import schema
+from tests.runs.format_1 import SAMPLE
 from tests.support.runs import CONTAINER, PRICES, ROOT, WORKFLOW
+
+SCHEMA = ROOT / "docs" / "report.schema.json"
 
 
 def leaves(value, path=()):
@@ -49,7 +52,7 @@ def test_a_report_of_format_1_can_be_pooled_and_be_a_baseline():
 
 
 def test_the_published_schema_is_current(gold):
-    gold(SCHEMA, schema_text())
+    gold(SCHEMA, json.dumps(schema(), indent=1) + "\n")
 
 
 @pytest.mark.parametrize(

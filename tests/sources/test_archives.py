@@ -10,13 +10,10 @@ import pytest
 import crunchstat_summary as cs
 from tests.parsing.logs import figures, steady
 from tests.sources.packing import PACKERS, members_of, tar_of, written, zip_of
+from tests.support.runs import names
 
 LOG = "".join(steady()).encode()
 each_packer = pytest.mark.parametrize("kind", PACKERS)
-
-
-def names(source):
-    return [container.name for container in cs.summarize(source).containers]
 
 
 @each_packer

@@ -10,14 +10,10 @@ import pytest
 import crunchstat_summary as cs
 from tests.parsing.logs import figures, read, steady
 from tests.sources.packing import COMPRESSORS, written
-from tests.support.runs import run_command
+from tests.support.runs import names, run_command
 
 LOG = "".join(steady(600)).encode()
 each_compressor = pytest.mark.parametrize("compress", COMPRESSORS.values(), ids=COMPRESSORS)
-
-
-def names(*sources):
-    return [container.name for container in cs.summarize(*sources).containers]
 
 
 @pytest.mark.parametrize("source", ["-", "/dev/stdin"])

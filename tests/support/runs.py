@@ -32,6 +32,10 @@ def report_on(folder, *steps, prices=PRICES, **options):
     return cs.summarize(write_steps(folder, *steps), instance_types=prices, **options)
 
 
+def names(*sources):
+    return [container.name for container in cs.summarize(*sources).containers]
+
+
 def codes(report):
     return [finding.code for finding in report.findings]
 

@@ -82,7 +82,8 @@ class StoredLog:
 
 def _read_sizes(file: Any) -> Iterator[int]:
     """No read spans two blocks, so that a lost one doesn't cost the one before it."""
-    for segment in file.arvadosfile.segments() if hasattr(file, "arvadosfile") else ():
+    segments = file.arvadosfile.segments() if hasattr(file, "arvadosfile") else ()
+    for segment in segments:
         for start in range(0, segment.range_size, _READ_BYTES):
             yield min(_READ_BYTES, segment.range_size - start)
     yield from repeat(_READ_BYTES)
