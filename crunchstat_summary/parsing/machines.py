@@ -29,7 +29,7 @@ def parse_node(node: Mapping[str, Any]) -> InstanceType | None:
 
 def parse_cluster(config: Mapping[str, Any]) -> Cluster:
     """The settings in an exported config. Instance types that lack a size are left out."""
-    containers, defaults = mapping(config.get("Containers")), Cluster()
+    containers = mapping(config.get("Containers"))
     workbench = mapping(mapping(config.get("Services")).get("Workbench2")).get("ExternalURL")
     link = (text(workbench) or "").rstrip("/")
     settings = {
@@ -40,8 +40,7 @@ def parse_cluster(config: Mapping[str, Any]) -> Cluster:
     }
     known: dict[str, Any] = {key: value for key, value in settings.items() if value is not None}
     types = _instance_types(mapping(config.get("InstanceTypes")))
-    return replace(
-        defaults,
+    return Cluster(
         id=text(config.get("ClusterID")),
         workbench_url=link if re.match(r"https?://[^/]", link) else None,
         instance_types=tuple(entry for entry in types if entry.vcpus and entry.ram_bytes),
@@ -81,13 +80,12 @@ def unreadable_keys(given: Mapping[str, Any]) -> list[str]:
 
 
 def parse_gpu_request(constraints: Mapping[str, Any]) -> Gpu | None:
-    gpu, cuda = mapping(constraints.get("gpu")), mapping(constraints.get("cuda"))
-    return _gpu(
-        gpu.get("stack"),
-        *map(gpu.get, ("device_count", "vram", "driver_version", "hardware_target")),
-    ) or _gpu(
-        "cuda", *map(cuda.get, ("device_count", "vram", "driver_version", "hardware_capability"))
+    """A request has the config's keys, but with underscores."""
+    gpu, cuda = (
+        {key.replace("_", ""): value for key, value in mapping(constraints.get(name)).items()}
+        for name in ("gpu", "cuda")
     )
+    return _gpu(gpu, cuda)
 
 
 def _instance_types(entries: Mapping[str, Any]) -> list[InstanceType]:
@@ -100,7 +98,6 @@ def _instance_types(entries: Mapping[str, Any]) -> list[InstanceType]:
 
 def _instance_type(given: Mapping[str, Any]) -> InstanceType:
     entry = _by_lower_case(given)
-    gpu, cuda = _by_lower_case(entry.get("gpu")), _by_lower_case(entry.get("cuda"))
     parts = [_byte_size(entry.get(key)) for key in ("includedscratch", "addedscratch")]
     scratch = [part for part in parts if part is not None]
     return InstanceType(
@@ -111,24 +108,23 @@ def _instance_type(given: Mapping[str, Any]) -> InstanceType:
         scratch_bytes=sum(scratch) if any(scratch) else _byte_size(entry.get("scratch", parts[0])),
         price=amount(entry.get("price")) or None,
         preemptible=flag(entry.get("preemptible")),
-        gpu=_gpu(*map(gpu.get, ("stack", "devicecount", "vram", "driverversion", "hardwaretarget")))
-        or _gpu(
-            "cuda", *map(cuda.get, ("devicecount", "vram", "driverversion", "hardwarecapability"))
-        ),
+        gpu=_gpu(_by_lower_case(entry.get("gpu")), _by_lower_case(entry.get("cuda"))),
     )
 
 
-def _gpu(*fields: object) -> Gpu | None:
-    stack, devices, vram, driver, targets = fields
-    if not (name := text(stack)) or not (count := whole(devices)):
-        return None
-    return Gpu(
-        stack=name,
-        devices=count,
-        vram_bytes=_byte_size(vram) or 0,
-        driver_version=text(driver) or "",
-        hardware_targets=texts(targets),
-    )
+def _gpu(gpu: Mapping[str, Any], cuda: Mapping[str, Any]) -> Gpu | None:
+    """Older clusters know only CUDA, and have keys of their own for it."""
+    older = {**cuda, "stack": "cuda", "hardwaretarget": cuda.get("hardwarecapability")}
+    for given in (gpu, older):
+        if (stack := text(given.get("stack"))) and (devices := whole(given.get("devicecount"))):
+            return Gpu(
+                stack=stack,
+                devices=devices,
+                vram_bytes=_byte_size(given.get("vram")) or 0,
+                driver_version=text(given.get("driverversion")) or "",
+                hardware_targets=texts(given.get("hardwaretarget")),
+            )
+    return None
 
 
 def _by_lower_case(value: object) -> dict[str, Any]:
