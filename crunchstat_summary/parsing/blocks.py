@@ -6,7 +6,7 @@ from itertools import chain
 
 from ..errors import SourceError
 
-BLOCK_BYTES = 2**21
+BLOCK_BYTES = 3 * 2**19
 MAX_LINE_BYTES = 2**16  # the rest of a longer line is dropped; no sample comes near this
 _SNIFF_BYTES = 256
 _BYTE_ORDER_MARKS = (

@@ -12,6 +12,7 @@ from .lifecycle import may_be_cut
 from .tokens import shape_of
 
 _HEAD_BYTES = 2**14  # several rounds
+_DIGITS = b"0123456789"
 _DAMAGED_LINE = b"cpu 0"
 
 
@@ -33,9 +34,10 @@ def _starts_cut(head: bytes) -> bool:
     first = shape_of(line)[:MAX_SHAPE_BYTES]
     if form_of(first).kind is not Kind.SAMPLE:
         return False
-    shapes = set(shape_of(others).split(b"\n"))
+    words = first.translate(None, _DIGITS)
     return any(
-        shape.endswith(first) and re.search(rb"\w", shape[: -len(first)]) for shape in shapes
+        other.endswith(words) and re.search(rb"\w", other[: -len(words)])
+        for other in set(others.translate(None, _DIGITS).split(b"\n"))
     )
 
 

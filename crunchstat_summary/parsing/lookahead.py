@@ -13,7 +13,7 @@ from ..processes import process_pool
 from ..units import MIB
 from .scan import Scan, scan
 
-_BLOCKS_ALONE = 8  # a shorter file is done before a process would pay
+_BLOCKS_ALONE = 4  # a shorter file is done before a process would pay
 _HELPER_BACKLOG = 2
 _MOST_AHEAD = 3
 

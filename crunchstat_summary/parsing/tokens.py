@@ -8,6 +8,7 @@ runs of digits mean what.
 import re
 from collections import defaultdict
 from collections.abc import Callable
+from io import BytesIO
 from itertools import count
 
 import numpy as np
@@ -43,20 +44,13 @@ class Tokens:
     def __init__(self, block: bytes, simplify: Callable[[bytes], bytes]) -> None:
         """`simplify` makes fewer shapes of many, a line each, and keeps their digits."""
         self._text = _PADDING + block
-        characters = np.frombuffer(self._text, dtype=np.uint8)
-        digits = characters - _ZERO
-        is_digit = digits < 10
-
-        self.shapes, self.shape_of_line = _distinct(_shapes(characters, digits, is_digit))
+        shapes, self._ends, self.widths = _taken_apart(self._text)
+        self.shapes, self.shape_of_line = _distinct(shapes)
         if len(self.shapes) > _MANY_SHAPES:
             self.shapes, merged = _distinct(simplify(b"\n".join([*self.shapes, b""])))
             self.shape_of_line = merged[self.shape_of_line]
         runs = np.array([shape.count(b"0") for shape in self.shapes])[self.shape_of_line]
         self.first_run: Indexes = np.cumsum(runs) - runs
-
-        edges = np.flatnonzero(is_digit[1:] != is_digit[:-1])
-        self._ends = edges[1::2] + 1
-        self.widths: Indexes = edges[1::2] - edges[0::2]
         self.numbers = self._convert(self._ends, self.widths)
 
     def scale(self, runs: Indexes) -> Floats:
@@ -91,10 +85,20 @@ class Tokens:
 
 def _distinct(text: bytes) -> tuple[list[bytes], Indexes]:
     """The different lines, and for each line which of them it is."""
-    lines = text.split(b"\n")
     ids: dict[bytes, int] = defaultdict(count().__next__)
-    positions = np.fromiter(map(ids.__getitem__, lines), dtype=np.intp, count=len(lines) - 1)
-    return list(ids), positions
+    positions = np.fromiter(map(ids.__getitem__, BytesIO(text)), dtype=np.intp)
+    return [line[:-1] for line in ids], positions
+
+
+def _taken_apart(text: bytes) -> tuple[bytes, Indexes, Indexes]:
+    """The shape of the text, and the end and the width of each run of digits."""
+    characters = np.frombuffer(text, dtype=np.uint8)
+    digits = characters - _ZERO
+    is_digit = digits < 10
+    shapes = _shapes(characters, digits, is_digit)
+    del digits  # a block's arrays are most of the memory that a log needs
+    edges = np.flatnonzero(is_digit[1:] != is_digit[:-1])
+    return shapes, edges[1::2] + 1, edges[1::2] - edges[0::2]
 
 
 def _shapes(

@@ -13,7 +13,7 @@ from ..errors import SourceError
 from ..units import MIB
 from .bundle import Advance
 
-CHUNK_BYTES = MIB
+CHUNK_BYTES = MIB // 2
 MAX_COMPRESSION_LAYERS = 3
 MAX_EXPANSION = 800  # a log packs to between a tenth and a hundredth
 _ALWAYS_UNPACKED = 256 * MIB
