@@ -1,6 +1,19 @@
+"""The command as a process of its own, where starting and ending are most of a short run."""
+
+import gc
+import os
 import sys
 
-from .command import main
+
+def start() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # unused here, and slow to start
+    gc.set_threshold(100_000)  # imports make many objects, and no garbage
+    from .command import main
+
+    status = main()
+    gc.freeze()  # else all that is about to end is searched for garbage first
+    sys.exit(status)
+
 
 if __name__ == "__main__":
-    sys.exit(main())
+    start()

@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .analysis.arrangement import arrange
 from .analysis.attempts import assume_request
-from .analysis.comparison import compare
 from .analysis.period import within_period
 from .errors import SourceError, UsageError
 from .loading import Loaded, Options, Source, load, load_price_list
-from .messages import log_origins, log_price_list, log_warnings
+from .messages import log_doubtful_ram, log_origins, log_price_list, log_warnings
 from .model.container import Container
 from .model.machines import Cluster
 from .reports import render
@@ -47,9 +46,7 @@ class Report(Summary):
 
     def to_frame(self) -> "pandas.DataFrame":
         """A row per container, with the flat keys of the JSON report as columns."""
-        from .analysis.frame import frame_of  # pandas is slow to import
-
-        return frame_of(self.containers)
+        return self._frame.copy()
 
     def render(self, format: str = "table") -> str:
         """The report in one of the command's formats."""
@@ -79,6 +76,7 @@ def summarize(
     for name, value in (("vcpus", vcpus), ("ram", ram_bytes), ("threads", threads)):
         if value is not None and not 1 <= value < 2**63:
             raise UsageError(f"{name} must be a positive number")
+    log_doubtful_ram(ram_bytes)
     if not sources:
         raise UsageError("summarize needs at least one source")
     if baseline == "-" and "-" in sources:
@@ -97,6 +95,8 @@ def summarize(
     report = _report(sources, replace(options, since=start, until=end), overrides)
     log_price_list(report.cluster)
     if baseline is not None:
+        from .analysis.comparison import compare
+
         report.comparison = compare(
             report.steps, report.workflow, baseline.steps, baseline.workflow
         )

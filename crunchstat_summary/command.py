@@ -68,7 +68,6 @@ def _summarize(args: argparse.Namespace, progress: "Progress | None" = None) -> 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # unused here, and slow to start
     parser = ArgumentParser()
     args = parser.parse_intermixed_args(argv)
     if not _sources(args) and terminal.is_terminal(sys.stdin):
@@ -87,9 +86,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(args: argparse.Namespace) -> int:
-    from .cli.gate import parse_rule
-
-    rules = [parse_rule(text, args.baseline is not None) for text in args.fail_on]
+    rules = [_rule(text, args.baseline is not None) for text in args.fail_on]
     path = None if args.output == "-" else args.output
     if path and os.path.isfile(path):
         for source in filter(os.path.isfile, _sources(args)):
@@ -105,6 +102,12 @@ def _run(args: argparse.Namespace) -> int:
     except BrokenPipeError:  # `| head` must not hide a rule that was met
         return _verdict(report, rules, args.strict) or PIPE_CLOSED
     return _verdict(report, rules, args.strict)
+
+
+def _rule(text: str, has_baseline: bool) -> "Rule":
+    from .cli.gate import parse_rule
+
+    return parse_rule(text, has_baseline)
 
 
 def _format(args: argparse.Namespace, path: str | None) -> str:

@@ -7,15 +7,13 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import groupby
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from .analysis.grouping import by_run, grouped
 from .errors import SourceError
 from .model.container import Container
-from .model.document import Document
 from .model.machines import Cluster
 from .parsing.machines import parse_cluster, parse_price_list
-from .parsing.saved import parse_report
 from .parsing.values import read_json
 from .pipeline import Reading
 from .sources.bundle import Bundle
@@ -25,6 +23,9 @@ from .sources.local import find_bundles
 from .sources.streams import decompressed
 from .untrusted import redact
 from .workers import Progress, read_bundles
+
+if TYPE_CHECKING:
+    from .model.document import Document
 
 Source = str | os.PathLike[str] | IO[bytes]
 
@@ -48,7 +49,7 @@ class Loaded:
     saved_errors: list[str] = field(default_factory=list)  # what saved reports had missed
     origins: dict[str, list[Container]] = field(default_factory=dict)  # by where they were read
     # The report that all of it came from, if there was just that one source.
-    document: Document | None = None
+    document: "Document | None" = None
 
 
 def load(sources: Sequence[Source], options: Options) -> Loaded:
@@ -138,6 +139,8 @@ def _add_logs(loaded: Loaded, readings: Sequence[Reading]) -> None:
 def _add_saved(loaded: Loaded, saved: Sequence[tuple[str, bytes]]) -> None:
     is_alone = len(saved) == 1 and not loaded.containers and not loaded.errors
     for location, text in saved:
+        from .parsing.saved import parse_report
+
         try:
             document = parse_report(text)
         except SourceError as error:

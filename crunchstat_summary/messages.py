@@ -8,8 +8,9 @@ from .log import logger
 from .model.container import Container
 from .model.machines import Cluster
 from .summary import Summary
-from .units import count, size
+from .units import MIB, count, size
 
+_LEAST_RAM_BYTES = 16 * MIB  # Docker gives no container less
 _WARNINGS_IN_FULL = 10  # containers
 
 
@@ -46,3 +47,9 @@ def log_warnings(summary: Summary) -> None:
             logger.warning("%s", warning)
     if rest := troubled[_WARNINGS_IN_FULL:]:
         logger.warning("the JSON report has warnings on %s", count(len(rest), "more container"))
+
+
+def log_doubtful_ram(ram_bytes: int | None) -> None:
+    """Advice is in bare MiB, as CWL is, so `--ram 8192` is an easy slip."""
+    if ram_bytes and ram_bytes < _LEAST_RAM_BYTES:
+        logger.warning("ram is only %s: a bare number is bytes, so add M or G", size(ram_bytes))

@@ -1,19 +1,26 @@
-"""Containers, and the figures over them, each worked out when it is first asked for."""
+"""Containers, and the figures over them, each worked out when it is first asked for.
+
+The roll-ups are imported where they are used: the report on one request does without pandas.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from .advice.advisor import Advice, advise
-from .analysis.queues import busiest, over_all_owners, summarize_queues
-from .analysis.steps import summarize_steps
-from .analysis.totals import summarize_workflow, summarize_workflows
-from .model.advice import Finding, Recommendation
-from .model.comparison import Comparison
-from .model.container import Container
-from .model.document import Document
-from .model.machines import Cluster
-from .model.workflow import Queue, Step, Workflow
+
+if TYPE_CHECKING:
+    import pandas
+
+    from .model.advice import Finding, Recommendation
+    from .model.comparison import Comparison
+    from .model.container import Container
+    from .model.document import Document
+    from .model.machines import Cluster
+    from .model.workflow import Queue, Step, Workflow
 
 
 class Summary:
@@ -56,34 +63,58 @@ class Summary:
 
     @cached_property
     def steps(self) -> list[Step]:
-        steps = summarize_steps(self.containers)
+        from .analysis.steps import summarize_steps
+
+        steps = summarize_steps(self.containers, self._frame)
         for step in steps:
             step.recommended_per_size = self.recommendations(step.workflow, step.name)
             step.recommended = next(iter(step.recommended_per_size), None)
         return steps
 
     @cached_property
+    def overview(self) -> Workflow:
+        """The totals, without those that rest on the steps or the timeline."""
+        from .analysis.totals import summarize_workflow
+
+        return summarize_workflow(self.containers)
+
+    @cached_property
     def workflow(self) -> Workflow:
-        workflow = summarize_workflow(self.containers, self.steps)
+        from .analysis.queues import timeline_of
+        from .analysis.totals import summarize_workflow
+
+        workflow = summarize_workflow(self.containers, self.steps, timeline_of(self._frame))
         workflow.errors, workflow.partial = self.errors, self.partial
         return workflow
 
     @cached_property
     def workflows(self) -> list[Workflow]:
         """Totals for each workflow, if there are several runs; else nothing."""
+        from .analysis.history import summarize_workflows
+
         return summarize_workflows(self.containers, self.steps) if self.workflow.runs > 1 else []
 
     @cached_property
     def queues(self) -> list[Queue]:
-        return summarize_queues(self.containers, self._at or busiest(self.workflow.timeline))
+        from .analysis.queues import busiest, summarize_queues
+
+        return summarize_queues(self._frame, self._at or busiest(self.workflow.timeline))
 
     @property
     def queues_of_all_owners(self) -> list[Queue]:
+        from .analysis.queues import over_all_owners
+
         return over_all_owners(self.queues)
 
     @cached_property
     def _advice(self) -> Advice:
         return advise(self.containers, self.cluster)
+
+    @cached_property
+    def _frame(self) -> pandas.DataFrame:
+        from .analysis.frame import frame_of
+
+        return frame_of(self.containers)
 
     def restore(self, saved: Document) -> None:
         """Take a saved report's figures as they are, in place of working them out anew."""

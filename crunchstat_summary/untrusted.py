@@ -12,6 +12,7 @@ _SECRET = re.compile(
     | \+A[0-9a-f]{40}@[0-9a-f]+                                      # a Keep block signature
     | eyJ[\w-]{8,2000}\.[\w-]+\.[\w-]*                               # an OpenID Connect token
     | (?P<label>(?i:bearer\s+|(?:token|secret|password)\w{0,40}\\?["']?\s*[=:]\s*["']?|token\s+"))
+      (?!(?<=:\ )[a-z]{1,12}[.,;]?(?:\s|$))                          # "token: set it" is prose
       [^\s"'&]+
     """,
     re.VERBOSE,

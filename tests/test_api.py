@@ -60,11 +60,11 @@ except cs.SourceError:
     assert (done.returncode, done.stdout, done.stderr) == (7, b"", b"")
 
 
-@pytest.mark.parametrize("source", [CONTAINER, WORKFLOW / "annotate", WORKFLOW])
-def test_no_report_on_files_needs_a_heavy_import(source):
+@pytest.mark.parametrize("source", [CONTAINER, WORKFLOW / "annotate"])
+def test_one_request_needs_no_heavy_import(source):
     program = f"""
 import sys, crunchstat_summary as cs
-for format in {list(FORMATS)}:
+for format in {sorted(FORMATS.keys() - {"json", "ldif"})}:
     cs.summarize({str(source)!r}).render(format)
 print(*{{"pandas", "arvados", "distributed"}} & sys.modules.keys())
 """

@@ -68,6 +68,10 @@ def test_sizes_are_binary(command, size):
     assert container["ram_requested_bytes"] == 8 * GiB
 
 
+def test_a_bare_number_meant_as_mib_draws_a_warning(command):
+    assert "ram is only 8 KiB: a bare number is bytes" in command(LOG, "--ram", "8192").err
+
+
 @pytest.mark.parametrize(
     ("args", "said"),
     [

@@ -9,9 +9,10 @@ from ..analysis.grouping import StepKey, by_step
 from ..model.advice import Code, Finding, Recommendation
 from ..model.container import Container
 from ..model.machines import Cluster
+from .case import Case
 from .cohort import cohorts_of
 from .dispatcher import Dispatcher
-from .findings import Case, findings_of
+from .findings import findings_of
 from .plan import Plan
 from .wording import evidence
 
@@ -31,14 +32,15 @@ def advise(containers: Sequence[Container], cluster: Cluster | None) -> Advice:
     dispatcher = Dispatcher(cluster or Cluster())
     recommendations, ranked = {}, []
     for (workflow, step), members in by_step(containers).items():
+        cohorts = cohorts_of(members)
         plans = [
             Plan(cohort, dispatcher)
-            for cohort in cohorts_of(members)
+            for cohort in cohorts
             if cohort.out_of_memory
             or (cohort.witnesses and (cohort.may_shrink or cohort.first.ram_requested_bytes))
         ]
-        case = Case(members, plans, runs=len({member.run for member in members}))
-        advised = [replace(p.recommendation, evidence=evidence(p, case.runs)) for p in plans]
+        case = Case(members, cohorts, plans)
+        advised = [replace(plan.recommendation, evidence=evidence(plan)) for plan in plans]
         recommendations[workflow, step] = advised
         gains = [gain_of(advised, key) for key in get_args(Gain)]
         saving = gain_of(advised)

@@ -35,6 +35,7 @@ class Cohort:
     members: list[Container]  # the first has the cohort's size; retries may have more RAM
     retries: dict[int, Container] = field(default_factory=dict)  # by `id` of the one killed
     may_shrink: bool = True
+    earlier: list[Container] = field(default_factory=list)  # of sizes that are no longer asked for
 
     @property
     def first(self) -> Container:
@@ -46,7 +47,23 @@ class Cohort:
 
     @cached_property
     def out_of_memory(self) -> list[Container]:
-        return [one for one in self.members if one.outcome == "out_of_memory"]
+        """Also failures that the runner took for that, and resubmitted with more RAM."""
+        return [
+            one
+            for one in self.members
+            if one.outcome == "out_of_memory"
+            or (id(one) in self.retries and not is_unexplained_kill(one))
+        ]
+
+    @cached_property
+    def spared(self) -> set[int]:
+        """By `id`, those whose work a retry finished: enough RAM would have saved their cost."""
+        retries = {id(one): self.last_retry(one) for one in self.out_of_memory}
+        return {key for key, retry in retries.items() if retry and retry.outcome == "succeeded"}
+
+    @property
+    def runs(self) -> int:
+        return len(by_run(self.members))
 
     def last_retry(self, killed: Container) -> Container | None:
         retry = self.retries.get(id(killed))
@@ -60,7 +77,7 @@ class Cohort:
 
 
 def cohorts_of(step: Sequence[Container]) -> list[Cohort]:
-    """Largest first. A retry with more RAM stays with the size that proved too small."""
+    """Most RAM first. A retry with more RAM stays with the size that proved too small."""
     retries = _retries(step)
     retried = {id(retry) for retry in retries.values()}
     may_shrink = not any(map(is_unexplained_kill, step))
@@ -72,7 +89,29 @@ def cohorts_of(step: Sequence[Container]) -> list[Cohort]:
             if retry := retries.get(id(member)):
                 members.append(retry)
         cohorts.append(Cohort(members, retries, may_shrink))
-    return sorted(cohorts, key=lambda cohort: -len(cohort.members))
+    return sorted(_in_use(cohorts, step), key=lambda one: -(one.first.ram_requested_bytes or 0))
+
+
+def _in_use(cohorts: list[Cohort], step: Sequence[Container]) -> list[Cohort]:
+    """Where the latest of several runs did well on one size, the others need no more advice."""
+    starts = {run: known(one.started_at for one in some) for run, some in by_run(step).items()}
+    if len(cohorts) == 1 or not all(starts.values()):
+        return cohorts
+    began = {run: min(times) for run, times in starts.items()}
+    latest = max(began.values())
+    current, *others = (
+        cohort for cohort in cohorts if any(began[one.run] == latest for one in cohort.members)
+    )
+    asked = current.first.ram_requested_bytes
+    if others or not asked or not current.witnesses:
+        return cohorts
+    kept = [current]
+    for cohort in (cohort for cohort in cohorts if cohort is not current):
+        if any((one.ram_requested_bytes or 0) >= asked for one in cohort.out_of_memory):
+            kept.append(cohort)
+        else:
+            current.earlier += cohort.members
+    return kept
 
 
 def _retries(step: Sequence[Container]) -> dict[int, Container]:
@@ -81,13 +120,18 @@ def _retries(step: Sequence[Container]) -> dict[int, Container]:
     for run in by_run(step).values():
         least = min(one.ram_requested_bytes or 0 for one in run)
         larger = {id(one): one for one in run if (one.ram_requested_bytes or 0) > least}
-        for killed in (one for one in run if one.outcome == "out_of_memory"):
+        for killed in filter(_may_be_retried, run):
             candidates = [one for one in larger.values() if _may_replace(one, killed)]
             named = [one for one in candidates if one.name == killed.name]
             if choices := named or ([] if killed.request_uuid else candidates):
                 retry = min(choices, key=lambda one: one.ram_requested_bytes or 0)
                 retries[id(killed)] = larger.pop(id(retry))
     return retries
+
+
+def _may_be_retried(container: Container) -> bool:
+    was_resubmitted = container.outcome == "failed" and container.resubmitted_as is not None
+    return container.outcome == "out_of_memory" or was_resubmitted
 
 
 def _may_replace(retry: Container, killed: Container) -> bool:

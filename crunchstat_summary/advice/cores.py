@@ -18,8 +18,11 @@ def slowdown(container: Container, cores: int) -> float:
 
 def _fewest_cores(container: Container) -> int:
     most = max((level.cores for level in container.cpu_profile), default=1)
-    tolerated = thresholds.MAX_SLOWDOWN_SHARE + 1e-9
-    return next(n for n in count(1) if n >= most or slowdown(container, n) <= tolerated)
+    tolerated = thresholds.MAX_SLOWDOWN_SHARE
+    if container.time_limit_seconds and container.run_seconds:
+        time_to_spare = max(container.time_limit_seconds / container.run_seconds - 1, 0)
+        tolerated = min(tolerated, thresholds.TIME_TO_SPARE_SHARE * time_to_spare)
+    return next(n for n in count(1) if n >= most or slowdown(container, n) <= tolerated + 1e-9)
 
 
 def is_uncapped(container: Container) -> bool:

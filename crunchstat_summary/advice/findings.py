@@ -1,14 +1,16 @@
 """What is worth saying about a step. Each rule speaks at most once, for all its containers."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from statistics import median
+
+import numpy as np
 
 from ..analysis.arithmetic import total
+from ..analysis.grouping import by_run
 from ..model.advice import Code, Severity
-from ..model.container import KILLED_EXIT_CODE, Container
+from ..model.container import KILLED_EXIT_CODE
 from ..units import cores, count, duration, mebibytes, money, percent, size
 from . import thresholds, wording
+from .case import Case
 from .cohort import is_too_short, is_unexplained_kill, is_witness
 from .cores import is_saturated, is_serial, is_uncapped
 from .plan import RESOURCES, Plan
@@ -23,36 +25,8 @@ _OVER_REQUESTS: dict[str, tuple[Code, Callable[[Plan], str]]] = {
 Said = Iterator[tuple[Code, Severity, str]]
 
 
-@dataclass
-class Case:
-    """One step, as the rules see it."""
-
-    containers: list[Container]
-    plans: list[Plan]  # one for each size that can be advised on
-    runs: int
-
-    def where(self, test: Callable[[Container], object]) -> list[Container]:
-        return list(filter(test, self.containers))
-
-    def plan_for(self, container: Container) -> Plan | None:
-        return next((p for p in self.plans if any(container is m for m in p.cohort.members)), None)
-
-    def some(self, chosen: list[Container]) -> str:
-        """`It`, or `2 of 12 containers`."""
-        members = len(self.containers)
-        return "It" if members == 1 else f"{len(chosen):,} of {count(members, 'container')}"
-
-    def change(self, container: Container, resource: str, fallback: str) -> str:
-        """`set ramMin to 2304`, if the advice raises that resource."""
-        plan = self.plan_for(container)
-        if plan and (getattr(plan.advised, resource) or 0) > (getattr(plan.current, resource) or 0):
-            fits = plan.recommendation.fits
-            unfit = ", though no instance type fits that" if fits is False else ""
-            return f"set {wording.setting(plan, resource)}{unfit}"
-        return fallback
-
-
 def findings_of(case: Case) -> Said:
+    yield from _out_of_memory(case)
     yield from _failures(case)
     yield from _over_requests(case)
     yield from _cpu_limits(case)
@@ -62,19 +36,27 @@ def findings_of(case: Case) -> Said:
     yield from _too_little_data(case)
 
 
-def _failures(case: Case) -> Said:
-    if killed := case.where(lambda one: one.outcome == "out_of_memory"):
-        worst = max(killed, key=lambda one: one.ram_requested_bytes or 0)
-        plan = case.plan_for(worst)
-        assert plan
+def _out_of_memory(case: Case) -> Said:
+    killed = [one for cohort in case.cohorts for one in cohort.out_of_memory]
+    earlier = [one for cohort in case.cohorts for one in cohort.earlier]
+    if not (ever := killed + [one for one in earlier if one.outcome == "out_of_memory"]):
+        return
+    worst = max(killed or ever, key=lambda one: one.ram_requested_bytes or 0)
+    bound = "up to " if len({one.ram_requested_bytes for one in ever}) > 1 else ""
+    is_certain = worst.outcome == "out_of_memory"
+    fate = "ran out of memory" if is_certain else "failed, for lack of memory as the runner judged,"
+    lead = f"{case.some(ever)} {fate} at {bound}{size(worst.ram_requested_bytes or 0)}"
+    if plan := case.plan_for(worst):
         retry = shown_need(worst, plan.cohort)
         shown = f", and a retry peaked at {size(retry.memory_peak_bytes or 0)}" if retry else ""
-        message = (
-            f"{case.some(killed)} ran out of memory at {size(worst.ram_requested_bytes or 0)}"
-            f"{shown}: set {wording.setting(plan, 'ram_bytes')}. "
-        )
-        yield "out-of-memory", "error", message + wording.effect(plan.recommendation, case.runs)
-    if killed := case.where(is_unexplained_kill):
+        message = f"{lead}{shown}: {case.order(plan, 'ram_bytes')}. {wording.effect(plan)}"
+    else:
+        message = f"{lead}. The latest run had a higher ramMin, and that was enough."
+    yield "out-of-memory", "error", message
+
+
+def _failures(case: Case) -> Said:
+    if killed := case.ever(is_unexplained_kill):
         peak, asked = killed[0].memory_peak_bytes, killed[0].ram_requested_bytes
         seen = f" with memory seen at {size(peak)}" if peak is not None else ""
         seen += f" of {size(asked)}" if seen and asked else ""
@@ -84,12 +66,12 @@ def _failures(case: Case) -> Said:
             "raise it if this recurs."
         )
         yield "killed", "error", message
-    if late := case.where(lambda one: one.outcome == "timed_out"):
+    if late := case.ever(lambda one: one.outcome == "timed_out"):
         longest = max(one.run_seconds or 0 for one in late)
         after = f" after {duration(longest)}" if longest else ""
         message = f"{case.some(late)} hit the time limit{after}. Raise timelimit in ToolTimeLimit."
         yield "timed-out", "error", message
-    if lost := case.where(lambda one: one.outcome == "preempted"):
+    if lost := case.ever(lambda one: one.outcome == "preempted"):
         seconds, cost = total(one.run_seconds for one in lost), total(one.cost for one in lost)
         losses = [write(value) for write, value in ((duration, seconds), (money, cost)) if value]
         with_it = f", and with it {wording.listed(losses)}" if losses else ""
@@ -108,7 +90,7 @@ def _over_requests(case: Case) -> Said:
         if not (plans := [plan for plan in case.plans if plan.is_over_requested(resource)]):
             continue
         plan = max(plans, key=lambda plan: plan.recommendation.saving or 0)
-        advice, change = plan.recommendation, f"set {wording.setting(plan, resource)}"
+        advice, change = plan.recommendation, case.order(plan, resource)
         if len(plans) > 1:
             change += f" (see --format cwl for {count(len(plans) - 1, 'other size')})"
         if plan in has_led:
@@ -120,7 +102,7 @@ def _over_requests(case: Case) -> Said:
         seen = len(plan.cohort.witnesses)
         among = f"in {count(seen, 'container')}, " if seen > 1 else ""
         lead = f"{who} {wording.cuts(plan, resource)}: {among}{evidence(plan)}, so {change}"
-        effect = wording.effect_of_cuts(plan, case.runs)
+        effect = wording.effect_of_cuts(plan)
         yield code, "warning", f"{lead}. {effect}" if effect else f"{lead}{wording.caveat(advice)}."
 
 
@@ -130,7 +112,7 @@ def _cpu_limits(case: Case) -> Said:
     if witnesses and has_spare_cores and all(map(is_serial, witnesses)):
         message = (
             "It looks serial: one core was busy, and the others idle. If the tool has a threads "
-            "option, pass it $(runtime.cores); if not, set coresMin to 1."
+            "option, try passing it $(runtime.cores) before you lower coresMin."
         )
         yield "single-threaded", "info", message
     busy = list(filter(is_saturated, witnesses))
@@ -189,9 +171,9 @@ def _stragglers(case: Case) -> Said:
         lambda one: one.outcome == "succeeded" and one.run_seconds and not one.is_runner
     )
     # One container a run is no scatter: nothing waits for the slowest.
-    if len(done) < thresholds.STRAGGLER_CONTAINERS * case.runs:
+    if not done or len(done) < thresholds.STRAGGLER_CONTAINERS * len(by_run(done)):
         return
-    usual = median(one.run_seconds or 0 for one in done)
+    usual = float(np.median([one.run_seconds or 0 for one in done]))
     slowest = max(done, key=lambda one: one.run_seconds or 0)
     longest = slowest.run_seconds or 0
     if longest >= max(thresholds.STRAGGLER_FACTOR * usual, usual + thresholds.STRAGGLER_SECONDS):
@@ -219,6 +201,8 @@ def _too_little_data(case: Case) -> Said:
     if all(is_too_short(one) and not one.partial for one in ended):
         limit = duration(thresholds.SHORT_RUN_SECONDS)
         yield "too-short", "info", f"Its samples cover {limit} or less: too little to advise on."
+    elif all(one.outcome == "running" for one in ended):
+        yield "stats-missing", "info", "It is still running: too early to advise on."
     elif any(one.partial for one in ended):
         yield "stats-missing", "info", "Its log is partial: too little to advise on."
     else:

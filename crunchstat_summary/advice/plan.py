@@ -43,6 +43,10 @@ class Plan:
             advise_cores(cohort), ram, advise_tmp(cohort), advise_keep_cache(cohort, ram)
         )
 
+    @property
+    def is_thrashing(self) -> bool:
+        return any(map(is_thrashing, self.cohort.members))
+
     def lowers(self, resource: str) -> bool:
         now, then = getattr(self.current, resource), getattr(self.advised, resource)
         return bool(now and then and then < now)
@@ -68,7 +72,7 @@ class Plan:
         if not self.current.vcpus or not self.current.ram_bytes:
             return False
         is_enough = not any(map(self.raises, RESOURCES))
-        is_untroubled = self.cohort.may_shrink and not any(map(is_thrashing, self.cohort.members))
+        is_untroubled = self.cohort.may_shrink and not self.is_thrashing
         return is_enough and is_untroubled and not any(map(self.is_over_requested, RESOURCES))
 
     def _is_cheaper(self, size: Size, other: Size) -> bool:
@@ -154,7 +158,7 @@ class Plan:
 
     def _stretch(self, container: Container) -> float:
         """Its run time under the advice, over what it was. A kill that was retried is spared."""
-        return 0.0 if id(container) in self.cohort.retries else 1 + self._slowdown(container)
+        return 0.0 if id(container) in self.cohort.spared else 1 + self._slowdown(container)
 
     def _costs(self) -> tuple[float | None, float | None]:
         """Both are what was paid, scaled by list prices, so a spot discount is on both sides."""

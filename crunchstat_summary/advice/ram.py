@@ -67,8 +67,20 @@ def advise_ram(cohort: Cohort) -> int | None:
         advised = max(advised, min(filter(None, [thresholds.RUNNER_RAM_BYTES, current])))
     if is_tight or not cohort.may_shrink:
         advised = max(advised, current or 0)
-    floors = [highest, *(_after_kill(killed, cohort) for killed in cohort.out_of_memory)]
+    floors = [
+        highest,
+        _earlier_need(cohort, measured),
+        *(_after_kill(killed, cohort) for killed in cohort.out_of_memory),
+    ]
     return advised if advised >= max(floors) else round_up(max(floors), thresholds.RAM_STEP_BYTES)
+
+
+def _earlier_need(cohort: Cohort, measured: list[Container]) -> int:
+    """Runs under another request can stop a cut. They can't call for more than has done since."""
+    if not cohort.earlier:
+        return 0
+    need = recommend_ram(map(_demand, [*measured, *cohort.earlier]))
+    return min(need, cohort.first.ram_requested_bytes or need)
 
 
 def shown_need(killed: Container, cohort: Cohort) -> Container | None:

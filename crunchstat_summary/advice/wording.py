@@ -31,10 +31,29 @@ def setting(plan: Plan, resource: str) -> str:
         return f"coresMin to {advised.vcpus}{where}"
     if resource == "ram_bytes":
         ram = f"ramMin to {ram_min(advised.ram_bytes or 0, is_runner)}{where}"
-        if not (cache := advised.keep_cache_bytes) or not plan.is_over_requested(resource):
+        if is_runner:
+            return f"{ram}, to which the runner adds {size(RUNNER_KEEP_CACHE_BYTES)} of Keep cache"
+        cache = advised.keep_cache_bytes
+        if not cache or plan.is_thrashing or not plan.is_over_requested(resource):
             return ram
         return f"{ram}, with keep_cache at {mebibytes(cache)} so that the Keep cache doesn't shrink"
-    return f"tmpdirMin and outdirMin to {mebibytes(advised.tmp_bytes or 0)} together"
+    return listed([f"{key} to {value}" for key, value in mounts(plan.recommendation).items()])
+
+
+def mounts(advice: Recommendation) -> dict[str, int]:
+    """The temp space as CWL asks for it, in MiB."""
+    if not advice.tmp_bytes:
+        return {}
+    outdir = mebibytes(advice.outdir_bytes or 0)
+    tmpdir = {"tmpdirMin": max(mebibytes(advice.tmp_bytes) - outdir, 1)}
+    return {**tmpdir, "outdirMin": outdir} if outdir else tmpdir
+
+
+def asked(plan: Plan) -> str:
+    """`8 cores and 24 GiB`"""
+    vcpus, ram = plan.current.vcpus, plan.current.ram_bytes
+    amounts = [write(value) for write, value in ((cores, vcpus), (size, ram)) if value]
+    return listed(amounts) or "an unknown size"
 
 
 def cuts(plan: Plan, resource: str) -> str:
@@ -49,9 +68,9 @@ def cuts(plan: Plan, resource: str) -> str:
     return f"{new}, not {listed([str(_in_cwl_units(plan.current, key)) for key in named])}"
 
 
-def effect_of_cuts(plan: Plan, runs: int) -> str:
+def effect_of_cuts(plan: Plan) -> str:
     """The effect is that of the whole request, so it names anything that has to rise."""
-    whole = effect(plan.recommendation, runs)
+    whole = effect(plan)
     rises = listed([_amount(plan.advised, key) for key in RESOURCES if plan.raises(key)])
     if not whole or not rises:
         return whole
@@ -74,8 +93,9 @@ def listed(items: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
-def effect(advice: Recommendation, runs: int) -> str:
+def effect(plan: Plan) -> str:
     """Where the new request runs and what it saves: one sentence, or none."""
+    advice, runs = plan.recommendation, plan.cohort.runs
     period = "a run" if runs == 1 else f"over {runs} runs"
     if advice.fits is False:
         return "No instance type on the price list fits that request."
@@ -87,7 +107,8 @@ def effect(advice: Recommendation, runs: int) -> str:
         clauses.append(f"runs on {advice.instance_type}{was}")
     if advice.saving and advice.saving > 0:
         saving, cost = money(advice.saving), money(advice.current_cost or 0)
-        clauses.append(f"saves about {saving} of {cost} {period}")
+        reason = " by not failing first" if plan.cohort.spared else ""
+        clauses.append(f"saves about {saving} of {cost} {period}{reason}")
     elif advice.saving:
         clauses.append(f"costs about {money(-advice.saving)} more {period}")
     elif advice.saving == 0:
@@ -147,6 +168,8 @@ def cache_evidence(plan: Plan) -> str:
     if not plan.advised.keep_cache_bytes:
         return ""
     fetched = size(plan.cohort.highest("keep_fetched_bytes") or 0)
+    if plan.is_thrashing:
+        return f"the Keep cache thrashed, fetching up to {fetched}"
     return (
         f"the Keep cache is named because up to {fetched} was fetched, and the default follows RAM"
     )
@@ -156,9 +179,10 @@ def sentence(clause: str) -> str:
     return f"{clause[0].upper()}{clause[1:]}."
 
 
-def evidence(plan: Plan, runs: int) -> list[str]:
+def evidence(plan: Plan) -> list[str]:
     cohort, advice = plan.cohort, plan.recommendation
-    clauses = ["the present request is about right, and can stay"] if advice.about_right else []
+    stay = "the present request is about right and can stay: this is the least to ask for"
+    clauses = [stay] if advice.about_right else []
     clauses += [
         f"sized on {count(len(cohort.witnesses), 'finished container')}{caveat(advice)}",
         cpu_evidence(plan),
@@ -168,7 +192,9 @@ def evidence(plan: Plan, runs: int) -> list[str]:
     ]
     if cohort.out_of_memory:
         clauses.append(f"{count(len(cohort.out_of_memory), 'container')} ran out of memory")
+    if cohort.earlier:
+        clauses.append(f"RAM also allows for {count(len(cohort.earlier), 'earlier container')}")
     if not cohort.may_shrink:
         clauses.append("nothing is cut, since a container was killed for an unknown reason")
     sentences = [sentence(clause) for clause in clauses if clause]
-    return [*sentences, *filter(None, [effect(advice, runs), free_ram(advice)])]
+    return [*sentences, *filter(None, [effect(plan), free_ram(advice)])]

@@ -127,6 +127,7 @@ def _add_placement(container: Container, evidence: Evidence) -> None:
     container.keep_cache_ram_bytes = asked.keep_cache_ram_bytes
     container.keep_cache_disk_bytes = asked.keep_cache_disk_bytes
     container.image_bytes, container.gpu_requested = asked.image_bytes, asked.gpu
+    container.time_limit_seconds = asked.time_limit_seconds
     container.is_runner = bool(asked.is_runner)
     container.host, container.instance = evidence.lifecycle.host, node
     container.instance_type = (node.provider_type or node.name) if node else None

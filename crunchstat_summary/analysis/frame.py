@@ -1,4 +1,4 @@
-"""Containers as a DataFrame."""
+"""Containers as a DataFrame, and pandas's answers as plain values."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..model.container import Container
 from ..model.figure import columns
+from .arithmetic import rounded
 
 _DTYPES = {bool: "boolean", int: "Int64", float: "float64", datetime: "datetime64[us, UTC]"}
 _COLUMN_TYPES = {
@@ -29,3 +30,11 @@ def _column(containers: Sequence[Container], key: str) -> "pd.Series[Any]":
     if dtype == "Int64" and max(filter(None, values), default=0) >= _LARGEST_INT:
         dtype = "float64"
     return pd.Series(values, dtype=dtype)
+
+
+def real(value: Any) -> float | None:
+    return None if pd.isna(value) else rounded(value)
+
+
+def whole(value: Any) -> int | None:
+    return None if pd.isna(value) else int(value)

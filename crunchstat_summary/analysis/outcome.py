@@ -42,7 +42,7 @@ def _judge(container: Container, evidence: Evidence) -> tuple[Outcome, str | Non
     if lifecycle.preempted or evidence.record.preempted:
         return "preempted", "the cloud took its spot instance back"
     if lifecycle.timed_out:
-        limit = evidence.asked.time_limit_seconds
+        limit = container.time_limit_seconds
         return "timed_out", "it ran past its time limit" + (
             f" of {duration(limit)}" if limit else ""
         )

@@ -1,82 +1,61 @@
 """What ran and what waited, over time and per queue."""
 
-from collections.abc import Iterable, Sequence
 from datetime import datetime
-from itertools import accumulate, groupby
-from typing import Literal, NamedTuple
+from itertools import groupby
 
-from ..model.container import Container
+import pandas as pd
+
 from ..model.workflow import Occupancy, Queue
 from ..units import MIB
-from .arithmetic import known, mean, ratio, rounded
-from .grouping import grouped
+from .arithmetic import known, ratio
+from .frame import real, whole
 
-State = Literal["running", "waiting"]
-
-
-class _Stay(NamedTuple):
-    """A container's time in one state."""
-
-    container: Container
-    since: datetime
-    until: datetime | None  # None while it lasts
-
-    def covers(self, at: datetime) -> bool:
-        return self.since <= at and (self.until is None or at < self.until)
+_STATES = ("running", "waiting")
 
 
-def _stays(containers: Iterable[Container], state: State) -> list[_Stay]:
-    stays = []
-    for one in containers:
-        if state == "running":
-            since, until = one.started_at, one.finished_at
-        else:
-            since, until = one.queued_at, one.started_at or one.finished_at
-        if since and not one.reused and (until >= since if until else one.outcome == state):
-            stays.append(_Stay(one, since, until))
-    return stays
+def _stays(frame: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """For each state, from when until just before when each container was in it. NaT: still is."""
+    frame = frame[~frame.reused]
+    running = frame.assign(since=frame.started_at, until=frame.finished_at)
+    waiting = frame.assign(since=frame.queued_at, until=frame.started_at.fillna(frame.finished_at))
+    return {
+        state: stay[
+            stay.since.notna()
+            & ((stay.until >= stay.since) | (stay.until.isna() & (stay.outcome == state)))
+        ]
+        for state, stay in zip(_STATES, (running, waiting), strict=True)
+    }
 
 
-def timeline_of(containers: Sequence[Container]) -> list[Occupancy]:
-    running, waiting = _stays(containers, "running"), _stays(containers, "waiting")
-    instants = sorted({at for stay in running + waiting for at in known([stay.since, stay.until])})
+def timeline_of(frame: pd.DataFrame) -> list[Occupancy]:
+    stays = _stays(frame)
+    changes = []
+    is_known: dict[str, bool] = {}
+    for state, stay in stays.items():
+        amounts = pd.DataFrame(
+            {
+                state: pd.Series(1, stay.index),
+                f"{state}_vcpus": stay.vcpus_requested.astype(float),
+                f"{state}_mib": stay.ram_requested_bytes.astype(float) / MIB,
+            }
+        )
+        is_known |= {
+            str(key): len(stay) > 0 and bool(amounts[key].notna().all()) for key in amounts
+        }
+        changes += [amounts.assign(at=stay.since), (-amounts).assign(at=stay.until)]
+    if not any(is_known.values()):
+        return []
+    levels = pd.concat(change for change in changes if len(change)).groupby("at").sum().cumsum()
+    values = {
+        key: levels[key].round().astype(int).tolist() if is_known[key] else [None] * len(levels)
+        for key in is_known
+    }
+    if not is_known["running"]:  # nothing has started yet
+        values["running"] = [0] * len(levels)
     return [
-        Occupancy(
-            at=at,
-            running=ran.containers or 0,
-            waiting=waited.containers,
-            running_vcpus=ran.vcpus,
-            waiting_vcpus=waited.vcpus,
-            running_mib=ran.mib,
-            waiting_mib=waited.mib,
-        )
-        for at, ran, waited in zip(
-            instants, _loads(running, instants), _loads(waiting, instants), strict=True
-        )
+        Occupancy(at=at.to_pydatetime(), **dict(zip(values, row, strict=True)))
+        for at, *row in zip(levels.index, *values.values(), strict=True)
     ]
-
-
-class _Load(NamedTuple):
-    containers: int | None
-    vcpus: int | None
-    mib: int | None
-
-
-def _loads(stays: list[_Stay], instants: list[datetime]) -> Iterable[_Load]:
-    def levels(amounts: Sequence[float | None]) -> Sequence[int | None]:
-        """The sum at each instant over the stays that cover it; unknown if any amount is."""
-        if not stays or None in amounts:
-            return [None] * len(instants)
-        changes = dict.fromkeys(instants, 0.0)
-        for stay, amount in zip(stays, known(amounts), strict=True):
-            changes[stay.since] += amount
-            if stay.until:
-                changes[stay.until] -= amount
-        return [round(level) for level in accumulate(changes.values())]
-
-    vcpus = [stay.container.vcpus_requested for stay in stays]
-    mib = [ratio(stay.container.ram_requested_bytes, MIB) for stay in stays]
-    return map(_Load, levels([1] * len(stays)), levels(vcpus), levels(mib))
 
 
 def busiest(timeline: list[Occupancy]) -> datetime | None:
@@ -85,34 +64,38 @@ def busiest(timeline: list[Occupancy]) -> datetime | None:
     return peak.at if peak else None
 
 
-def summarize_queues(containers: Sequence[Container], at: datetime | None) -> list[Queue]:
-    queued = (one for one in containers if not one.reused)
-    queues = grouped(queued, lambda one: (one.queue, one.owner or ""))
-    return [_queue(queues[key], at) for key in sorted(queues)]
+def summarize_queues(frame: pd.DataFrame, at: datetime | None) -> list[Queue]:
+    rows = frame[~frame.reused].copy()
+    for state, stay in _stays(frame).items():
+        is_in = (stay.since <= at) & ~(stay.until <= at) if at else pd.Series(dtype=bool)
+        rows[state] = is_in.astype(float)
+    # One that has no span in a state was not in it, if its other times are known.
+    rows["running"] = rows.running.mask(rows.running.isna() & rows.waiting.notna(), 0)
 
-
-def _queue(members: list[Container], at: datetime | None) -> Queue:
-    running, waiting = _count_at(members, "running", at), _count_at(members, "waiting", at)
-    if running is None and waiting is not None:  # their times are known, so none has started
-        running = 0
-    waits = known(one.wait_seconds for one in members)
-    return Queue(
-        queue=members[0].queue,
-        owner=members[0].owner,
-        at=at,
-        containers=len(members),
-        running=running,
-        waiting=waiting,
-        total=None if running is None or waiting is None else running + waiting,
-        waits=len(waits),
-        wait_seconds_mean=mean(waits),
-        wait_seconds_max=rounded(max(waits, default=None)),
+    groups = rows.groupby(["queue", rows.owner.fillna("")])
+    table = pd.concat(
+        [
+            groups.size().rename("containers"),
+            groups[list(_STATES)].sum(min_count=1),
+            groups.wait_seconds.agg(["count", "mean", "max"]),
+        ],
+        axis=1,
     )
-
-
-def _count_at(members: list[Container], state: State, at: datetime | None) -> int | None:
-    stays = _stays(members, state)
-    return sum(stay.covers(at) for stay in stays) if stays and at else None
+    return [
+        Queue(
+            queue=key[0],  # type: ignore[index]
+            owner=key[1] or None,  # type: ignore[index]
+            at=at,
+            containers=int(row["containers"]),
+            running=whole(row["running"]),
+            waiting=whole(row["waiting"]),
+            total=whole(row["running"] + row["waiting"]),
+            waits=int(row["count"]),
+            wait_seconds_mean=real(row["mean"]),
+            wait_seconds_max=real(row["max"]),
+        )
+        for key, row in table.to_dict("index").items()
+    ]
 
 
 def over_all_owners(queues: list[Queue]) -> list[Queue]:

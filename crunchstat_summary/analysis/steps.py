@@ -2,17 +2,23 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
 
 from ..model.container import FAILURES, Container
 from ..model.workflow import Step
-from .arithmetic import known, mean, ratio, rounded, total
+from .arithmetic import ratio, rounded, total
 from .costs import spending_of
+from .frame import real, whole
 from .grouping import StepKey, by_step
 
 
-def summarize_steps(containers: Sequence[Container]) -> list[Step]:
-    """Costliest first, or longest first where there are no prices."""
-    steps = {key: _step(members) for key, members in by_step(containers).items()}
+def summarize_steps(containers: Sequence[Container], frame: pd.DataFrame) -> list[Step]:
+    """Costliest first, or longest first where there are no prices. `frame` is the containers'."""
+    members = by_step(containers)
+    rows = _roll_up(frame).to_dict("records")
+    steps = {key: _step(members[key], row) for key, row in zip(members, rows, strict=True)}
     _add_shares(steps, spending_of(containers).cost)
     return sorted(
         steps.values(),
@@ -20,32 +26,48 @@ def summarize_steps(containers: Sequence[Container]) -> list[Step]:
     )
 
 
-def _step(members: Sequence[Container]) -> Step:
-    ran = [one for one in members if not one.reused]
-    run_seconds = known(one.run_seconds for one in ran)
-    outcomes: Counter[str] = Counter(one.outcome for one in members)
+def _roll_up(frame: pd.DataFrame) -> pd.DataFrame:
+    """A row per step, in the order in which they first appear. Memory is never summed."""
+    steps = frame.assign(
+        succeeded=frame.outcome == "succeeded",
+        failed=frame.outcome.isin(FAILURES),
+        preempted=frame.outcome == "preempted",
+        retried=(frame.attempt > 1) & ~frame.reused,
+        run_seconds=frame.run_seconds.mask(frame.reused),
+        cpu_seconds=frame.cpu_seconds.mask(frame.reused),
+    ).groupby(["workflow", "step"], sort=False, dropna=False)
+    parts = [
+        steps[["succeeded", "failed", "preempted", "retried", "reused"]].sum(),
+        steps[["cpu_seconds", "run_seconds"]].sum(min_count=1),
+        steps.run_seconds.agg(["mean", "min", "max"]),
+        steps[["memory_peak_bytes", "partial"]].max(),
+    ]
+    return pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
+
+
+def _step(members: Sequence[Container], row: Mapping[Any, Any]) -> Step:
     spending = spending_of(members)
     return Step(
         name=members[0].step,
         workflow=members[0].workflow,
         parent=next((one.parent_step for one in members if one.parent_step), None),
         containers=len(members),
-        succeeded=outcomes["succeeded"],
-        failed=sum(outcomes[outcome] for outcome in FAILURES),
-        retried=sum(one.attempt > 1 for one in ran),
-        preempted=outcomes["preempted"],
-        reused=len(members) - len(ran),
-        run_seconds_total=total(run_seconds),
-        run_seconds_mean=mean(run_seconds),
-        run_seconds_min=rounded(min(run_seconds, default=None)),
-        run_seconds_max=rounded(max(run_seconds, default=None)),
-        cpu_seconds=total(one.cpu_seconds for one in ran),
-        memory_peak_bytes=max(known(one.memory_peak_bytes for one in members), default=None),
+        succeeded=int(row["succeeded"]),
+        failed=int(row["failed"]),
+        retried=int(row["retried"]),
+        preempted=int(row["preempted"]),
+        reused=int(row["reused"]),
+        run_seconds_total=real(row["run_seconds"]),
+        run_seconds_mean=real(row["mean"]),
+        run_seconds_min=real(row["min"]),
+        run_seconds_max=real(row["max"]),
+        cpu_seconds=real(row["cpu_seconds"]),
+        memory_peak_bytes=whole(row["memory_peak_bytes"]),
         cost=spending.cost,
         cost_is_estimate=spending.cost_is_estimate,
         unpriced_containers=spending.unpriced_containers,
-        partial=any(one.partial for one in members),
-        outcomes=dict(outcomes),
+        partial=bool(row["partial"]),
+        outcomes=dict(Counter(one.outcome for one in members)),
     )
 
 

@@ -2,28 +2,27 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from datetime import datetime, timedelta
 
 from ..model.container import FAILURES, UNFINISHED, Container
-from ..model.workflow import Step, Workflow
+from ..model.workflow import Occupancy, Step, Workflow
 from ..units import MIB
 from .arithmetic import known, product, ratio, total
 from .costs import gain_of, spending_of
-from .grouping import by_run, grouped
-from .queues import timeline_of
+from .grouping import by_run
 from .timing import seconds_between
 
 _LONGEST_RUN_SECONDS = 1e9  # more is damage, and may end beyond any date
 
 
-def summarize_workflow(containers: Sequence[Container], steps: Sequence[Step]) -> Workflow:
+def summarize_workflow(
+    containers: Sequence[Container], steps: Sequence[Step] = (), timeline: Sequence[Occupancy] = ()
+) -> Workflow:
     ran = [one for one in containers if not one.reused]
     preempted = [one for one in ran if one.outcome == "preempted"]
     has_ended = not any(one.outcome in UNFINISHED for one in ran)
     names = {one.workflow for one in containers}
     advice = [one for step in steps for one in step.recommended_per_size]
-    timeline = timeline_of(containers)
     return Workflow(
         name=names.pop() if len(names) == 1 else None,
         runs=len(by_run(containers)),
@@ -49,22 +48,8 @@ def summarize_workflow(containers: Sequence[Container], steps: Sequence[Step]) -
         peak_running_vcpus=max(known(level.running_vcpus for level in timeline), default=None),
         partial=any(one.partial for one in containers),
         outcomes=dict(Counter(one.outcome for one in containers)),
-        timeline=timeline,
+        timeline=list(timeline),
     )
-
-
-def summarize_workflows(containers: Sequence[Container], steps: Sequence[Step]) -> list[Workflow]:
-    """Greatest saving first. A report has one timeline, that of the whole."""
-    workflows = [
-        summarize_workflow(members, [step for step in steps if step.workflow == name])
-        for name, members in grouped(containers, lambda one: one.workflow).items()
-    ]
-    return sorted((replace(one, timeline=[]) for one in workflows), key=_most_to_gain_first)
-
-
-def _most_to_gain_first(workflow: Workflow) -> tuple[list[float], str]:
-    amounts = (workflow.saving, workflow.saved_vcore_seconds, workflow.cost)
-    return [-(amount or 0) for amount in amounts], workflow.name or ""
 
 
 def _summed(

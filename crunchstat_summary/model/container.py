@@ -113,6 +113,7 @@ class Container:
         "Elapsed", duration,
         "The span of the stats files; from the intervals if they have no times. For Crunch v1, "
         "the sum over tasks.")
+    time_limit_seconds: int | None = figure("Time limit", duration, "The request's `max_run_time`.")
 
     cpu_seconds: float | None = figure("CPU time", duration, "User + sys, summed over restarts.")
     cpu_mean_cores: float | None = figure(

@@ -62,7 +62,7 @@ class Step:
     partial: bool = figure("Partial", yes_or_no, "One of its logs is partial.", False)
     outcomes: dict[str, int] = nested("Outcomes", "Attempts by outcome.", dict)
     recommended: Recommendation | None = nested(
-        "Recommended", "The request to make; of several sizes, the one with most containers.")
+        "Recommended", "The request to make; of several sizes, for the one with most RAM.")
     recommended_per_size: list[Recommendation] = nested(
         "Recommended per size", "One for each size that its containers asked for.", list)
 

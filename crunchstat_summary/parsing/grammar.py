@@ -38,7 +38,7 @@ _PAIR = rb" 0(?:\.0)? [A-Za-z][A-Za-z_+-]*"
 _FIELDS = re.compile(
     rb"(?:%b)+(?: -- interval 0(?:\.0)? seconds(?:%b)+)?" % (_PAIR, _PAIR.replace(b" 0", b" -?0"))
 )
-_KINDS = "|".join(kind + r"\S+" * kind.endswith(":") for kind in FIELDS).encode()
+_KINDS = "|".join(kind.replace(":", r":\S+") for kind in FIELDS).encode()
 _ALL_NAMES = {name for names in FIELDS.values() for name in names}
 _NAMES = "|".join(_ALL_NAMES).encode()
 _CUT_NAMES = "|".join({name[:end] for name in _ALL_NAMES for end in range(len(name))}).encode()

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterable, Iterator
 
-from ..advice.wording import ram_min
+from ..advice.wording import mounts, ram_min
 from ..analysis.grouping import by_step
 from ..model.advice import Recommendation
 from ..model.figure import show
@@ -79,11 +79,7 @@ def _runner_hints(advice: Recommendation) -> Iterator[str]:
 def _requirements(advice: Recommendation) -> Iterator[str]:
     yield from ("requirements:", "  ResourceRequirement:")
     yield from _cores_and_ram(advice, is_runner=False)
-    if advice.tmp_bytes:
-        outdir = mebibytes(advice.outdir_bytes or 0)
-        yield f"    tmpdirMin: {max(mebibytes(advice.tmp_bytes) - outdir, 1)}"
-        if outdir:
-            yield f"    outdirMin: {outdir}"
+    yield from (f"    {key}: {value}" for key, value in mounts(advice).items())
     if advice.keep_cache_bytes:
         yield from ("hints:", "  arv:RuntimeConstraints:")
         yield f"    keep_cache: {mebibytes(advice.keep_cache_bytes)}"

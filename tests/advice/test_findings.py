@@ -17,7 +17,10 @@ CASES = {
     "killed": (LEAN.but(exit_code=137), "don't lower ramMin"),
     "swapping": (LEAN.but(swap=2 * GiB), "ramMin to 5920"),
     "tmp-over-requested": (LEAN.but(tmp=50 * GiB), "tmpdirMin"),
-    "disk-nearly-full": (LEAN.but(disk=ramp(0, 85 * GiB)), "tmpdirMin and outdirMin to 130560"),
+    "disk-nearly-full": (
+        LEAN.but(disk=ramp(0, 85 * GiB)),
+        "tmpdirMin to 65280 and outdirMin to 65280",
+    ),
     "keep-cache-thrashing": (LEAN.but(keep_read=10 * MiB, keep_thrash=8), "keep_cache to 8192"),
     "preempted": (LEAN.but(preemptible=True, ending="preempted"), "usePreemptible"),
     "timed-out": (LEAN.but(ending="timed_out"), "ToolTimeLimit"),

@@ -1,8 +1,10 @@
+import json
+
 import pytest
 
 import crunchstat_summary as cs
 from testdata.generator import INSTANCE_TYPES, GiB, MiB, Step, phases, ramp, scatter, write_log
-from tests.support.runs import LEAN, codes, report_on, write_json
+from tests.support.runs import LEAN, codes, report_on, write_json, write_steps
 
 OVERSIZED = LEAN.but(name="align", vcpus=8, ram=24 * GiB, memory=2 * GiB, instance="m5.2xlarge")
 
@@ -96,11 +98,27 @@ def test_each_size_is_advised_apart(tmp_path):
         name="align_9", vcpus=16, ram=64 * GiB, memory=20 * GiB, instance="cheapest"
     )
     report = report_on(tmp_path, *scatter(OVERSIZED, 3), large)
-    small, big = report.steps[0].recommended_per_size
+    big, small = report.steps[0].recommended_per_size
+    assert report.steps[0].recommended == big  # the one that is safe for all
     assert (small.containers, small.ram_bytes) == (3, cs.recommend_ram([2 * GiB] * 3))
     assert (big.containers, big.ram_bytes) == (1, cs.recommend_ram([20 * GiB]))
     assert report.workflow.saving == pytest.approx(small.saving + big.saving)
     assert codes(report) == ["cpu-over-requested", "ram-over-requested"]
+    assert all(", only where it asks for " in finding.message for finding in report.findings)
+
+
+@pytest.mark.parametrize(("limit", "vcpus"), [(0, 2), (3600, 2), (605, 4)])
+def test_fewer_cores_never_take_it_past_its_time_limit(tmp_path, limit, vcpus):
+    write_steps(tmp_path, OVERSIZED.but(cpu=phases(4, *[1.9] * 39), interval=15))
+    for path in tmp_path.rglob("container.json"):
+        record = json.loads(path.read_text())
+        write_json(path, record | {"scheduling_parameters": {"max_run_time": limit}})
+    assert advice(cs.summarize(tmp_path)).vcpus == vcpus
+
+
+def test_temp_space_that_has_to_rise_is_named(tmp_path):
+    report = report_on(tmp_path, LEAN.but(disk=ramp(0, 32 * GiB)))
+    assert "and 40960 MiB of temp space" in " ".join(report.render("table").split())
 
 
 def test_the_runner_is_advised_as_such(tmp_path):

@@ -65,7 +65,7 @@ def test_an_unknown_id(serve, command, source, message):
 @pytest.mark.parametrize(
     ("name", "value", "message"),
     [
-        ("ARVADOS_API_TOKEN", SECRET, "refused the token"),
+        ("ARVADOS_API_TOKEN", SECRET, "refused the token: set ARVADOS_API_TOKEN"),
         ("ARVADOS_API_TOKEN", "", "set ARVADOS_API_TOKEN in"),
         ("ARVADOS_API_TOKEN", f"{SECRET}\r\n{SECRET}", "copy it again"),
         ("ARVADOS_API_HOST", "https://{host}", "with no https://"),

@@ -252,3 +252,13 @@ def test_workers_use_their_own_credentials(serve, caplog, token, trouble):
     assert cluster.counts["collections.get"] == 4
     assert report.to_dict() == cs.summarize(SMALL.uuid).to_dict()
     assert [trouble in message for message in caplog.messages] == ([True] if trouble else [])
+
+
+def test_a_failure_that_the_runner_retried_with_more_ram_is_advised_as_out_of_memory(serve):
+    failed = ALIGN.but(exit_code=1, memory=2**30)
+    retry = failed.retry(ram=8 * 2**30, memory=6 * 2**30)
+    root = workflow(Step(failed, resubmitted_as=Step(retry)), hoststat=False, interval=30)
+    serve(root)
+    (finding,) = cs.summarize(root.uuid).findings
+    assert finding.code == "out-of-memory"
+    assert "at 4 GiB, and a retry peaked at 6 GiB: set ramMin to 7056." in finding.message

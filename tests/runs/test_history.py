@@ -166,3 +166,41 @@ def test_one_bad_source_never_costs_the_rest(runs, tmp_path, command):
     workflow = json.loads(out)["workflow"]
     assert (status, workflow["runs"], workflow["partial"]) == (1, 3, True)
     assert "cut.json: it is a damaged report" in err
+
+
+def changed_request(tmp_path, before, after):
+    report = history(
+        write_run(tmp_path / "mon", 0, align=before), write_run(tmp_path / "tue", 1, align=after)
+    )
+    (step,) = [step for step in report["steps"] if step["name"] == "align"]
+    findings = [finding for finding in report["findings"] if finding["step"] == "align"]
+    return step["recommended_per_size"], findings
+
+
+def test_a_request_that_was_since_corrected_draws_no_advice(tmp_path):
+    (advice,), findings = changed_request(tmp_path, 3, {"count": 3, "vcpus": 2, "ram": 4 * GiB})
+    assert (advice["about_right"], advice["containers"], findings) == (True, 3, [])
+
+
+def test_an_earlier_peak_stops_a_cut(tmp_path):
+    (advice,), _ = changed_request(tmp_path, {"memory": 9 * GiB}, {"count": 3, "ram": 16 * GiB})
+    assert 9 * GiB < advice["ram_bytes"] <= 16 * GiB
+
+
+def test_a_later_run_with_more_ram_shows_the_need_after_a_kill(tmp_path):
+    killed = {"ram": 4 * GiB, "memory": 4 * GiB, "ending": "out_of_memory"}
+    (advice,), findings = changed_request(tmp_path, killed, {"ram": 12 * GiB, "memory": 9 * GiB})
+    assert advice["ram_bytes"] > 9 * GiB
+    assert findings[0]["message"] == (
+        "1 of 2 containers ran out of memory at 4 GiB. "
+        "The latest run had a higher ramMin, and that was enough."
+    )
+
+
+def test_a_kill_at_more_than_the_latest_request_still_gets_its_advice(tmp_path):
+    killed = {"memory": 24 * GiB, "ending": "out_of_memory"}
+    (larger, _), findings = changed_request(tmp_path, killed, {"ram": 4 * GiB})
+    assert larger["ram_bytes"] == 36 * GiB
+    assert (
+        "set ramMin to 36864, only where it asks for 8 cores and 24 GiB" in findings[0]["message"]
+    )

@@ -61,12 +61,12 @@ def container_page(summary: Summary) -> dict[str, object]:
 
 def _cost_tile(summary: Summary, last: Container) -> Tile:
     own = cost_tile(last)
-    if len(summary.containers) == 1 or summary.workflow.cost is None:
+    if len(summary.containers) == 1 or summary.overview.cost is None:
         return own
-    attempts, unpriced = summary.workflow.containers, summary.workflow.unpriced_containers
+    attempts, unpriced = summary.overview.containers, summary.overview.unpriced_containers
     covered = f"{attempts - unpriced} of {attempts}" if unpriced else attempts
     note = f"Over {covered} attempts; the last, {own.value}"
-    return tile(summary.workflow, "cost", note, *own.notes)
+    return tile(summary.overview, "cost", note, *own.notes)
 
 
 def _saving_tile(saving: str, advice: Recommendation) -> Tile:

@@ -61,13 +61,15 @@ def _time_and_cost(container: Container) -> str:
 
 
 def _all_attempts(summary: Summary) -> str:
-    figures = in_a_line(summary.workflow, "wall_seconds", "cost", "lost_cost")
+    figures = in_a_line(summary.overview, "wall_seconds", "cost", "lost_cost")
     return figures and f"{figures}, over {count(len(summary.containers), 'attempt')}"
 
 
 def _next_time(advice: Recommendation) -> str:
     parts = [cores(advice.vcpus)] if advice.vcpus else []
     parts += [f"{mebibytes(advice.ram_bytes)} MiB of RAM"] if advice.ram_bytes else []
+    if advice.tmp_bytes and advice.tmp_bytes > (advice.current_tmp_bytes or advice.tmp_bytes):
+        parts.append(f"{mebibytes(advice.tmp_bytes)} MiB of temp space")
     if not parts:
         return ""
     if advice.about_right:

@@ -33,6 +33,10 @@ class Client:
     def config(self) -> Json:
         return _record(self._records.call(lambda: self._api.config()))
 
+    def offers(self, table: str) -> bool:
+        """An administrator can turn parts of the API off."""
+        return hasattr(self._api, table)
+
     def get(self, table: str, uuid: str, select: Sequence[str]) -> Json:
         return self._execute(table, "get", uuid=uuid, select=list(select))
 

@@ -94,23 +94,27 @@ class Search:
         return RemoteBundle(name=uuid, latest=uuid, log_id=record.get("log"), client=self.client)
 
     def _runs_in(self, project: str) -> list[Json]:
-        if "-j7d0g-" in project:
-            self.client.get("groups", project, ["uuid"])  # a list would just be empty
-        owners, level = {project}, [project]
-        while level:
-            is_project = ["group_class", "=", "project"]
-            below = self.client.find("groups", "owner_uuid", level, ["uuid"], is_project)
-            level = [group["uuid"] for group in below if group["uuid"] not in owners]
-            owners.update(level)
         period: list[Filter] = [
             ["created_at", operator, moment.isoformat()]
             for operator, moment in ((">=", self.since), ("<", self.until))
             if moment
         ]
         is_run = (["requesting_container_uuid", "=", None], ["state", "!=", "Uncommitted"])
-        if runs := self._requests("owner_uuid", sorted(owners), *is_run, *period):
+        if runs := self._requests("owner_uuid", self._projects(project), *is_run, *period):
             return runs
+        if "-j7d0g-" in project and self.client.offers("groups"):
+            self.client.get("groups", project, ["uuid"])  # raises if there is no such project
         raise SourceError(f"the project has no runs{' in the given period' if period else ''}")
+
+    def _projects(self, top: str) -> list[str]:
+        """It and its subprojects."""
+        projects, level = {top}, [top]
+        while level and self.client.offers("groups"):
+            is_project = ["group_class", "=", "project"]
+            below = self.client.find("groups", "owner_uuid", level, ["uuid"], is_project)
+            level = [group["uuid"] for group in below if group["uuid"] not in projects]
+            projects.update(level)
+        return sorted(projects)
 
     def _levels(self, level: list[RemoteBundle]) -> Iterator[list[RemoteBundle]]:
         seen: set[tuple[str | None, str]] = set()
