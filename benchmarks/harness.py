@@ -183,6 +183,13 @@ def measure(command: Command, env: Environment, runs: int) -> Measurement:
     return Measurement(statistics.median(_timed_run(command, env) for _ in range(runs)), peak_bytes)
 
 
+def measure_in_turns(commands: Sequence[Command], env: Environment, runs: int) -> list[Measurement]:
+    """For brief commands, so that a machine's slow spell hits them alike."""
+    peaks = [_sampled_run(command, env, FINE_SAMPLING_SECONDS).peak_bytes for command in commands]
+    rounds = [[_timed_run(command, env) for command in commands] for _ in range(runs)]
+    return list(map(Measurement, map(statistics.median, zip(*rounds, strict=True)), peaks))
+
+
 def measure_once(command: Command, env: Environment) -> Measurement:
     """For a slow command: one run, sampled too seldom to slow it."""
     return _sampled_run(command, env, COARSE_SAMPLING_SECONDS)

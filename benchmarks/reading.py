@@ -125,8 +125,8 @@ class Cases:
 
     def ten_minutes(self) -> Rows:
         log = self._log("ten-minutes.txt", 600)
-        ours = self._ours(log)
-        peer = harness.measure([self.bench.peer(), "--log-file", log], self.env, self.bench.runs)
+        commands = [[tool, "--log-file", log] for tool in (OUR_COMMAND, self.bench.peer())]
+        ours, peer = harness.measure_in_turns(commands, self.env, 8 * self.bench.runs)
         target = harness.faster(ours, peer, 2)
         return harness.comparison(_label("Ten minutes", log), ours, peer, target)
 

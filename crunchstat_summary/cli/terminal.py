@@ -2,7 +2,6 @@
 
 import logging
 import os
-import shutil
 import sys
 import time
 from collections.abc import Iterator
@@ -31,6 +30,8 @@ def has_unicode(stream: Any) -> bool:
 
 
 def width() -> int:
+    import shutil
+
     return shutil.get_terminal_size().columns if is_terminal(sys.stdout) else 80
 
 

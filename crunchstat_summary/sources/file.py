@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import IO, Literal
 
 from ..errors import SourceError
-from .archives import Member, indexed_zip_members, is_tar, is_zip, streamed_zip_members, tar_members
+from .archives import Member, indexed_members, streamed_members
 from .bundle import Advance, Content, LogCollection, LogFile, SavedReport, attempt_of, role_of
 from .names import is_archive_name, is_hidden, is_log_name, last_name, stem
 from .streams import Expansion, OverLimit, cause_of, decompressed, peek, read_chunks
@@ -55,18 +55,9 @@ class FileBundle:
         name, path = stem(last_name(self.path)), os.path.join(self.cwd, self.path)
         expansion = Expansion(advance)
         place = _Place(self.path, name, self.run, expansion, self.optional, self.size)
-        is_zip_file = self.size and _starts_as_zip(path)
-        if is_zip_file and (found := indexed_zip_members(path, expansion.advance)):
+        if self.size and (found := indexed_members(path, expansion.advance)):
             return _archive_contents(found, place)
         return _contents(file_chunks(path, expansion.advance), place)
-
-
-def _starts_as_zip(path: str) -> bool:
-    try:
-        with open(path, "rb") as file:
-            return is_zip(file.read(4))
-    except OSError:
-        return False  # reading it will say why
 
 
 @dataclass(frozen=True)
@@ -90,10 +81,8 @@ def _contents(chunks: Iterable[bytes], place: _Place) -> Iterator[Content]:
     except SourceError as error:
         yield SourceError(f"{place.location}: {error}")
         return
-    if is_zip(head):
-        yield from _archive_contents(streamed_zip_members(chunks), place)
-    elif is_tar(head):
-        yield from _archive_contents(tar_members(chunks), place)
+    if members := streamed_members(head, chunks):
+        yield from _archive_contents(members, place)
     elif not place.optional and _is_report(head, place):
         yield SavedReport(place.location, chunks)
     else:

@@ -3,7 +3,6 @@
 import os
 import re
 from typing import Literal, NamedTuple
-from urllib.parse import unquote
 
 from ..errors import SourceError
 
@@ -47,6 +46,8 @@ def parse_id(source: str) -> Target:
     """Of a URL, only the id counts. Its host is never asked, and its query may hold a token."""
     text = _bare(source)
     if url := _URL.match(text):
+        from urllib.parse import unquote
+
         for part in re.split("[/#]", unquote(url["path"])):
             if target := _target(part.removeprefix("c=")):
                 return target
