@@ -36,10 +36,8 @@ def read_numbers(tokens: Tokens, first_runs: Indexes, numbers: Sequence[Number |
     return rows
 
 
-def read_times(tokens: Tokens, first_runs: Indexes, stamp: Stamp | None) -> Floats:
-    """Seconds since the epoch, to the microsecond; NaN for no time and for an impossible one."""
-    if stamp is None:
-        return np.full(len(first_runs), np.nan)
+def read_times(tokens: Tokens, first_runs: Indexes, stamp: Stamp) -> Floats:
+    """Seconds since the epoch, to the microsecond; NaN for an impossible time."""
     runs = first_runs + stamp.slot
     parts = tokens.numbers[runs + np.arange(6)[:, None]]
     possible = ((parts >= _LOWEST) & (parts <= _HIGHEST)).all(axis=0)

@@ -66,15 +66,26 @@ def scan(block: bytes) -> Scan:
 
     order = np.lexsort([_small(tokens.shape_of_line), _small(group_of_shape)[tokens.shape_of_line]])
     ends = np.cumsum(np.bincount(group_of_shape, weights=counts), dtype=np.intp).tolist()
+    times = _times(tokens, forms)
     for (layout, wrapped), (start, end) in zip(groups, pairwise([0, *ends]), strict=True):
         if layout.values or layout.stamp:
-            _Group(tokens, forms, layout, wrapped, order[start:end]).add_to(result)
+            _Group(tokens, forms, layout, wrapped, order[start:end]).add_to(result, times)
 
     if result.kinds[Kind.LIFECYCLE] or result.kinds[Kind.JOB]:
         text, wanted = tokens.lines(), [form.kind in (Kind.LIFECYCLE, Kind.JOB) for form in forms]
         for line in np.flatnonzero(np.array(wanted)[tokens.shape_of_line]):
             result.messages.append((forms[tokens.shape_of_line[line]].kind, text[line]))
     return result
+
+
+def _times(tokens: Tokens, forms: list[Form]) -> Floats:
+    """Each line's time, or NaN. A log writes nearly all of them in one way."""
+    times = np.full(len(tokens.shape_of_line), np.nan)
+    stamps = [form.layout.stamp for form in forms]
+    for stamp in filter(None, set(stamps)):
+        lines = np.array([other == stamp for other in stamps])[tokens.shape_of_line]
+        times[lines] = read_times(tokens, tokens.first_run[lines], stamp)
+    return times
 
 
 def _is_of_arvados(form: Form) -> bool:
@@ -100,10 +111,10 @@ class _Group:
         if layout.task_slot is not None or layout.category_slots:
             self.lines = lines[np.lexsort(self._keys())]
 
-    def add_to(self, result: Scan) -> None:
+    def add_to(self, result: Scan, time_of_line: Floats) -> None:
         layout, runs = self.layout, self.tokens.first_run[self.lines]
         wanted = (*layout.values, *layout.deltas, layout.seconds)
-        times = read_times(self.tokens, runs, layout.stamp)
+        times = time_of_line[self.lines]
         numbers = read_numbers(self.tokens, runs, wanted)
 
         broken = np.isnan(numbers[[number is not None for number in wanted]]).any(axis=0)
