@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from .tracks import Tracks
 MAX_CATEGORIES = 2000
 MAX_STREAMS = 200_000  # categories x tasks
 _PROSE_REACH = HOUR
+_redacted = lru_cache(maxsize=1024)(redact)  # every log has the same categories
 
 
 @dataclass(kw_only=True)
@@ -155,7 +157,7 @@ class Fold:
         disk_baselines = [used for task in tasks if (used := task.disk_baseline()) is not None]
         by_category = sorted(self._streams.items())
         return Stats(
-            metrics={redact(name): metrics_of(group) for name, group in by_category},
+            metrics={_redacted(name): metrics_of(group) for name, group in by_category},
             traces=self._tracks.traces(),
             spans=self._spans_with_prose() if self._is_dated or not streams else {},
             interval_seconds=round(float(max((one.seconds for one in streams), default=0)), 5),

@@ -109,6 +109,7 @@ class Form(NamedTuple):
     layout: Layout = Layout()
     category: bytes = b""  # still a shape: `blkio:0:0` for every device
     names: tuple[str, ...] = ()
+    decimal: frozenset[str] = frozenset()  # the fields that are written with a decimal point
     wrapped: bool = False  # written by `arvados-server crunchstat`, amid its command's stderr
 
 
@@ -190,7 +191,8 @@ def _sample(message: bytes, prefix: Layout, first_slot: int, wrapped: bool) -> F
         return None
     names, numbers, changing = fields
     layout = _layout(prefix, first_slot, category.count(b"0"), numbers, len(names), changing)
-    return Form(Kind.SAMPLE, layout, category, names, wrapped)
+    decimal = frozenset(name for name, text in zip(names, numbers, strict=False) if "." in text)
+    return Form(Kind.SAMPLE, layout, category, names, decimal, wrapped)
 
 
 @lru_cache(maxsize=1024)

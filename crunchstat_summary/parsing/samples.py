@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..model.series import Floats, Indexes
-from .grammar import Number
 
 
 @dataclass(slots=True)
@@ -46,7 +45,6 @@ class Samples:
 class Table(NamedTuple):
     """The converted lines of one layout: a column each, stream after stream."""
 
-    fields: tuple[Number, ...]
     lines: Indexes
     times: Floats
     numbers: Floats  # the values, then their deltas, then the interval
@@ -59,14 +57,14 @@ class Part(NamedTuple):
     start: int
     end: int
     names: tuple[str, ...]
+    decimal: frozenset[str]
     table: Table
 
     def samples(self, lines_before: int) -> Samples:
         table, columns, width = self.table, slice(self.start, self.end), len(self.names)
-        named = zip(self.names, table.fields, strict=True)
         return Samples(
             self.names,
-            frozenset(name for name, number in named if number.decimal),
+            self.decimal,
             table.lines[columns] + lines_before,
             table.times[columns],
             seconds=table.numbers[-1, columns],

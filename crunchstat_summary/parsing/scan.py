@@ -155,7 +155,7 @@ class _Group:
 
     def _parts(self, times: Floats, numbers: Floats) -> Iterator[tuple[StreamKey, Part]]:
         tokens, layout = self.tokens, self.layout
-        table = Table(layout.values, self.lines, times, numbers)
+        table = Table(self.lines, times, numbers)
         stretches = list(_stretches(self._keys()))
         firsts = self.lines[[start for start, _ in stretches]]
         shapes, runs = tokens.shape_of_line[firsts].tolist(), tokens.first_run[firsts].tolist()
@@ -170,7 +170,7 @@ class _Group:
             task = None if layout.task_slot is None else int(tokens.numbers[run + layout.task_slot])
             yield (
                 StreamKey(self.wrapped, task, category.decode()),
-                Part(line, start, end, form.names, table),
+                Part(line, start, end, form.names, form.decimal, table),
             )
 
 

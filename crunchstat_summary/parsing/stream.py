@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ COUNTER_TOLERANCE = 0.05  # far above the rounding of four decimals
 Flags = NDArray[np.bool_]
 
 _NONE: Indexes = np.empty(0, dtype=np.intp)
+_FIRST: Indexes = np.zeros(1, dtype=np.intp)
 # The rows of a stream's tallies.
 _PEAK, _RATE, _BRIEF_RATE, _LAST, _EARLIER_RUNS = range(5)
 _UNSEEN = np.array([[np.nan], [np.nan], [np.nan], [np.nan], [0.0]])
@@ -58,9 +60,9 @@ class Stream:
         self._has_first_lines = has_first_line(category)
         self._names: tuple[str, ...] = ()
         self._decimal: frozenset[str] = frozenset()
-        self._counters: list[int] = []
+        self._counters: tuple[int, ...] = ()
         self._summands: tuple[int, ...] = ()
-        self._tallies = _UNSEEN.copy()  # a column per name, and a last one for user+sys or tx+rx
+        self._tallies = _UNSEEN[:, :0]  # a column per name, then one for any user+sys or tx+rx
         self._last_time = self._last_interval = math.nan
 
     def join(self, parts: Sequence[Part], lines_before: int) -> Samples | None:
@@ -75,8 +77,28 @@ class Stream:
 
     def add(self, samples: Samples, in_first_round: Flags | bool = False) -> Indexes:
         """Fold in joined lines; return the positions of those that start a run."""
-        tallies = self._tallies
         self._decimal |= samples.decimal
+        is_unused = self._is_unused(samples)
+        starts = self._add_zeros(samples) if is_unused else self._add(samples, in_first_round)
+        self.runs += len(starts)
+        self._last_time, self._last_interval = samples.times[-1], samples.seconds[-1]
+        return starts
+
+    def _is_unused(self, samples: Samples) -> bool:
+        """Most FUSE operations are never called, and their lines are most of a log."""
+        if self._has_first_lines or (self.runs and np.count_nonzero(self._tallies[_PEAK])):
+            return False
+        is_zero = not (np.count_nonzero(samples.values) or np.count_nonzero(samples.deltas))
+        return is_zero and samples.seconds.min() >= BRIEF_SECONDS
+
+    def _add_zeros(self, samples: Samples) -> Indexes:
+        self._tallies[_PEAK] = self._tallies[_LAST] = 0
+        self._tallies[_RATE] = np.fmax(self._tallies[_RATE], 0)
+        self.seconds += samples.seconds.sum()
+        return _NONE if self.runs else _FIRST
+
+    def _add(self, samples: Samples, in_first_round: Flags | bool) -> Indexes:
+        tallies = self._tallies
         history = np.concatenate([tallies[_LAST, :, None], self._summed(samples.values)], axis=1)
         if math.isnan(samples.values.max()):
             history = _carried_forward(history)
@@ -85,21 +107,21 @@ class Stream:
         if len(starts):
             tallies[_EARLIER_RUNS] += np.nansum(history[:, starts], axis=1)
         if not self.runs:
-            starts = np.concatenate([[0], starts])
+            starts = np.concatenate([_FIRST, starts])
             values, deltas = samples.values[:, 0].tolist(), samples.deltas[:, 0].tolist()
             self.lacks_head |= any(values[row] > deltas[row] for row in self._counters)
-        self.runs += len(starts)
         self._raise(_PEAK, history)
         self._add_rates(samples)
         tallies[_LAST] = history[:, -1]
-        self._last_time, self._last_interval = samples.times[-1], samples.seconds[-1]
         return starts
 
     def tallies(self) -> Iterator[Tally]:
-        summands = [self._names[row] for row in self._summands]
-        decimal = self._decimal | ({"+".join(summands)} if self._decimal & {*summands} else set())
+        names, decimal = self._names, self._decimal
+        if summands := [names[row] for row in self._summands]:
+            names += ("+".join(summands),)
+            decimal |= set() if decimal.isdisjoint(summands) else {names[-1]}
         for name, (peak, rate, brief_rate, last, earlier) in zip(
-            (*self._names, "+".join(summands)), self._tallies.T.tolist(), strict=True
+            names, self._tallies.T.tolist(), strict=True
         ):
             if not math.isnan(peak):
                 yield Tally(name, name in decimal, peak, rate, brief_rate, earlier + last)
@@ -111,33 +133,34 @@ class Stream:
         is_full = len(self._names) + len(new) > MAX_NAMES
         if is_full and not set(new).issubset(FIELDS.get(kind_of(self.category), ())):
             return False
+        old, known = self._tallies, len(self._names)
         self._names += tuple(new)
-        old = self._tallies
-        self._tallies = np.concatenate([old[:, :-1], *[_UNSEEN] * len(new), old[:, -1:]], axis=1)
-        self._counters = [
-            row for row, name in enumerate(self._names) if is_counter(self.category, name)
-        ]
-        for first, second in SUMS:
-            if not self._summands and first in self._names and second in self._names:
-                self._summands = (self._names.index(first), self._names.index(second))
+        self._counters, summands = _roles(self.category, self._names)
+        self._summands = self._summands or summands
+        self._tallies = _UNSEEN.repeat(len(self._names) + bool(self._summands), axis=1)
+        self._tallies[:, :known] = old[:, :known]
+        if old.shape[1] > known:
+            self._tallies[:, -1] = old[:, -1]
         return True
 
     def _summed(self, rows: Floats) -> Floats:
-        summed = np.empty((len(rows) + 1, rows.shape[1]))
-        summed[:-1] = rows
-        summed[-1] = rows[self._summands[0]] + rows[self._summands[1]] if self._summands else np.nan
-        return summed
+        if not self._summands:
+            return rows
+        first, second = self._summands
+        return np.concatenate([rows, [rows[first] + rows[second]]])
 
     def _restarts(self, samples: Samples, history: Floats, in_first_round: Flags | bool) -> Indexes:
         """Also notes what was lost: a counter that doesn't move by its delta shows either."""
         counters = history.take(self._counters, axis=0)
         deltas = samples.deltas.take(self._counters, axis=0)
         change = counters[:, 1:] - counters[:, :-1]
-        is_odd = ((change < 0) | (np.abs(change - deltas) > COUNTER_TOLERANCE)).any(axis=0)
-        is_first = np.isnan(samples.seconds) & self._has_first_lines
-        if not (is_odd | is_first)[0 if self.runs else 1 :].any():
+        oddities = (change < 0) | (np.abs(change - deltas) > COUNTER_TOLERANCE)
+        later = slice(0 if self.runs else 1, None)
+        may_start = self._has_first_lines and math.isnan(samples.seconds[later].sum())
+        if not (may_start or np.count_nonzero(oddities[:, later])):
             return _NONE
 
+        is_odd, is_first = oddities.any(axis=0), np.isnan(samples.seconds)
         fell, grew = (change < 0).any(axis=0), (change > 0).any(axis=0)
         waited = samples.times - before(self._last_time, samples.times)
         jumped = (change > deltas + COUNTER_TOLERANCE).any(axis=0)
@@ -179,7 +202,16 @@ class Stream:
                 self.seconds += chosen.sum()
 
     def _raise(self, row: int, values: Floats) -> None:
-        np.fmax(self._tallies[row], np.fmax.reduce(values, axis=1), out=self._tallies[row])
+        highest = self._tallies[row]
+        np.fmax(highest, np.fmax.reduce(values, axis=1), out=highest)
+
+
+@lru_cache(maxsize=1024)
+def _roles(category: str, names: tuple[str, ...]) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """Which rows are counters, and which two are summed."""
+    counters = tuple(row for row, name in enumerate(names) if is_counter(category, name))
+    pair = next((pair for pair in SUMS if set(pair).issubset(names)), ())
+    return counters, tuple(map(names.index, pair))
 
 
 def _carried_forward(history: Floats) -> Floats:
@@ -194,20 +226,24 @@ def metrics_of(streams: Sequence[Stream]) -> dict[str, Metric]:
     for stream in streams:
         for tally in stream.tallies():
             by_name.setdefault(tally.name, []).append(tally)
-    return {name: _metric(tallies) for name, tallies in sorted(by_name.items())}
+    return {name: _metric(_merged(tallies)) for name, tallies in sorted(by_name.items())}
 
 
-def _metric(tallies: list[Tally]) -> Metric:
-    places = 6 if any(tally.decimal for tally in tallies) else None
-    rates = [tally.rate for tally in tallies if not math.isnan(tally.rate)]
-    rates = rates or [tally.brief_rate for tally in tallies if not math.isnan(tally.brief_rate)]
-    # Several runs are added in an order that depends on the blocks: round that noise away.
-    total = math.fsum(tally.total for tally in tallies)
-    peak = max(tally.peak for tally in tallies)
+def _merged(tallies: list[Tally]) -> Tally:
+    if len(tallies) == 1:
+        return tallies[0]
+    names, decimals, peaks, rates, brief_rates, totals = zip(*tallies, strict=True)
+    highest = np.fmax.reduce([peaks, rates, brief_rates], axis=1).tolist()
+    return Tally(names[0], any(decimals), highest[0], highest[1], highest[2], math.fsum(totals))
+
+
+def _metric(tally: Tally) -> Metric:
+    name, decimal, peak, rate, brief_rate, total = tally
+    rate = brief_rate if math.isnan(rate) else rate
+    if not decimal:
+        peak, total = round(peak), round(total)
+    elif total != peak:  # runs are added in an order that depends on the blocks: hide that noise
+        total = round(total, 6)
     return Metric(
-        max=peak if places else round(peak),
-        max_rate=max(0.0, *rates) if rates else None,
-        total=(total if total == peak and places else round(total, places))
-        if has_total(tallies[0].name)
-        else None,
+        peak, None if math.isnan(rate) else max(0.0, rate), total if has_total(name) else None
     )
