@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
 
 from .cli import terminal
@@ -13,6 +14,8 @@ from .reports import COMPARING_FORMATS, FORMATS
 from .sources.ids import ClusterId
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
     from .api import Report
     from .cli.gate import Rule
     from .workers import Progress
@@ -45,11 +48,18 @@ def _sources(args: argparse.Namespace) -> list[str]:
     return [*ids, *log_files, *args.sources]
 
 
-def _summarize(args: argparse.Namespace, progress: "Progress | None" = None) -> "Report":
-    from .api import summarize
+def _executor(address: str | None) -> AbstractContextManager["Executor | None"]:
+    if address is None:
+        return nullcontext()
     from .cli.scheduler import executor_at
 
-    with executor_at(args.scheduler) as executor:
+    return executor_at(address)
+
+
+def _summarize(args: argparse.Namespace, progress: "Progress | None" = None) -> "Report":
+    from .api import summarize
+
+    with _executor(args.scheduler) as executor:
         return summarize(
             *_sources(args) or ["-"],
             vcpus=args.vcpus,

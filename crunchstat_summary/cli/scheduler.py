@@ -1,5 +1,6 @@
 """`--scheduler`: an existing Dask cluster, as an executor."""
 
+import asyncio
 import logging
 from collections.abc import Iterator
 from concurrent.futures import Executor
@@ -12,10 +13,7 @@ _FIRST_WORKER_SECONDS = 30
 
 
 @contextmanager
-def executor_at(address: str | None) -> Iterator[Executor | None]:
-    if address is None:
-        yield None
-        return
+def executor_at(address: str) -> Iterator[Executor]:
     if not address.strip():  # Dask would start a cluster of its own
         raise UsageError("--scheduler needs an address, like tcp://scheduler:8786")
     try:
@@ -31,15 +29,13 @@ def executor_at(address: str | None) -> Iterator[Executor | None]:
     with client:
         try:
             client.wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)
-        except (TimeoutError, OSError):
+        except (asyncio.TimeoutError, OSError):
             raise Error(f"{address}: the Dask cluster has no workers") from None
         yield client.get_executor(pure=False)
 
 
 def _greet(address: str) -> None:
     """A Client would wait for ever on a server that takes the connection and says nothing."""
-    import asyncio
-
     from distributed import Security, comm
 
     async def handshake() -> None:
