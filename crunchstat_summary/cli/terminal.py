@@ -63,10 +63,11 @@ class ProgressBar:
     """Appears only once a read proves long, and leaves no trace."""
 
     def __init__(self) -> None:
-        self._due = time.monotonic() + _PROGRESS_AFTER_SECONDS
+        self._due: float | None = None
         self._bar: Any = None
 
     def __call__(self, done: int, total: int | None) -> None:
+        self._due = self._due or time.monotonic() + _PROGRESS_AFTER_SECONDS  # not counting imports
         if done == total:
             self.close()
         elif self._bar is not None:

@@ -46,5 +46,5 @@ def rest_of(terminal):
 
 def on_terminal(*args, **options):
     with started_on_terminal(*args, **options) as (process, terminal):
-        screen = rest_of(terminal)
+        screen = rest_of(terminal).rpartition("\r")[2]  # a progress bar has wiped itself out
         return Shown(process.wait(), screen)
