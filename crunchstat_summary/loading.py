@@ -137,10 +137,12 @@ def _add_logs(loaded: Loaded, readings: Sequence[Reading]) -> None:
 
 
 def _add_saved(loaded: Loaded, saved: Sequence[tuple[str, bytes]]) -> None:
+    if not saved:
+        return
+    from .parsing.saved import parse_report
+
     is_alone = len(saved) == 1 and not loaded.containers and not loaded.errors
     for location, text in saved:
-        from .parsing.saved import parse_report
-
         try:
             document = parse_report(text)
         except SourceError as error:

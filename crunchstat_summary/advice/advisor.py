@@ -42,8 +42,7 @@ def advise(containers: Sequence[Container], cluster: Cluster | None) -> Advice:
         case = Case(members, cohorts, plans)
         advised = [replace(plan.recommendation, evidence=evidence(plan)) for plan in plans]
         recommendations[workflow, step] = advised
-        gains = [gain_of(advised, key) for key in get_args(Gain)]
-        saving = gain_of(advised)
+        gains = {key: gain_of(advised, key) for key in get_args(Gain)}
         for code, severity, message in findings_of(case):
             saves = code in _SAVINGS
             finding = Finding(
@@ -52,10 +51,10 @@ def advise(containers: Sequence[Container], cluster: Cluster | None) -> Advice:
                 step=step,
                 message=message.strip(),
                 workflow=workflow,
-                saving=saving if saves else None,
+                saving=gains["saving"] if saves else None,
             )
             if saves:
-                rank = (1, *(-(gain or 0) for gain in gains), step, _ORDER.index(code))
+                rank = (1, *(-(gain or 0) for gain in gains.values()), step, _ORDER.index(code))
             else:
                 rank = (0 if code in _FAILURES else 2, _ORDER.index(code), 0, 0, step, 0)
             ranked.append((rank, finding))

@@ -94,8 +94,10 @@ def cohorts_of(step: Sequence[Container]) -> list[Cohort]:
 
 def _in_use(cohorts: list[Cohort], step: Sequence[Container]) -> list[Cohort]:
     """Where the latest of several runs did well on one size, the others need no more advice."""
+    if len(cohorts) == 1:
+        return cohorts
     starts = {run: known(one.started_at for one in some) for run, some in by_run(step).items()}
-    if len(cohorts) == 1 or not all(starts.values()):
+    if not all(starts.values()):
         return cohorts
     began = {run: min(times) for run, times in starts.items()}
     latest = max(began.values())

@@ -1,5 +1,7 @@
 """What the categories of stat lines hold."""
 
+from collections.abc import Iterable
+
 FIELDS = {
     "cpu": ("user", "sys", "cpus"),
     "mem": ("cache", "swap", "pgmajfault", "rss"),
@@ -22,6 +24,11 @@ def kind_of(category: str) -> str:
     """`net:` for `net:eth0`; a category without an id is its own kind."""
     kind, colon, _ = category.partition(":")
     return kind + colon
+
+
+def are_usual(category: str, names: Iterable[str]) -> bool:
+    """Whether Arvados writes all these fields for the category. Limits never drop those."""
+    return set(names).issubset(FIELDS.get(kind_of(category), ()))
 
 
 def is_from_mount(category: str) -> bool:

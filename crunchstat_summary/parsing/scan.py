@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..model.series import Floats, Indexes
-from .categories import FIELDS, kind_of
+from .categories import are_usual
 from .columns import read_numbers, read_times
 from .grammar import MAX_SHAPE_BYTES, SEAM, Form, Kind, Layout, form_of, without_mere_words
 from .samples import Part, Table
@@ -53,8 +53,9 @@ def scan(block: bytes) -> Scan:
     group_of_shape = []
     counts = np.bincount(tokens.shape_of_line).tolist()
     for shape, form, lines in zip(tokens.shapes, forms, counts, strict=True):
-        if len(groups) >= MAX_LAYOUTS and (form.layout, form.wrapped) not in groups:
-            form = form if _is_of_arvados(form) else Form(Kind.DAMAGED, wrapped=form.wrapped)
+        is_past_limit = len(groups) >= MAX_LAYOUTS and (form.layout, form.wrapped) not in groups
+        if is_past_limit and not are_usual(form.category.decode(), form.names):
+            form = Form(Kind.DAMAGED, wrapped=form.wrapped)
         result.kinds[form.kind] += lines
         group_of_shape.append(groups.setdefault((form.layout, form.wrapped), len(groups)))
         if form.kind is Kind.SAMPLE:
@@ -86,11 +87,6 @@ def _times(tokens: Tokens, forms: list[Form]) -> Floats:
         lines = np.array([other == stamp for other in stamps])[tokens.shape_of_line]
         times[lines] = read_times(tokens, tokens.first_run[lines], stamp)
     return times
-
-
-def _is_of_arvados(form: Form) -> bool:
-    known = FIELDS.get(kind_of(form.category.decode()), ())
-    return all(name in known for name in form.names)
 
 
 def _unglued(tokens: Tokens, forms: list[Form]) -> bytes:

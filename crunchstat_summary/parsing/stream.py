@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..model.container import Metric
 from ..model.series import Floats, Indexes
-from .categories import FIELDS, SUMS, has_first_line, has_total, is_counter, kind_of
+from .categories import FIELDS, SUMS, are_usual, has_first_line, has_total, is_counter, kind_of
 from .samples import Part, Samples, interleave
 
 BRIEF_SECONDS = 0.5  # a rate over less than this is mostly clock ticks
@@ -131,7 +131,7 @@ class Stream:
         if not (new := [name for name in names if name not in self._names]):
             return True
         is_full = len(self._names) + len(new) > MAX_NAMES
-        if is_full and not set(new).issubset(FIELDS.get(kind_of(self.category), ())):
+        if is_full and not are_usual(self.category, new):
             return False
         old, known = self._tallies, len(self._names)
         self._names += tuple(new)

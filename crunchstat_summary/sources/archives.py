@@ -12,6 +12,7 @@ from .streams import ForwardReader
 
 CUT_SHORT = "the archive is cut short"
 DAMAGED = "the archive is damaged"
+ZIP_MEMBER, ZIP_END = b"PK\3\4", b"PK\5\6"
 
 
 class Member(NamedTuple):
@@ -22,7 +23,7 @@ class Member(NamedTuple):
 
 
 def is_zip(head: bytes) -> bool:
-    return head.startswith((b"PK\3\4", b"PK\5\6"))  # a member, or an empty index
+    return head.startswith((ZIP_MEMBER, ZIP_END))  # an empty archive has only its end
 
 
 def streamed_members(head: bytes, chunks: Iterable[bytes]) -> Iterator[Member] | None:
@@ -49,6 +50,11 @@ def indexed_members(path: str, advance: Advance) -> Iterator[Member] | None:
     from .zips import indexed_zip_members
 
     return indexed_zip_members(path, advance)
+
+
+def why_unreadable(reader: ForwardReader) -> SourceError:
+    """After a header that makes no sense: damage if more follows, else a cut."""
+    return SourceError(reader.fault or (DAMAGED if reader.piece() else CUT_SHORT))
 
 
 def exactly(size: int, reader: ForwardReader) -> Iterator[bytes]:

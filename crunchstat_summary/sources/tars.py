@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import IO, cast
 
 from ..errors import SourceError
-from .archives import CUT_SHORT, DAMAGED, Member, exactly
+from .archives import Member, exactly, why_unreadable
 from .streams import ForwardReader
 
 
@@ -27,9 +27,9 @@ def tar_members(chunks: Iterable[bytes]) -> Iterator[Member]:
                 elif entry.islnk() or entry.issym():
                     yield Member(entry.name, None, (), entry.linkname)
     except (tarfile.TarError, ValueError, OverflowError, RecursionError):
-        raise SourceError(reader.fault or (DAMAGED if reader.piece() else CUT_SHORT)) from None
+        raise why_unreadable(reader) from None
     if reader.last_read != bytes(tarfile.BLOCKSIZE):
-        raise SourceError(reader.fault or (DAMAGED if reader.piece() else CUT_SHORT))
+        raise why_unreadable(reader)
     while reader.piece():  # a compressed stream's checksum comes last
         pass
     if reader.fault:

@@ -10,12 +10,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from ..errors import SourceError
-from .archives import CUT_SHORT, DAMAGED, Member, exactly
+from .archives import CUT_SHORT, DAMAGED, ZIP_END, ZIP_MEMBER, Member, exactly, why_unreadable
 from .bundle import Advance
 from .streams import CHUNK_BYTES, ForwardReader, within_ratio
 
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, OSError, EOFError, ValueError)
-_ZIP_MEMBER, _ZIP_DESCRIPTOR, _ZIP_INDEX = b"PK\3\4", b"PK\7\x08", (b"PK\1\2", b"PK\5\6")
+_ZIP_DESCRIPTOR, _ZIP_INDEX = b"PK\7\x08", (b"PK\1\2", ZIP_END)
 _ZIP_HEADER = struct.Struct("<2xHH4xIIIHH")
 _DESCRIPTOR_SIZE = re.compile(_ZIP_DESCRIPTOR + rb"(?=....(....))", re.DOTALL)
 _DESCRIPTOR_BYTES = 16
@@ -61,7 +61,7 @@ def indexed_zip_members(path: str, advance: Advance) -> Iterator[Member] | None:
 def streamed_zip_members(chunks: Iterable[bytes]) -> Iterator[Member]:
     """The members from front to back, for a zip that is piped, nested or cut."""
     reader = ForwardReader(chunks)
-    while (signature := reader.read(4)) == _ZIP_MEMBER:
+    while (signature := reader.read(4)) == ZIP_MEMBER:
         if len(header := reader.read(_ZIP_HEADER.size)) < _ZIP_HEADER.size:
             break
         flags, method, checksum, packed, size, name_bytes, extra_bytes = _ZIP_HEADER.unpack(header)
@@ -80,7 +80,7 @@ def streamed_zip_members(chunks: Iterable[bytes]) -> Iterator[Member]:
         with suppress(_WrongChecksum):  # of a member that nobody asked for
             deque(data, maxlen=0)
     if signature not in _ZIP_INDEX:
-        raise SourceError(reader.fault or (DAMAGED if reader.piece() else CUT_SHORT))
+        raise why_unreadable(reader)
 
 
 def _zip64_sizes(extra: bytes) -> tuple[int, int] | None:
@@ -143,6 +143,6 @@ def _read_descriptor(reader: ForwardReader) -> int:
     if len(reader.read(8)) < 8:
         raise SourceError(reader.fault or CUT_SHORT)
     reader.put_back(following := reader.read(4))
-    if following not in (_ZIP_MEMBER, *_ZIP_INDEX):
+    if following not in (ZIP_MEMBER, *_ZIP_INDEX):
         reader.read(8)
     return int.from_bytes(checksum, "little")
