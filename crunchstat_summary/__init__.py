@@ -9,7 +9,8 @@ from .version import __version__
 
 if TYPE_CHECKING:
     from .advice.ram import recommend_ram
-    from .api import Report, summarize
+    from .api import summarize
+    from .report import Report
 
 __all__ = [
     "Error",
@@ -23,7 +24,7 @@ __all__ = [
 ]
 
 # Imported on first use, so that the command can set up before numpy loads.
-_HOMES = {"Report": ".api", "summarize": ".api", "recommend_ram": ".advice.ram"}
+_HOMES = {"Report": ".report", "summarize": ".api", "recommend_ram": ".advice.ram"}
 
 
 def __getattr__(name: str) -> Any:

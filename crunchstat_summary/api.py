@@ -5,23 +5,19 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from datetime import date, datetime
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
-from .analysis.arrangement import arrange
-from .analysis.attempts import assume_request
-from .analysis.period import within_period
+from .assemble import arrange
+from .assemble.period import within_period
 from .errors import SourceError, UsageError
-from .loading import Loaded, Options, Source, load, load_price_list
+from .load import Loaded, Options, Source, load, load_price_list
 from .messages import log_doubtful_ram, log_origins, log_price_list, log_warnings
 from .model.container import Container
 from .model.machines import Cluster
-from .reports import render
-from .summary import Summary
+from .parallel import Progress
+from .readers.arvados.attempts import assume_request
+from .report import Report
 from .units import parse_end, parse_size, parse_time
-from .workers import Progress
-
-if TYPE_CHECKING:
-    import pandas
 
 Time = datetime | date | str
 
@@ -33,24 +29,6 @@ class _Overrides(NamedTuple):
     ram_bytes: int | None
     prices: Cluster | None
     at: datetime | None
-
-
-class Report(Summary):
-    """What some containers used and cost, why they failed, and what to request next time."""
-
-    def to_dict(self) -> dict[str, Any]:
-        """The JSON report, as plain values."""
-        from .reports.json import as_dict
-
-        return as_dict(self)
-
-    def to_frame(self) -> "pandas.DataFrame":
-        """A row per container, with the flat keys of the JSON report as columns."""
-        return self._frame.copy()
-
-    def render(self, format: str = "table") -> str:
-        """The report in one of the command's formats."""
-        return render(self, format)
 
 
 def summarize(
@@ -95,7 +73,7 @@ def summarize(
     report = _report(sources, replace(options, since=start, until=end), overrides)
     log_price_list(report.cluster)
     if baseline is not None:
-        from .analysis.comparison import compare
+        from .rollup.comparison import compare
 
         report.comparison = compare(
             report.steps, report.workflow, baseline.steps, baseline.workflow
@@ -114,8 +92,7 @@ def _report(sources: Sequence[Source], options: Options, overrides: _Overrides) 
     log_origins(loaded.origins)
     is_as_saved = not any([*overrides, options.since, options.until, options.skip_children])
     if loaded.document and is_as_saved:
-        report = Report(loaded.containers, loaded.cluster, loaded.saved_errors)
-        report.restore(loaded.document)
+        report = Report.as_saved(loaded.document)
     else:
         for container in loaded.containers:
             assume_request(container, overrides.vcpus, overrides.ram_bytes)

@@ -16,9 +16,9 @@ from .sources.ids import ClusterId
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from .api import Report
     from .cli.gate import Rule
-    from .workers import Progress
+    from .parallel import Progress
+    from .report import Report
 
 __all__ = ["ArgumentParser", "Command", "main"]
 

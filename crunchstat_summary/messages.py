@@ -3,11 +3,11 @@
 import logging
 from collections.abc import Mapping, Sequence
 
-from .analysis.attempts import located_warnings
 from .log import logger
 from .model.container import Container
 from .model.machines import Cluster
-from .summary import Summary
+from .model.results import Results
+from .readers.arvados.attempts import located_warnings
 from .units import MIB, count, size
 
 _LEAST_RAM_BYTES = 16 * MIB  # Docker gives no container less
@@ -38,10 +38,10 @@ def log_price_list(cluster: Cluster | None) -> None:
         logger.info("there is no price list, so savings are not in dollars")
 
 
-def log_warnings(summary: Summary) -> None:
-    for error in summary.errors:
+def log_warnings(results: Results) -> None:
+    for error in results.errors:
         logger.warning("%s", error)
-    troubled = [container for container in summary.containers if container.warnings]
+    troubled = [container for container in results.containers if container.warnings]
     for container in troubled[:_WARNINGS_IN_FULL]:
         for warning in located_warnings(container):
             logger.warning("%s", warning)

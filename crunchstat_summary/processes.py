@@ -4,7 +4,14 @@ import os
 import signal
 import sys
 import threading
-from concurrent.futures import Executor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import suppress
+from itertools import chain, islice
+from typing import TypeVar
+
+Result = TypeVar("Result")
 
 
 def usable_cores() -> int:
@@ -48,3 +55,50 @@ def _start_worker() -> None:
             os._exit(1)
 
         threading.Thread(target=follow, daemon=True).start()
+
+
+_BLOCKS_ALONE = 4  # a shorter file is done before a process would pay
+_HELPER_BACKLOG = 2
+_MOST_AHEAD = 3
+
+
+def map_on_two_cores(scan: Callable[[bytes], Result], blocks: Iterable[bytes]) -> Iterator[Result]:
+    """Like `map`, but a second process takes some of the blocks of a long file."""
+    rest = iter(blocks)
+    yield from map(scan, islice(rest, _BLOCKS_ALONE))
+    if (following := next(rest, None)) is None:
+        return
+    rest = chain([following], rest)
+    if helper := process_pool(1):
+        with helper:
+            yield from _shared_with(helper, scan, rest)
+    else:
+        yield from map(scan, rest)
+
+
+def _shared_with(
+    helper: Executor, scan: Callable[[bytes], Result], blocks: Iterator[bytes]
+) -> Iterator[Result]:
+    ahead: deque[Result | tuple[Future[Result], bytes]] = deque()
+
+    def is_pending(entry: Result | tuple[Future[Result], bytes]) -> bool:
+        return isinstance(entry, tuple) and not entry[0].done()
+
+    def oldest() -> Result:
+        if not isinstance(entry := ahead.popleft(), tuple):
+            return entry
+        try:
+            return entry[0].result()
+        except BrokenExecutor:
+            return scan(entry[1])
+
+    for block in blocks:
+        future = None
+        if sum(map(is_pending, ahead)) < _HELPER_BACKLOG:
+            with suppress(BrokenExecutor, OSError):
+                future = helper.submit(scan, block)
+        ahead.append((future, block) if future else scan(block))
+        while ahead and (len(ahead) > _MOST_AHEAD or not is_pending(ahead[0])):
+            yield oldest()
+    while ahead:
+        yield oldest()

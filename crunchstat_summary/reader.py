@@ -5,12 +5,12 @@ from itertools import chain
 from typing import Any, TypeVar
 
 from .errors import SourceError
-from .parsing.blocks import Blocks
-from .parsing.values import read_json
+from .readers.arvados.statlog.blocks import Blocks
+from .readers.values import read_json
 from .sources.cluster.client import Client, connect
 from .sources.cluster.stored import RemoteFile, StoredLog
+from .sources.compression import decompressed
 from .sources.ids import parse_id
-from .sources.streams import decompressed
 
 __all__ = ["CollectionReader", "StubReader"]
 

@@ -12,16 +12,17 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
 
-from .analysis.arrangement import arrange
-from .analysis.attempts import located_warnings
+from .assemble import arrange
 from .errors import SourceError
-from .loading import Options, load
+from .load import Options, load
 from .log import logger
 from .model.container import Container
 from .model.machines import Cluster
-from .parsing.machines import parse_cluster
-from .pipeline import read_bundle
 from .reader import CollectionReader
+from .readers.arvados.attempts import located_warnings
+from .readers.arvados.machines import parse_cluster
+from .readers.registry import read_bundle
+from .report import Report
 from .reports import render, text
 from .sources.bundle import Bundle
 from .sources.cluster.client import Client, connect
@@ -30,7 +31,6 @@ from .sources.cluster.search import Search
 from .sources.cluster.stored import StoredLog
 from .sources.ids import ClusterId, parse_id
 from .sources.lines import LinesBundle
-from .summary import Summary
 from .untrusted import clean
 
 __all__ = [
@@ -48,7 +48,7 @@ _Table = defaultdict[str, defaultdict[str, float]]
 class _Summarizer(ABC):
     label: str | None
     uuid: str | None
-    _result: Summary | None = None
+    _result: Report | None = None
 
     def run(self) -> None:
         """Read the logs, once. Asking for a report does so too."""
@@ -67,15 +67,15 @@ class _Summarizer(ABC):
         return render(self._summary, "html")
 
     @property
-    def _summary(self) -> Summary:
+    def _summary(self) -> Report:
         self.run()
         assert self._result
         return self._result
 
     @abstractmethod
-    def _summarize(self) -> Summary: ...
+    def _summarize(self) -> Report: ...
 
-    def _warnings(self, summary: Summary) -> Iterator[str]:
+    def _warnings(self, summary: Report) -> Iterator[str]:
         yield from summary.errors
         for container in summary.containers:
             yield from located_warnings(container)
@@ -128,7 +128,7 @@ class Summarizer(_Summarizer):
                         table[category][name + suffix] = value
         return table
 
-    def _summarize(self) -> Summary:
+    def _summarize(self) -> Report:
         reader = self._reader
         if isinstance(reader, CollectionReader):
             self.label = self.label or str(reader)
@@ -164,7 +164,7 @@ class ContainerRequestSummarizer(Summarizer):
         uuid = self._record["uuid"]
         super().__init__(label=label or self._record.get("name") or uuid, uuid=uuid)
 
-    def _summarize(self) -> Summary:
+    def _summarize(self) -> Report:
         name, record = self.label or "", self._record
         log = None if self._collection is None else StoredLog(self._collection)
         try:
@@ -180,7 +180,7 @@ class ContainerRequestSummarizer(Summarizer):
         bundle = Search(client, cluster.workbench_url).alone(record, log)
         return _summary_of(replace(bundle, name=name), name, cluster)
 
-    def _warnings(self, summary: Summary) -> Iterator[str]:
+    def _warnings(self, summary: Report) -> Iterator[str]:
         """A runner reports on every step, so only a loss is worth a line in its log."""
         for container in summary.containers:
             if container.partial:
@@ -205,7 +205,7 @@ class ContainerRequestTreeSummarizer(_Summarizer):
             threads = 1
         self._options = Options(skip_children=skip_child_jobs, threads=threads or None, api=arv)
 
-    def _summarize(self) -> Summary:
+    def _summarize(self) -> Report:
         loaded = load([ClusterId(self.uuid)], self._options)
         if not loaded.containers:
             raise SourceError("\n".join(loaded.errors))
@@ -214,7 +214,7 @@ class ContainerRequestTreeSummarizer(_Summarizer):
         for container in loaded.containers:
             if container.request_uuid == top.request_uuid:
                 container.name = clean(self.label)
-        return Summary(arrange(loaded.containers), loaded.cluster, loaded.errors)
+        return Report(arrange(loaded.containers), loaded.cluster, loaded.errors)
 
 
 def NewSummarizer(
@@ -237,9 +237,9 @@ def _cluster_of(client: Client | None) -> Cluster:
         return Cluster()  # the advice does without prices
 
 
-def _summary_of(bundle: Bundle, name: str, cluster: Cluster | None = None) -> Summary:
+def _summary_of(bundle: Bundle, name: str, cluster: Cluster | None = None) -> Report:
     """What is no log gives `(no report generated)` and a warning, as programs expect."""
     containers = read_bundle(bundle).containers or [
         Container(name=clean(name), step=clean(name), warnings=["it holds no log"])
     ]
-    return Summary(arrange(containers), cluster)
+    return Report(arrange(containers), cluster)

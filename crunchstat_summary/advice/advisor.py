@@ -4,16 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import get_args
 
-from ..analysis.costs import Gain, gain_of
-from ..analysis.grouping import StepKey, by_step
-from ..model.advice import Code, Finding, Recommendation
+from ..model.advice import Code, Finding, Recommendation, total_gain
 from ..model.container import Container
+from ..model.groups import StepKey, by_step
 from ..model.machines import Cluster
 from .case import Case
-from .cohort import cohorts_of
 from .dispatcher import Dispatcher
 from .findings import findings_of
 from .plan import Plan
+from .sizes import cohorts_of
 from .wording import evidence
 
 _ORDER: tuple[Code, ...] = get_args(Code)
@@ -42,7 +41,11 @@ def advise(containers: Sequence[Container], cluster: Cluster | None) -> Advice:
         case = Case(members, cohorts, plans)
         advised = [replace(plan.recommendation, evidence=evidence(plan)) for plan in plans]
         recommendations[workflow, step] = advised
-        gains = {key: gain_of(advised, key) for key in get_args(Gain)}
+        gains = {
+            "saving": total_gain(one.saving for one in advised),
+            "cores": total_gain(one.vcore_seconds_saved for one in advised),
+            "ram": total_gain(one.mib_seconds_saved for one in advised),
+        }
         for code, severity, message in findings_of(case):
             saves = code in _SAVINGS
             finding = Finding(

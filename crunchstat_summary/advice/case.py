@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from ..model.container import Container
 from ..units import count
 from . import wording
-from .cohort import Cohort
 from .plan import Plan
+from .sizes import Cohort
 
 
 @dataclass

@@ -4,7 +4,7 @@ from itertools import count
 
 from ..model.container import Container
 from . import thresholds
-from .cohort import Cohort
+from .sizes import Cohort
 
 
 def slowdown(container: Container, cores: int) -> float:

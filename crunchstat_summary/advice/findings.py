@@ -4,17 +4,17 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ..analysis.arithmetic import total
-from ..analysis.grouping import by_run
 from ..model.advice import Code, Severity
+from ..model.arithmetic import total
 from ..model.container import KILLED_EXIT_CODE
+from ..model.groups import by_run
 from ..units import cores, count, duration, mebibytes, money, percent, size
 from . import thresholds, wording
 from .case import Case
-from .cohort import is_too_short, is_unexplained_kill, is_witness
 from .cores import is_saturated, is_serial, is_uncapped
 from .plan import RESOURCES, Plan
 from .ram import is_near_limit, is_swapping, shown_need
+from .sizes import is_too_short, is_unexplained_kill, is_witness
 from .storage import cache_of, is_disk_full, is_thrashing
 
 _OVER_REQUESTS: dict[str, tuple[Code, Callable[[Plan], str]]] = {

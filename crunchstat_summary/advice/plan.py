@@ -3,16 +3,15 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from ..analysis.timing import billed_seconds
 from ..model.advice import Recommendation
 from ..model.container import Container
 from ..model.machines import InstanceType, Request
 from ..units import HOUR, MIB, round_up
 from . import thresholds
-from .cohort import Cohort
 from .cores import advise_cores, slowdown
 from .dispatcher import Dispatcher, default_keep_cache, largest_ram, request_of
 from .ram import advise_ram
+from .sizes import Cohort
 from .storage import advise_keep_cache, advise_tmp, has_default_cache, is_thrashing
 
 RESOURCES = ("vcpus", "ram_bytes", "tmp_bytes")
@@ -171,7 +170,7 @@ class Plan:
             hours = (
                 container.cost / ran_at
                 if container.cost
-                else (billed_seconds(container) or 0) / HOUR
+                else (container.billed_seconds() or 0) / HOUR
             )
             before += hours * was.price
             after += hours * then.price * self._stretch(container)

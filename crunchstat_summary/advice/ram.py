@@ -7,7 +7,7 @@ from ..errors import UsageError
 from ..model.container import Container
 from ..units import round_up
 from . import thresholds
-from .cohort import Cohort, is_witness
+from .sizes import Cohort, is_witness
 
 
 def recommend_ram(peak_bytes: Iterable[float]) -> int:

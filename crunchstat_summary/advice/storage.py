@@ -3,8 +3,8 @@
 from ..model.container import Container
 from ..units import round_up
 from . import thresholds
-from .cohort import Cohort
 from .dispatcher import default_keep_cache
+from .sizes import Cohort
 
 
 def is_disk_full(container: Container) -> bool:

@@ -6,11 +6,11 @@ import re
 from dataclasses import dataclass
 from typing import get_args
 
-from ..analysis.comparison import numeric_keys
 from ..errors import Error, UsageError
 from ..model.advice import Code
+from ..model.results import Results
 from ..reports.names import StepNames
-from ..summary import Summary
+from ..rollup.comparison import numeric_keys
 from ..units import count
 
 _OPERATORS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
@@ -26,11 +26,11 @@ _LIMIT = re.compile(
 class FindingRule:
     text: str
 
-    def met_by(self, summary: Summary) -> str | None:
-        found = [finding for finding in summary.findings if finding.code == self.text]
+    def met_by(self, results: Results) -> str | None:
+        found = [finding for finding in results.findings if finding.code == self.text]
         if not found:
             return None
-        names = StepNames(summary.containers)
+        names = StepNames(results.containers)
         steps = [names.of(one.workflow, one.step) for one in found[:_MOST_STEPS]]
         rest = len(found) - len(steps)
         return f"found in {', '.join(steps)}" + (f" and {rest:,} more" if rest else "")
@@ -45,25 +45,25 @@ class LimitRule:
     is_change: bool
     is_percent: bool
 
-    def met_by(self, summary: Summary) -> str | None:
+    def met_by(self, results: Results) -> str | None:
         """The evidence if the rule is met. An unknown figure is an Error, never a pass."""
-        if (value := getattr(summary.workflow, self.key)) is None:
+        if (value := getattr(results.workflow, self.key)) is None:
             raise self._unknown(f"{self.key} is unknown")
         measure, evidence = value, f"{self.key} is {value:.10g}"
         if self.is_change:
-            measure, history = self._change(summary)
+            measure, history = self._change(results)
             evidence += history
         is_met = _OPERATORS[self.operator](measure, self.limit)
         # A cost that leaves containers out is a lower bound: it settles only what it exceeds.
         is_above = is_met == self.operator.startswith(">")
-        if self.key == "cost" and summary.workflow.unpriced_containers and not is_above:
-            unpriced = count(summary.workflow.unpriced_containers, "container")
+        if self.key == "cost" and results.workflow.unpriced_containers and not is_above:
+            unpriced = count(results.workflow.unpriced_containers, "container")
             raise self._unknown(f"cost leaves out {unpriced} of unknown price")
         return evidence if is_met else None
 
-    def _change(self, summary: Summary) -> tuple[float, str]:
-        assert summary.comparison
-        change = summary.comparison.workflow[self.key]
+    def _change(self, results: Results) -> tuple[float, str]:
+        assert results.comparison
+        change = results.comparison.workflow[self.key]
         if change.baseline is None:
             raise self._unknown(f"the baseline's {self.key} is unknown")
         if change.change is None:

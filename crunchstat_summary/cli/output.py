@@ -6,7 +6,7 @@ import sys
 from contextlib import suppress
 
 from ..errors import Error
-from ..sources.streams import cause_of
+from ..sources.compression import cause_of
 
 
 def write_file(path: str, text: str) -> None:

@@ -1,9 +1,11 @@
 """What to request next time, and what is worth a reader's attention."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 from ..units import core_hours, cores, gib_hours, number, percent, rough_money, size, yes_or_no
+from .arithmetic import known, total
 from .figure import figure, nested
 
 Code = Literal[
@@ -25,6 +27,11 @@ Code = Literal[
     "stats-missing",
 ]
 Severity = Literal["error", "warning", "info"]
+
+
+def total_gain(savings: Iterable[float | None]) -> float | None:
+    """The sum of those savings that are above zero. Advice to ask for more takes nothing off."""
+    return total(max(saving, 0) for saving in known(savings))
 
 
 # fmt: off

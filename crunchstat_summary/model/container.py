@@ -1,17 +1,17 @@
 """One attempt at running a container, and all that is known of it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
 from ..errors import Error
-from ..units import cores, duration, moment, money, number, percent, size, speed, yes_or_no
+from ..units import MIB, cores, duration, moment, money, number, percent, size, speed, yes_or_no
+from .arithmetic import ratio
 from .figure import figure, nested
 from .machines import Gpu, InstanceType
-from .series import Trace, frame_of
+from .series import Traces, frame_of
 
 if TYPE_CHECKING:
     import pandas
@@ -193,9 +193,19 @@ class Container:
     warnings: list[str] = nested("Warnings", "What was lost or is missing, a line each.", list)
     # fmt: on
 
-    def __post_init__(self) -> None:
-        # Not a field: saved reports leave the series out, and read back with None here.
-        self.traces: Mapping[str, Trace] | None = None
+    # Use over time. It is no figure: saved reports leave it out, and open with None here.
+    traces: Traces | None = field(default=None, compare=False, repr=False)
+
+    def __hash__(self) -> int:
+        """Containers are keys of maps and members of sets, by what they were and where."""
+        return hash((self.uuid, self.location, self.name, self.started_at))
+
+    def requested_mib(self) -> float | None:
+        return ratio(self.ram_requested_bytes, MIB)
+
+    def billed_seconds(self) -> float | None:
+        """About the time that is charged for: from crunch-run's start, image load included."""
+        return None if self.run_seconds is None else self.run_seconds + (self.setup_seconds or 0)
 
     def series(self) -> "pandas.DataFrame":
         """Use over time, a row for each second that has a sample."""

@@ -44,6 +44,10 @@ class Trace:
         return None if np.isnan(highest) else highest
 
 
+class Traces(dict[str, Trace]):
+    """A container's traces, by the names in TRACE_COLUMNS."""
+
+
 def extremes(times: Floats, values: Floats, most_buckets: int) -> Indexes:
     """The positions that hold each row's peak and trough in every bucket of (sorted) time.
 

@@ -67,7 +67,7 @@ class Step:
         "Recommended per size", "One for each size that its containers asked for.", list)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Occupancy:
     """What ran and what waited, from one instant to the next."""
 

@@ -1,4 +1,4 @@
-"""One module per format. Each has `render(summary) -> str`, and formats without computing."""
+"""One module per format. Each has `render(results) -> str`, and formats without computing."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from ..errors import UsageError
 
 if TYPE_CHECKING:
-    from ..summary import Summary
+    from ..model.results import Results
 
 # Each format, with the file extensions that stand for it.
 FORMATS = {
@@ -22,8 +22,8 @@ FORMATS = {
 COMPARING_FORMATS = ("table", "markdown", "json", "html")
 
 
-def render(summary: "Summary", format: str) -> str:
+def render(results: "Results", format: str) -> str:
     if format not in FORMATS:
         raise UsageError(f"{format!r} is not a format: choose from {', '.join(FORMATS)}")
-    text: str = import_module(f".{format}", __name__).render(summary)
+    text: str = import_module(f".{format}", __name__).render(results)
     return text

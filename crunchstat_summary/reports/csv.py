@@ -6,16 +6,16 @@ from datetime import datetime
 
 from ..model.container import Container
 from ..model.figure import columns
-from ..summary import Summary
+from ..model.results import Results
 
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 
-def render(summary: Summary) -> str:
+def render(results: Results) -> str:
     keys, output = columns(Container), io.StringIO()
     writer = csv.writer(output, lineterminator="\n")
     writer.writerow(keys)
-    writer.writerows([_cell(getattr(one, key)) for key in keys] for one in summary.containers)
+    writer.writerows([_cell(getattr(one, key)) for key in keys] for one in results.containers)
     return output.getvalue()
 
 

@@ -4,32 +4,32 @@ import textwrap
 from collections.abc import Iterable, Iterator
 
 from ..advice.wording import mounts, ram_min
-from ..analysis.grouping import by_step
 from ..model.advice import Recommendation
 from ..model.figure import show
-from ..summary import Summary
+from ..model.groups import by_step
+from ..model.results import Results
 from ..units import count, mebibytes
 from .names import StepNames
 
 _NAMESPACE = ("$namespaces:", '  arv: "http://arvados.org/cwl#"')
 
 
-def render(summary: Summary) -> str:
+def render(results: Results) -> str:
     """A YAML document for each step and size, in the order of the findings."""
-    steps = by_step(summary.containers)
-    names = StepNames(summary.containers)
-    in_findings = [(finding.workflow, finding.step) for finding in summary.findings]
+    steps = by_step(results.containers)
+    names = StepNames(results.containers)
+    in_findings = [(finding.workflow, finding.step) for finding in results.findings]
     documents, remarks = [], []
     for workflow, step in dict.fromkeys([*in_findings, *steps]):
         name = names.of(workflow, step)
         is_runner = any(one.is_runner for one in steps.get((workflow, step), ()))
         advised = [
-            one for one in summary.recommendations(workflow, step) if one.vcpus or one.ram_bytes
+            one for one in results.recommendations(workflow, step) if one.vcpus or one.ram_bytes
         ]
         documents += [_document(name, advice, is_runner) for advice in advised]
         if not advised:
             reasons = [
-                f.message for f in summary.findings if (f.workflow, f.step) == (workflow, step)
+                f.message for f in results.findings if (f.workflow, f.step) == (workflow, step)
             ]
             reason = " ".join(reasons) or "No container ran to a successful end."
             remarks += _comment(f"{name}: no advice. {reason}")

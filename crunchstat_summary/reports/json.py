@@ -1,5 +1,6 @@
 """The JSON report, and its schema."""
 
+from dataclasses import fields
 from typing import Any
 
 import msgspec
@@ -7,44 +8,42 @@ import msgspec
 from ..model.advice import Finding, Recommendation
 from ..model.comparison import Comparison, StepChange
 from ..model.container import Container
-from ..model.document import FORMAT_VERSION, Document
 from ..model.figure import figures
+from ..model.results import FORMAT_VERSION, Results
 from ..model.workflow import Queue, Step, Workflow
-from ..summary import Summary
 
+_OPTIONAL_KEYS = ("workflows", "comparison", "cluster")
 DESCRIBED = (Container, Step, Recommendation, Workflow, Queue, Finding, Comparison, StepChange)
 
 
-def _document(summary: Summary) -> Document:
-    return Document(
-        format_version=FORMAT_VERSION,
-        containers=summary.containers,
-        steps=summary.steps,
-        workflow=summary.workflow,
-        queues=summary.queues,
-        findings=summary.findings,
-        workflows=summary.workflows,
-        comparison=summary.comparison,
-        cluster=summary.cluster,
-    )
+def _document(results: Results) -> dict[str, Any]:
+    """The report's keys in order. Those that only some reports have are left out when empty."""
+    parts = {key.name: vars(results)[key.name] for key in fields(Results)}
+    parts["containers"] = [
+        {key: vars(one)[key] for key in figures(Container)} for one in results.containers
+    ]
+    present = {key: part for key, part in parts.items() if part or key not in _OPTIONAL_KEYS}
+    return {"format_version": FORMAT_VERSION, **present}
 
 
-def as_dict(summary: Summary) -> dict[str, Any]:
-    return msgspec.json.decode(msgspec.json.encode(_document(summary)), type=dict[str, Any])
+def as_dict(results: Results) -> dict[str, Any]:
+    return msgspec.json.decode(msgspec.json.encode(_document(results)), type=dict[str, Any])
 
 
-def render(summary: Summary) -> str:
-    return msgspec.json.format(msgspec.json.encode(_document(summary)), indent=1).decode() + "\n"
+def render(results: Results) -> str:
+    return msgspec.json.format(msgspec.json.encode(_document(results)), indent=1).decode() + "\n"
 
 
 def schema() -> dict[str, Any]:
-    result = msgspec.json.schema(Document)
+    result = msgspec.json.schema(Results, schema_hook=lambda kind: {"type": "null"})
     definitions = result["$defs"]
+    del definitions["Container"]["properties"]["traces"]
     for kind in DESCRIBED:
         for key, definition in figures(kind).items():
             described = definitions[kind.__name__]["properties"][key]
             described.pop("default", None)
             described |= {"title": definition.label, "description": definition.meaning}
         definitions[kind.__name__]["required"] = list(figures(kind))
-    definitions["Document"]["properties"]["format_version"] = {"const": FORMAT_VERSION}
+    definitions["Results"]["properties"]["format_version"] = {"const": FORMAT_VERSION}
+    definitions["Results"]["required"].append("format_version")
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **result}

@@ -4,8 +4,10 @@ import re
 from base64 import b64encode
 from collections.abc import Iterator
 
+from ..model.arithmetic import known, ratio, whole_total
+from ..model.groups import grouped
+from ..model.results import Results
 from ..model.workflow import Queue
-from ..summary import Summary
 
 _UNKNOWN_NAME = "unknown"
 _LINE_WIDTH = 76
@@ -20,27 +22,41 @@ _GLUE_2, _GLUE_1 = ("GLUE2ComputingShare", 0), ("GlueCEState", 1)
 _SPECIAL_IN_DN = re.compile(r'["+,;<=>\\]|^[ #]| $')  # RFC 4514
 
 
-def render(summary: Summary) -> str:
-    return "".join(_entries(summary))
+def render(results: Results) -> str:
+    return "".join(_entries(results))
 
 
-def _entries(summary: Summary) -> Iterator[str]:
-    uuids = (one.request_uuid or one.uuid for one in summary.containers)
-    cluster = (summary.cluster and summary.cluster.id) or next(
+def _entries(results: Results) -> Iterator[str]:
+    uuids = (one.request_uuid or one.uuid for one in results.containers)
+    cluster = (results.cluster and results.cluster.id) or next(
         (uuid.partition("-")[0] for uuid in uuids if uuid), _UNKNOWN_NAME
     )
 
     def element(queue: Queue) -> str:
         return f"GlueCEUniqueID={_value(f'{cluster}/{queue.queue}')},mds-vo-name=resource,o=grid"
 
-    for queue in summary.queues:
+    for queue in results.queues:
         owner = queue.owner or _UNKNOWN_NAME
         share = f"GLUE2ShareID={_value(f'{queue.queue}_{owner}_{cluster}')}"
         service = f"GLUE2ServiceID={_value(cluster)},GLUE2GroupID=resource,o=glue"
         yield _entry(f"{share},{service}", queue, _GLUE_2)
         yield _entry(f"GlueVOViewLocalID={_value(owner)},{element(queue)}", queue, _GLUE_1)
-    for queue in summary.queues_of_all_owners:
+    for queue in map(_over_all_owners, grouped(results.queues, lambda row: row.queue).values()):
         yield _entry(element(queue), queue, _GLUE_1)
+
+
+def _over_all_owners(rows: list[Queue]) -> Queue:
+    """The rows of one queue as one, which only GLUE asks for."""
+    waits = sum(row.waits for row in rows)
+    waited = sum(row.waits * (row.wait_seconds_mean or 0) for row in rows)
+    return Queue(
+        queue=rows[0].queue,
+        running=whole_total(row.running for row in rows),
+        waiting=whole_total(row.waiting for row in rows),
+        total=whole_total(row.total for row in rows),
+        wait_seconds_mean=ratio(waited, waits),
+        wait_seconds_max=max(known(row.wait_seconds_max for row in rows), default=None),
+    )
 
 
 def _value(text: str) -> str:

@@ -5,10 +5,10 @@ from urllib.parse import quote
 
 from tabulate import tabulate
 
-from ..summary import Summary
+from ..model.results import Results
 from . import sparks
-from .outline import outline
-from .outline.blocks import Block, Bullets, Cell, Heading, Lines, Spark, Table, Text
+from .content import outline
+from .content.blocks import Block, Bullets, Cell, Heading, Lines, Spark, Table, Text
 
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "&#64;"}
 _MARKUP = re.compile(
@@ -20,8 +20,8 @@ _MARKUP = re.compile(
 )
 
 
-def render(summary: Summary) -> str:
-    return "\n\n".join(filter(None, map(_block, outline(summary, complete=True)))) + "\n"
+def render(results: Results) -> str:
+    return "\n\n".join(filter(None, map(_block, outline(results, complete=True)))) + "\n"
 
 
 def _escape(text: str) -> str:

@@ -6,8 +6,8 @@ from typing import Any
 
 from ..model.container import Container, outcome_in_words
 from ..model.figure import label, show
+from ..model.results import Results
 from ..model.workflow import Workflow
-from ..summary import Summary
 from ..units import count
 from .names import attempt_name
 
@@ -41,14 +41,14 @@ def outcome_counts(workflow: Workflow) -> dict[str, str]:
     return {outcome: f"{amount:,} {outcome_in_words(outcome)}" for outcome, amount in counts}
 
 
-def partial_notices(summary: Summary) -> Iterator[str]:
-    partial = [container for container in summary.containers if container.partial]
-    if len(summary.containers) == 1 and partial:
+def partial_notices(results: Results) -> Iterator[str]:
+    partial = [container for container in results.containers if container.partial]
+    if len(results.containers) == 1 and partial:
         yield f"Partial: {'; '.join(partial[0].warnings)}."
     elif partial:
         names = [attempt_name(container) for container in partial[:_MOST_NAMES]]
         if len(partial) > _MOST_NAMES:
             names.append("...")
         yield f"Partial: {count(len(partial), 'incomplete log')} ({', '.join(names)})."
-    for error in summary.errors:
+    for error in results.errors:
         yield f"Partial: {error}."

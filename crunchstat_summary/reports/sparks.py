@@ -2,7 +2,7 @@
 
 import math
 
-from .outline.blocks import Spark
+from .content.blocks import Spark
 
 BLOCKS, ASCII = "▁▂▃▄▅▆▇█", "_.:-=+*#"
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from tabulate import tabulate
 from wcwidth import wcswidth
 
-from ..summary import Summary
+from ..model.results import Results
 from . import sparks
-from .outline import outline
-from .outline.blocks import Block, Bullets, Cell, Heading, Lines, Spark, Table, Text
+from .content import outline
+from .content.blocks import Block, Bullets, Cell, Heading, Lines, Spark, Table, Text
 from .tones import Tone
 
 _COLOURS: dict[Tone, str] = {"plain": "", "good": "32", "warning": "33", "bad": "31", "quiet": "2"}
@@ -27,11 +27,11 @@ class Style:
     unicode: bool = True
 
 
-def render(summary: Summary, style: Style | None = None) -> str:
+def render(results: Results, style: Style | None = None) -> str:
     setter = _Typesetter(style or Style())
     lines: list[str] = []
     is_under_heading = True
-    for block in outline(summary, setter.style.complete):
+    for block in outline(results, setter.style.complete):
         if text := list(setter.set(block)):
             lines += text if is_under_heading else ["", *text]
             is_under_heading = isinstance(block, Heading)

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from ..advice.dispatcher import largest_ram
 from ..advice.thresholds import SHORT_RUN_SECONDS
-from ..analysis.grouping import by_step
 from ..model.container import UNSUCCESSFUL, Container, Metric
+from ..model.groups import by_step
 from ..model.machines import Cluster
-from ..parsing.categories import KEEP_NETWORK
-from ..summary import Summary
+from ..model.results import Results
+from ..readers.arvados.statlog.categories import KEEP_NETWORK
 from ..units import END_OF_TIME, MIB, clock_parts
 
 _HEADER = "category\tmetric\ttask_max\ttask_max_rate\tjob_total"
@@ -16,13 +16,13 @@ _NOTHING = "(no report generated)"
 _NO_METRIC = Metric(0, 0, 0)
 
 
-def render(summary: Summary) -> str:
-    containers = [one for one in summary.containers if one.uuid or not one.request_uuid]
+def render(results: Results) -> str:
+    containers = [one for one in results.containers if one.uuid or not one.request_uuid]
     containers.sort(key=lambda one: one.requested_at or END_OF_TIME)
-    notes = _notes_by_container(summary)
+    notes = _notes_by_container(results)
     blocks = []
     for container in containers:
-        lines = list(block(container, summary.cluster))
+        lines = list(block(container, results.cluster))
         lines += [f"#!! {note}" for note in notes.get(id(container), ())]
         if len(containers) > 1:
             uuid = container.request_uuid
@@ -31,16 +31,16 @@ def render(summary: Summary) -> str:
     return "".join(blocks) or _NOTHING + "\n"
 
 
-def notes(summary: Summary) -> list[str]:
+def notes(results: Results) -> list[str]:
     """The findings as `NAME message`, without those that only say how little there is to say."""
-    return [note for notes in _notes_by_container(summary).values() for note in notes]
+    return [note for notes in _notes_by_container(results).values() for note in notes]
 
 
-def _notes_by_container(summary: Summary) -> dict[int, list[str]]:
+def _notes_by_container(results: Results) -> dict[int, list[str]]:
     """A step's findings stand once, under its first container that failed or ran long enough."""
-    steps = by_step(summary.containers)
+    steps = by_step(results.containers)
     lines: dict[int, list[str]] = {}
-    for finding in summary.findings:
+    for finding in results.findings:
         members = steps.get((finding.workflow, finding.step), [])
         failed = (one for one in members if one.outcome in UNSUCCESSFUL)
         long = (one for one in members if _elapsed(one) > SHORT_RUN_SECONDS)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..errors import SourceError
 from .bundle import Advance
-from .streams import ForwardReader
+from .compression import ForwardReader
 
 CUT_SHORT = "the archive is cut short"
 DAMAGED = "the archive is damaged"

@@ -9,8 +9,8 @@ from typing import IO, Literal
 from ..errors import SourceError
 from .archives import Member, indexed_members, streamed_members
 from .bundle import Advance, Content, LogCollection, LogFile, SavedReport, attempt_of, role_of
+from .compression import Expansion, OverLimit, cause_of, decompressed, peek, read_chunks
 from .names import is_archive_name, is_hidden, is_log_name, last_name, stem
-from .streams import Expansion, OverLimit, cause_of, decompressed, peek, read_chunks
 
 MAX_ARCHIVE_DEPTH = 4
 MAX_ARCHIVE_MEMBERS = 1_000_000

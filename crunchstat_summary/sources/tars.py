@@ -6,7 +6,7 @@ from typing import IO, cast
 
 from ..errors import SourceError
 from .archives import Member, exactly, why_unreadable
-from .streams import ForwardReader
+from .compression import ForwardReader
 
 
 def is_tar(head: bytes) -> bool:

@@ -12,7 +12,7 @@ from contextlib import suppress
 from ..errors import SourceError
 from .archives import CUT_SHORT, DAMAGED, ZIP_END, ZIP_MEMBER, Member, exactly, why_unreadable
 from .bundle import Advance
-from .streams import CHUNK_BYTES, ForwardReader, within_ratio
+from .compression import CHUNK_BYTES, ForwardReader, within_ratio
 
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, OSError, EOFError, ValueError)
 _ZIP_DESCRIPTOR, _ZIP_INDEX = b"PK\7\x08", (b"PK\1\2", ZIP_END)

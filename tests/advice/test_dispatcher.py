@@ -2,8 +2,8 @@ import pytest
 
 from crunchstat_summary.advice.dispatcher import Dispatcher, largest_ram, needed_ram, needed_scratch
 from crunchstat_summary.model.machines import Cluster, Request
-from crunchstat_summary.parsing.machines import parse_price_list
-from crunchstat_summary.parsing.records import parse_container
+from crunchstat_summary.readers.arvados.machines import parse_price_list
+from crunchstat_summary.readers.arvados.records import parse_container
 from testdata.generator import GiB, MiB
 
 

@@ -8,8 +8,8 @@ import zipfile
 import pytest
 
 import crunchstat_summary as cs
-from tests.parsing.logs import figures, steady
-from tests.sources.packing import PACKERS, members_of, tar_of, written, zip_of
+from tests.support.lines import figures, steady
+from tests.support.packing import PACKERS, members_of, tar_of, written, zip_of
 from tests.support.runs import names
 
 LOG = "".join(steady()).encode()

@@ -8,8 +8,8 @@ import shutil
 import pytest
 
 import crunchstat_summary as cs
-from tests.parsing.logs import figures, read, steady
-from tests.sources.packing import COMPRESSORS, written
+from tests.support.lines import figures, read, steady
+from tests.support.packing import COMPRESSORS, written
 from tests.support.runs import names, run_command
 
 LOG = "".join(steady(600)).encode()

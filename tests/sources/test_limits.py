@@ -10,8 +10,8 @@ import pytest
 
 import crunchstat_summary as cs
 from testdata.generator import MiB
-from tests.parsing.logs import at, read, steady
-from tests.sources.packing import tar_of, written, zip_of
+from tests.support.lines import at, read, steady
+from tests.support.packing import tar_of, written, zip_of
 
 LOG = "".join(steady()).encode()
 

@@ -12,6 +12,7 @@ ROOT = Path(__file__).parents[2]
 CONTAINER = ROOT / "testdata" / "container"
 WORKFLOW = ROOT / "testdata" / "workflow"
 PRICES = ROOT / "testdata" / "instance-types.json"
+FORMAT_1 = ROOT / "testdata" / "format-1.json"  # as the first release saved it; never rewritten
 COMMAND = [sys.executable, "-m", "crunchstat_summary"]
 
 # Ten minutes in few lines, using about what it asks for.

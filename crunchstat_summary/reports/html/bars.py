@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...analysis.costs import gain_of
-from ...analysis.grouping import by_step
-from ...analysis.shares import share_quartiles
+from ...model.advice import total_gain
 from ...model.container import Container
 from ...model.figure import show
+from ...model.groups import by_step
+from ...model.shares import share_quartiles
 from ...model.workflow import Step
 from ...units import percent, rough_money
 from ..names import StepNames
@@ -49,7 +49,9 @@ def costs(steps: Sequence[Step], names: StepNames) -> Costs:
     longest = max((getattr(step, key) for step in known), default=1)
     bars = []
     for step in known[:_MOST_STEPS]:
-        saving = (gain_of(step.recommended_per_size) or 0) if is_priced else 0
+        saving = (
+            (total_gain(one.saving for one in step.recommended_per_size) or 0) if is_priced else 0
+        )
         note = show(step, "cost_share") if is_priced else ""
         bars.append(
             CostBar(

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from ...model.advice import Recommendation
 from ...model.container import Container
 from ...model.figure import label, show
+from ...model.results import Results
 from ...model.workflow import Workflow
-from ...summary import Summary
 from ...units import cores, count, money, size
 from ..names import StepNames, web_link
 from .comparison import changes
@@ -28,12 +28,12 @@ _COURSE = ("queued_at", "started_at", "preempted_at", "finished_at", "elapsed_se
 _IDENTITY = ("host", "uuid", "request_uuid", "log_bytes")
 
 
-def container_page(summary: Summary) -> dict[str, object]:
-    attempts = sorted(summary.containers, key=lambda one: one.attempt)
+def container_page(results: Results) -> dict[str, object]:
+    attempts = sorted(results.containers, key=lambda one: one.attempt)
     *earlier, last = attempts
-    recommendations = summary.recommendations(last.workflow, last.step)
-    advice = step_advice(summary.findings, recommendations, last.is_runner)
-    tiles = [outcome_tile(last), time_tile(last), _cost_tile(summary, last)]
+    recommendations = results.recommendations(last.workflow, last.step)
+    advice = step_advice(results.findings, recommendations, last.is_runner)
+    tiles = [outcome_tile(last), time_tile(last), _cost_tile(results, last)]
     if advice.saving:
         tiles.append(_saving_tile(advice.saving, recommendations[0]))
     earlier_panels = panels(earlier, _EARLIER_ATTEMPTS_BYTES)
@@ -45,11 +45,11 @@ def container_page(summary: Summary) -> dict[str, object]:
         "container": last,
         "subtitle": [show(last, key) for key in ("started_at", "uuid") if getattr(last, key)],
         "link": web_link(last),
-        "notices": list(_notices(attempts, summary.errors)),
+        "notices": list(_notices(attempts, results.errors)),
         "tiles": tiles,
         "meters": container_meters(last),
         "advice": advice,
-        "changes": changes(summary.comparison),
+        "changes": changes(results.comparison),
         "usage": usage_charts(last, _BYTES - taken),
         "totals": facts(last, *_TRAFFIC),
         "details": list(_details(last)),
@@ -59,14 +59,14 @@ def container_page(summary: Summary) -> dict[str, object]:
     }
 
 
-def _cost_tile(summary: Summary, last: Container) -> Tile:
+def _cost_tile(results: Results, last: Container) -> Tile:
     own = cost_tile(last)
-    if len(summary.containers) == 1 or summary.overview.cost is None:
+    if len(results.containers) == 1 or results.workflow.cost is None:
         return own
-    attempts, unpriced = summary.overview.containers, summary.overview.unpriced_containers
+    attempts, unpriced = results.workflow.containers, results.workflow.unpriced_containers
     covered = f"{attempts - unpriced} of {attempts}" if unpriced else attempts
     note = f"Over {covered} attempts; the last, {own.value}"
-    return tile(summary.overview, "cost", note, *own.notes)
+    return tile(results.workflow, "cost", note, *own.notes)
 
 
 def _saving_tile(saving: str, advice: Recommendation) -> Tile:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ...analysis.shares import REQUEST_OF, share_of_request
 from ...model.container import Container
 from ...model.figure import figures, label, show
+from ...model.shares import REQUEST_OF, share_of_request
 from ...model.workflow import Workflow
 from ...units import percent
 from ..phrases import in_a_line

@@ -4,11 +4,10 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from ...advice.wording import caveat
-from ...analysis.costs import gain_of
-from ...analysis.grouping import StepKey
-from ...model.advice import Code, Finding, Recommendation
+from ...model.advice import Code, Finding, Recommendation, total_gain
 from ...model.figure import show
-from ...summary import Summary
+from ...model.groups import StepKey
+from ...model.results import Results
 from ...units import count, rough_money
 from ..cwl import settings
 from ..tones import SEVERITY_TONES, Tone
@@ -57,14 +56,16 @@ class StepAdvice(NamedTuple):
     is_about_right: bool
 
 
-def findings_by_step(summary: Summary) -> dict[StepKey, list[Finding]]:
+def findings_by_step(results: Results) -> dict[StepKey, list[Finding]]:
     """In the order of the findings, except that many failures don't bury the greatest savings."""
     steps = defaultdict(list)
-    for finding in summary.findings:
+    for finding in results.findings:
         steps[finding.workflow, finding.step].append(finding)
     keys = list(steps)
     savers = [key for key in keys[_LEADING_STEPS:] if any(one.saving for one in steps[key])]
-    savers.sort(key=lambda key: -(gain_of(summary.recommendations(*key)) or 0))
+    savers.sort(
+        key=lambda key: -(total_gain(one.saving for one in results.recommendations(*key)) or 0)
+    )
     return {key: steps[key] for key in (*keys[:_LEADING_STEPS], *savers[:_LEADING_SAVERS], *keys)}
 
 
@@ -72,7 +73,7 @@ def step_advice(
     findings: list[Finding], recommendations: list[Recommendation], is_runner: bool
 ) -> StepAdvice:
     sizes = [advice for advice in recommendations if advice.vcpus or advice.ram_bytes]
-    saving = gain_of(recommendations)
+    saving = total_gain(one.saving for one in recommendations)
     return StepAdvice(
         [
             Remark(_TITLES[one.code], one.code, SEVERITY_TONES[one.severity], one.message)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from ...analysis.grouping import by_step
 from ...model.container import UNSUCCESSFUL, Container
+from ...model.groups import by_step
 from ..names import attempt_name, web_link
 from .charts import ChartStack
 from .figures import Meter, Tile, container_meters, cost_tile, outcome_tile, time_tile

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...analysis.grouping import grouped
 from ...model.container import UNSUCCESSFUL, Container
 from ...model.figure import show
+from ...model.groups import grouped
 from ...model.workflow import Occupancy
 from ...units import MIB, count
 from ..names import StepNames, attempt_name

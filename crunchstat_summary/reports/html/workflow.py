@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from ...analysis.hierarchy import top_runners
-from ...analysis.shares import saving_share
 from ...model.figure import show
+from ...model.groups import top_runners
+from ...model.results import Results
+from ...model.shares import saving_share
 from ...model.workflow import Workflow
-from ...summary import Summary
 from ...units import count, percent
 from ..names import StepNames, web_link
 from ..phrases import in_a_line, outcome_counts, partial_notices
@@ -33,14 +33,14 @@ _MOST_ADVISED_STEPS = 40
 _MOST_NOTICES = 10
 
 
-def workflow_page(summary: Summary) -> dict[str, object]:
-    workflow, containers = summary.workflow, summary.containers
+def workflow_page(results: Results) -> dict[str, object]:
+    workflow, containers = results.workflow, results.containers
     names = StepNames(containers)
     charted = panels(containers, _PANEL_BYTES + _PANEL_BYTES_PER_CONTAINER * len(containers))
     # The table opens on the rows that have more to show.
     rows = sorted(containers, key=lambda one: (severity(one), id(one) not in charted.ids))
     runners = {(one.workflow, one.step) for one in containers if one.is_runner}
-    findings = list(findings_by_step(summary).items())
+    findings = list(findings_by_step(results).items())
     tops = top_runners(containers)
     return {
         "name": workflow.name or count(workflow.containers, "container"),
@@ -48,24 +48,24 @@ def workflow_page(summary: Summary) -> dict[str, object]:
         "subtitle": list(_subtitle(workflow)),
         "link": web_link(tops[0]) if len(tops) == 1 else None,
         "outcomes": [(tone_of(key), words) for key, words in outcome_counts(workflow).items()],
-        "notices": _notices(summary),
-        "tiles": [_cost_tile(workflow), _saving_tile(summary), *_size_tiles(workflow)],
+        "notices": _notices(results),
+        "tiles": [_cost_tile(workflow), _saving_tile(results), *_size_tiles(workflow)],
         "meters": list(workflow_meters(workflow)),
-        "changes": changes(summary.comparison),
+        "changes": changes(results.comparison),
         "advised": [
-            (names.of(*key), step_advice(found, summary.recommendations(*key), key in runners))
+            (names.of(*key), step_advice(found, results.recommendations(*key), key in runners))
             for key, found in findings[:_MOST_ADVISED_STEPS]
         ],
         "unfolded_steps": UNFOLDED_STEPS,
         "findings_left_out": sum(len(found) for _, found in findings[_MOST_ADVISED_STEPS:]),
         "failures": failure_table(rows, charted.ids),
-        "workflows": workflow_table(summary.workflows),
-        "costs": costs(summary.steps, names),
-        "spreads": spreads(summary.steps, containers, names),
+        "workflows": workflow_table(results.workflows),
+        "costs": costs(results.steps, names),
+        "spreads": spreads(results.steps, containers, names),
         "timeline": timeline(containers, workflow.timeline, names),
-        "queues": queue_table(summary.queues),
-        "queues_at": next((show(queue, "at") for queue in summary.queues if queue.at), None),
-        "steps": step_table(summary.steps, names),
+        "queues": queue_table(results.queues),
+        "queues_at": next((show(queue, "at") for queue in results.queues if queue.at), None),
+        "steps": step_table(results.steps, names),
         "containers": container_table(rows, charted.ids, names),
         "lacks_series": any(one.traces is None and one.metrics for one in containers),
         "panels": charted,
@@ -80,8 +80,8 @@ def _subtitle(workflow: Workflow) -> Iterator[str]:
         yield show(workflow, "started_at") + end
 
 
-def _notices(summary: Summary) -> list[str]:
-    notices = list(partial_notices(summary))
+def _notices(results: Results) -> list[str]:
+    notices = list(partial_notices(results))
     if (rest := len(notices) - _MOST_NOTICES) > 0:
         notices[_MOST_NOTICES:] = [f"And {rest:,} more, which the JSON report lists."]
     return notices
@@ -97,9 +97,9 @@ def _cost_tile(workflow: Workflow) -> Tile:
     return tile(workflow, "cost", *notes)
 
 
-def _saving_tile(summary: Summary) -> Tile:
-    workflow = summary.workflow
-    if workflow.saving is None and not summary.has_price_list:
+def _saving_tile(results: Results) -> Tile:
+    workflow = results.workflow
+    if workflow.saving is None and not results.has_price_list:
         return tile(workflow, "saving", "For dollars, add --instance-types")
     if share := saving_share(workflow):
         return tile(workflow, "saving", f"{percent(share)} of the cost")._replace(tone="good")

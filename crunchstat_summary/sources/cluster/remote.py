@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from ...errors import SourceError
 from ..bundle import Advance, Content, Json, LogCollection, LogFile
-from ..streams import decompressed
+from ..compression import decompressed
 from .client import Client, connect
 from .live import live_files
 from .stored import RemoteFile, StoredLog

@@ -1,0 +1,57 @@
+"""Everything that a report says. Every format draws this, and the JSON report is this."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from .advice import Finding, Recommendation
+from .comparison import Comparison
+from .container import Container
+from .groups import StepKey
+from .machines import Cluster
+from .workflow import Queue, Step, Workflow
+
+FORMAT_VERSION = 1
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Results:
+    """A crunchstat-summary report. Unknown is null, ratios run from 0 to 1, times are in UTC."""
+
+    containers: list[Container]
+    steps: list[Step]
+    workflow: Workflow
+    queues: list[Queue]
+    findings: list[Finding]
+    workflows: list[Workflow] = field(default_factory=list)
+    comparison: Comparison | None = None
+    cluster: Cluster | None = None
+
+    @property
+    def errors(self) -> list[str]:
+        """The sources that couldn't be read, and why."""
+        return self.workflow.errors
+
+    @property
+    def partial(self) -> bool:
+        """Whether a log is incomplete, or a source couldn't be read."""
+        return self.workflow.partial
+
+    @property
+    def is_one_request(self) -> bool:
+        """Whether the containers are the attempts of a single request."""
+        requests = {one.request_uuid or (one.location, one.name) for one in self.containers}
+        attempts = {one.attempt for one in self.containers}
+        return len(requests) == 1 and len(attempts) == len(self.containers)
+
+    @property
+    def has_price_list(self) -> bool:
+        return bool(self.cluster and self.cluster.instance_types)
+
+    def recommendations(self, workflow: str | None, step: str) -> list[Recommendation]:
+        """A step's advice, one for each size that it asked for."""
+        found = self._steps_by_key.get((workflow, step))
+        return found.recommended_per_size if found else []
+
+    @cached_property
+    def _steps_by_key(self) -> dict[StepKey, Step]:
+        return {(step.workflow, step.name): step for step in self.steps}

@@ -1,0 +1,1 @@
+"""Readers turn the files of one runner into containers. `registry` lists them."""

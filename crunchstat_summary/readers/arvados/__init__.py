@@ -1,0 +1,1 @@
+"""The reader of Arvados log collections and records."""

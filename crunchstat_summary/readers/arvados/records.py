@@ -1,0 +1,135 @@
+"""Arvados's records of containers and requests, cut down to what a report may show."""
+
+import posixpath
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from ...model.machines import Gpu
+from ...units import MIB
+from ..values import amount, flag, instant, mapping, text, texts, whole
+from .machines import parse_gpu_request
+
+_MANIFEST_SIZE = re.compile(r"[0-9a-f]{32}\+(\d{1,12})")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Asked:
+    """The resources that a container or a request names."""
+
+    vcpus: int | None = None
+    ram_bytes: int | None = None
+    tmp_bytes: int | None = None
+    outdir_bytes: int | None = None
+    keep_cache_ram_bytes: int | None = None
+    keep_cache_disk_bytes: int | None = None
+    image_bytes: int | None = None
+    gpu: Gpu | None = None
+    preemptible: bool | None = None
+    partition: str | None = None
+    is_runner: bool | None = None
+    time_limit_seconds: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ContainerRecord:
+    uuid: str | None = None
+    asked: Asked = Asked()
+    created_at: datetime | None = None
+    state: str | None = None
+    exit_code: int | None = None
+    started_at: datetime | None = None
+    finished_at: datetime | None = None
+    cost: float | None = None
+    error: str | None = None
+    preempted: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class RequestRecord:
+    uuid: str | None = None
+    asked: Asked = Asked()
+    created_at: datetime | None = None
+    state: str | None = None
+    is_held: bool = False
+    container_uuid: str | None = None
+    attempts: int = 0
+    parent_uuid: str | None = None
+    owner: str | None = None
+    resubmitted_as: str | None = None
+
+
+def parse_container(record: Mapping[str, Any]) -> ContainerRecord:
+    status, exit_code = mapping(record.get("runtime_status")), record.get("exit_code")
+    return ContainerRecord(
+        uuid=text(record.get("uuid")),
+        asked=_asked(record),
+        created_at=instant(record.get("created_at")),
+        state=text(record.get("state")),
+        exit_code=exit_code if type(exit_code) is int and abs(exit_code) < 2**32 else None,
+        started_at=instant(record.get("started_at")),
+        finished_at=instant(record.get("finished_at")),
+        cost=amount(record.get("cost")) or None,
+        error=text(status.get("error")),
+        preempted=bool(status.get("preemptionNotice")),
+    )
+
+
+def parse_container_file(record: Mapping[str, Any]) -> ContainerRecord:
+    """`container.json`. crunch-run writes it before the start, so `Locked` says nothing."""
+    parsed = parse_container(record)
+    if parsed.state in ("Complete", "Cancelled"):  # someone saved the finished record in its place
+        return parsed
+    return ContainerRecord(uuid=parsed.uuid, asked=parsed.asked, created_at=parsed.created_at)
+
+
+def parse_request(record: Mapping[str, Any]) -> RequestRecord:
+    properties = mapping(record.get("properties"))
+    return RequestRecord(
+        uuid=text(record.get("uuid")),
+        asked=_asked(record),
+        created_at=instant(record.get("created_at")),
+        state=text(record.get("state")),
+        is_held=record.get("state") == "Committed" and record.get("priority") == 0,
+        container_uuid=text(record.get("container_uuid")),
+        attempts=whole(record.get("container_count")) or 0,
+        parent_uuid=text(record.get("requesting_container_uuid")),
+        owner=text(record.get("owner_uuid")),
+        resubmitted_as=text(properties.get("arv:failed_container_resubmitted")),
+    )
+
+
+def _asked(record: Mapping[str, Any]) -> Asked:
+    constraints = mapping(record.get("runtime_constraints"))
+    scheduling = mapping(record.get("scheduling_parameters"))
+    capacities = {
+        posixpath.normpath(path): whole(mount.get("capacity")) or 0
+        for path, mount in mapping(record.get("mounts")).items()
+        if mapping(mount).get("kind") == "tmp"
+    }
+    output_path = record.get("output_path")
+    command = record.get("command")
+    program = command[0] if isinstance(command, list) and command else None
+    return Asked(
+        vcpus=whole(constraints.get("vcpus")) or None,
+        ram_bytes=whole(constraints.get("ram")) or None,
+        tmp_bytes=sum(capacities.values()) or None,
+        outdir_bytes=capacities.get(posixpath.normpath(text(output_path) or "")) or None,
+        keep_cache_ram_bytes=whole(constraints.get("keep_cache_ram")),
+        keep_cache_disk_bytes=whole(constraints.get("keep_cache_disk")),
+        image_bytes=_image_bytes(record.get("container_image")),
+        gpu=parse_gpu_request(constraints),
+        preemptible=flag(scheduling["preemptible"]) if "preemptible" in scheduling else None,
+        partition=",".join(texts(scheduling.get("partitions"))) or None,
+        is_runner=flag(scheduling.get("supervisor")) or program == "arvados-cwl-runner" or None,
+        time_limit_seconds=whole(scheduling.get("max_run_time")) or None,
+    )
+
+
+def _image_bytes(image: object) -> int | None:
+    """The dispatcher's guess: a 64 MiB block for every 42 bytes of the image's manifest."""
+    if not isinstance(image, str) or not (found := _MANIFEST_SIZE.fullmatch(image)):
+        return None
+    return max(int(found[1]) - 80, 0) // 42 * 64 * MIB

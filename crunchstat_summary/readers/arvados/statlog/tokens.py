@@ -1,0 +1,111 @@
+"""A block of lines, taken apart into shapes and numbers without a loop over its lines.
+
+A line's shape is the line with each run of digits replaced by one `0`. A log of millions of
+lines has a few dozen shapes, so the grammar runs once per shape, and says which of a line's
+runs of digits mean what.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from io import BytesIO
+from itertools import count
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....model.series import Floats, Indexes
+
+MAX_DIGITS = 24  # a longer number reads as NaN
+_MANY_SHAPES = 500
+_WORD = 8  # digits converted at a time
+_PADDING = b" " * _WORD
+_ZERO = np.uint8(ord("0"))
+# Masks that keep the values of the last n digits in a little-endian word, and nothing else.
+_LAST_DIGITS = np.array(
+    [int.from_bytes((b"\x0f" * n).rjust(_WORD, b"\0"), "little") for n in range(_WORD + 1)],
+    dtype=np.uint64,
+)
+# Multiplier, shift and mask that join neighbouring digits into pairs, fours, then eights.
+_JOINS = [
+    (np.uint64((10**n << 8 * n) + 1), np.uint64(8 * n), np.uint64(mask))
+    for n, mask in ((1, 0x00FF00FF00FF00FF), (2, 0x0000FFFF0000FFFF), (4, 0xFFFFFFFF))
+]
+_POWERS_OF_TEN: Floats = np.array([float(10**n) for n in range(MAX_DIGITS + 1)])
+
+
+def shape_of(line: bytes) -> bytes:
+    return re.sub(rb"[0-9]+", b"0", line)
+
+
+class Tokens:
+    """The lines of a block that ends with a line end. A `run` is an index to a run of digits."""
+
+    def __init__(self, block: bytes, simplify: Callable[[bytes], bytes]) -> None:
+        """`simplify` makes fewer shapes of many, a line each, and keeps their digits."""
+        self._text = _PADDING + block
+        shapes, self._ends, self.widths = _taken_apart(self._text)
+        self.shapes, self.shape_of_line = _distinct(shapes)
+        if len(self.shapes) > _MANY_SHAPES:
+            self.shapes, merged = _distinct(simplify(b"\n".join([*self.shapes, b""])))
+            self.shape_of_line = merged[self.shape_of_line]
+        runs = np.array([shape.count(b"0") for shape in self.shapes])[self.shape_of_line]
+        self.first_run: Indexes = np.cumsum(runs) - runs
+        self.numbers = self._convert(self._ends, self.widths)
+
+    def scale(self, runs: Indexes) -> Floats:
+        """What to divide these runs by when they follow a decimal point."""
+        return _POWERS_OF_TEN.take(self.widths[runs], mode="clip")
+
+    def digits(self, run: int) -> bytes:
+        return self._text[self._ends[run] - self.widths[run] : self._ends[run]]
+
+    def lines(self) -> list[bytes]:
+        return self._text[len(_PADDING) :].split(b"\n")
+
+    def _convert(self, ends: Indexes, widths: Indexes, room: int = MAX_DIGITS) -> Floats:
+        """The value of each run: its last eight digits at once, then those before them."""
+        if room <= 0:
+            return np.full(len(ends), np.nan)
+        every_word: NDArray[np.uint64] = np.ndarray(
+            len(self._text) - _WORD + 1, dtype="<u8", buffer=self._text, strides=(1,)
+        )
+        words = every_word[ends - _WORD]
+        words &= _LAST_DIGITS.take(widths, mode="clip")
+        for multiplier, shift, mask in _JOINS:
+            words *= multiplier
+            words >>= shift
+            words &= mask
+        numbers = words.view(np.int64).astype(np.float64)
+        if len(long := np.flatnonzero(widths > _WORD)):
+            leading = self._convert(ends[long] - _WORD, widths[long] - _WORD, room - _WORD)
+            numbers[long] += leading * 10**_WORD
+        return numbers
+
+
+def _distinct(text: bytes) -> tuple[list[bytes], Indexes]:
+    """The different lines, and for each line which of them it is."""
+    ids: dict[bytes, int] = defaultdict(count().__next__)
+    positions = np.fromiter(map(ids.__getitem__, BytesIO(text)), dtype=np.intp)
+    return [line[:-1] for line in ids], positions
+
+
+def _taken_apart(text: bytes) -> tuple[bytes, Indexes, Indexes]:
+    """The shape of the text, and the end and the width of each run of digits."""
+    characters = np.frombuffer(text, dtype=np.uint8)
+    digits = characters - _ZERO
+    is_digit = digits < 10
+    shapes = _shapes(characters, digits, is_digit)
+    del digits  # a block's arrays are most of the memory that a log needs
+    edges = np.flatnonzero(is_digit[1:] != is_digit[:-1])
+    return shapes, edges[1::2] + 1, edges[1::2] - edges[0::2]
+
+
+def _shapes(
+    characters: NDArray[np.uint8], digits: NDArray[np.uint8], is_digit: NDArray[np.bool_]
+) -> bytes:
+    """Turn the first digit of every run into `0` and the others into `1`, then delete the 1s."""
+    digits *= is_digit.view(np.uint8)
+    marked = np.subtract(characters, digits, out=digits)
+    marked[1:] += (is_digit[1:] & is_digit[:-1]).view(np.uint8)
+    return marked[len(_PADDING) :].tobytes().translate(None, b"1")

@@ -1,0 +1,92 @@
+"""Typed values out of JSON that anyone may have edited. What isn't usable is unknown."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import Any
+
+from ..errors import SourceError, UsageError
+from ..units import MIB, YEARS, parse_time
+from ..untrusted import clean
+from .arvados.statlog.blocks import as_utf8
+
+MAX_JSON_BYTES = 256 * MIB
+_LARGEST = 2**63
+# A string, to be kept; or what hand-edited JSON gathers: comments, Markdown fences, last commas.
+_STRING_OR_EXTRA = re.compile(
+    r'("[^"\\\n]*(?:\\.[^"\\\n]*)*"?)|(?://|```)[^\n]*|/\*.*?(?:\*/|\Z)|,(?=\s*[}\]])', re.DOTALL
+)
+
+
+def read_text(chunks: Iterable[bytes], limit: int = MAX_JSON_BYTES) -> bytes:
+    parts, size = [], 0
+    for chunk in as_utf8(chunks):
+        parts.append(chunk)
+        if (size := size + len(chunk)) > limit:
+            raise SourceError(f"it is over the limit of {limit // MIB:,} MiB")
+    return b"".join(parts)
+
+
+def read_json(chunks: Iterable[bytes]) -> Mapping[str, Any]:
+    """The object in a file; an empty file is an empty object."""
+    document = read_text(chunks).decode(errors="replace").strip(" \t\r\n\0\x1a\ufeff") or "{}"
+    try:
+        try:
+            value = json.loads(document)
+        except json.JSONDecodeError:
+            value = json.loads(_STRING_OR_EXTRA.sub(_without_extra, document))
+    except json.JSONDecodeError as error:
+        raise SourceError(f"it is not valid JSON (line {error.lineno}: {error.msg})") from None
+    except (RecursionError, ValueError):
+        raise SourceError("its JSON is nested too deeply or holds an absurd number") from None
+    if value is not None and not isinstance(value, dict):
+        raise SourceError("it is not a JSON object")
+    return value or {}
+
+
+def _without_extra(found: re.Match[str]) -> str:
+    return found[1] or "\n" * found[0].count("\n")
+
+
+def amount(value: object) -> float | None:
+    """A number that isn't negative, also if it was saved as a string."""
+    if isinstance(value, bool) or not isinstance(value, int | float | str):
+        return None
+    try:
+        number = float(value)
+    except (ValueError, OverflowError):
+        return None
+    return number if 0 <= number < _LARGEST else None
+
+
+def whole(value: object) -> int | None:
+    number = amount(value)
+    return None if number is None else math.ceil(number)
+
+
+def flag(value: object) -> bool:
+    return value.strip().lower() == "true" if isinstance(value, str) else value in (True, 1)
+
+
+def text(value: object) -> str | None:
+    return (clean(value).strip() or None) if isinstance(value, str) else None
+
+
+def instant(value: object) -> datetime | None:
+    try:
+        moment = parse_time(value) if isinstance(value, str) else None
+    except UsageError:
+        return None
+    return moment if moment and moment.year in YEARS else None
+
+
+def mapping(value: object) -> Mapping[str, Any]:
+    return value if isinstance(value, Mapping) else {}
+
+
+def texts(value: object) -> tuple[str, ...]:
+    """A list of strings, or one alone."""
+    items = value if isinstance(value, list) else [value]
+    return tuple(word for item in items if (word := text(item)))

@@ -1,0 +1,69 @@
+"""The report that `summarize` returns."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from .advice.advisor import advise
+from .model.container import Container
+from .model.machines import Cluster
+from .model.results import Results
+from .reports import render
+from .rollup.queues import busiest_instant, summarize_queues
+from .rollup.steps import summarize_steps
+from .rollup.totals import summarize_each_workflow, summarize_workflow
+
+if TYPE_CHECKING:
+    import pandas
+
+
+class Report(Results):
+    """What some containers used and cost, why they failed, and what to request next time."""
+
+    def __init__(
+        self,
+        containers: list[Container],
+        cluster: Cluster | None = None,
+        errors: Sequence[str] = (),
+        at: datetime | None = None,
+    ) -> None:
+        """Work out every figure. `at` is the instant at which the queues are counted."""
+        advice = advise(containers, cluster)
+        steps = summarize_steps(containers, advice.recommendations)
+        workflow = summarize_workflow(containers, steps, errors)
+        super().__init__(
+            containers=containers,
+            steps=steps,
+            workflow=workflow,
+            queues=summarize_queues(containers, at or busiest_instant(workflow.timeline)),
+            findings=advice.findings,
+            workflows=summarize_each_workflow(containers, steps) if workflow.runs > 1 else [],
+            cluster=cluster,
+        )
+        # Unlike `errors`, this leaves out what a saved report had missed when it was made.
+        self.has_unread_sources = bool(errors)
+
+    @classmethod
+    def as_saved(cls, saved: Results) -> "Report":
+        """A report with the figures of a saved one, none of which is worked out again."""
+        report = cls.__new__(cls)
+        Results.__init__(report, **{key.name: vars(saved)[key.name] for key in fields(Results)})
+        report.has_unread_sources = False
+        return report
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON report, as plain values."""
+        from .reports.json import as_dict
+
+        return as_dict(self)
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """A row per container, with the flat keys of the JSON report as columns."""
+        from .reports.frames import frame_of
+
+        return frame_of(Container, self.containers)
+
+    def render(self, format: str = "table") -> str:
+        """The report in one of the command's formats."""
+        return render(self, format)

@@ -1,0 +1,176 @@
+"""Paths to bundles: folders are searched for log collections, to any depth."""
+
+import os
+import stat
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from ..errors import SourceError
+from .bundle import Advance, Bundle, Content, LogCollection, LogFile, Role, attempt_of, role_of
+from .compression import cause_of, decompressed
+from .file import FileBundle, file_chunks, is_report_file
+from .names import is_archive_name, is_hidden, is_log_name, last_name
+
+MAX_FOLDER_DEPTH = 100
+MAX_FOLDERS = 1_000_000
+
+
+class _File(NamedTuple):
+    path: str
+    role: Role
+    attempt: str | None
+    size: int | None
+
+
+@dataclass(frozen=True)
+class FolderBundle:
+    """A log collection on disk."""
+
+    path: str
+    files: list[_File]
+    run: str | None = None
+    cwd: str = field(default_factory=os.getcwd)  # a worker may have another
+    kind: Literal["local"] = "local"
+
+    @property
+    def size(self) -> int:
+        return sum(file.size or 0 for file in self.files if file.role != "other")
+
+    def contents(self, advance: Advance) -> Iterator[Content]:
+        name = last_name(os.path.normpath(os.path.join(self.cwd, self.path)))
+        collection = LogCollection(name=name, location=self.path, run=self.run)
+        # Attempts first: then the top level can be seen to be a copy, and skipped.
+        for file in sorted(self.files, key=lambda file: file.attempt is None):
+            yield LogFile(
+                collection=collection,
+                name=os.path.basename(file.path),
+                role=file.role,
+                attempt=file.attempt,
+                size=file.size,
+                chunks=decompressed(file_chunks(os.path.join(self.cwd, file.path), advance)),
+            )
+
+
+def find_bundles(paths: Sequence[str]) -> Iterator[Bundle | SourceError]:
+    """Bundles in the order of `paths`. A collection's own files, named apart, make one."""
+    paths = list(dict.fromkeys(os.path.normpath(path) if path else path for path in paths))
+    folder_of: dict[str, str] = {}
+    together: dict[str, list[_File]] = defaultdict(list)
+    for path in paths:
+        if files := _collection_part(path):
+            is_in_attempt = files[0].attempt and not os.path.isdir(path)
+            folder_of[path] = os.path.normpath(
+                os.path.join(path, "../.." if is_in_attempt else "..")
+            )
+            together[os.path.abspath(folder_of[path])] += files
+
+    done = set()
+    for path in paths:
+        folder = os.path.abspath(folder_of[path]) if path in folder_of else ""
+        if not any(file.role in ("stats", "lifecycle") for file in together[folder]):
+            yield from _bundles_at(path)
+        elif folder not in done:
+            done.add(folder)
+            yield FolderBundle(folder_of[path], together[folder])
+
+
+def _collection_part(path: str) -> list[_File]:
+    """The files that `path` stands for, if it names one of a collection's files or attempts."""
+    name, folder = os.path.basename(path), os.path.basename(os.path.dirname(path))
+    try:
+        if (role := role_of(name)) and os.path.isfile(path):
+            return [_File(path, role, attempt_of(folder), os.path.getsize(path))]
+        if (attempt := attempt_of(name)) and os.path.isdir(path):
+            return _Listing.of(path, attempt).own
+    except OSError:
+        pass  # reading it as any other path will say why
+    return []
+
+
+def _bundles_at(path: str) -> Iterator[Bundle | SourceError]:
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError) as error:
+        yield SourceError(f"{path}: {cause_of(error) if isinstance(error, OSError) else error}")
+        return
+    if not stat.S_ISDIR(status.st_mode):
+        yield FileBundle(path, status.st_size if stat.S_ISREG(status.st_mode) else None)
+    elif found := list(_Search(path).below(path, ())) or _saved_reports(path):
+        yield from found
+    else:
+        yield SourceError(f"{path}: the folder holds no log")
+
+
+def _saved_reports(folder: str) -> list[Bundle | SourceError]:
+    """Only for a folder without logs: a report that lies beside its logs is no second run."""
+    files = (file for file in _Listing.of(folder).others if file.size and is_report_file(file.path))
+    return [FileBundle(file.path, file.size) for file in files]
+
+
+@dataclass
+class _Listing:
+    own: list[_File] = field(default_factory=list)
+    others: list[_File] = field(default_factory=list)
+    folders: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, path: str, attempt: str | None = None) -> "_Listing":
+        listing = cls()
+        with os.scandir(path) as entries:
+            for entry in sorted(entries, key=lambda entry: entry.name):
+                if not is_hidden(entry.name):
+                    listing._add(entry, attempt)
+        return listing
+
+    def _add(self, entry: os.DirEntry[str], attempt: str | None) -> None:
+        role = role_of(entry.name)
+        try:
+            status = entry.stat()
+        except OSError:  # a broken link: reading it will say so
+            if role:
+                self.own.append(_File(entry.path, role, attempt, None))
+            return
+        if stat.S_ISREG(status.st_mode):
+            file = _File(entry.path, role or "other", attempt, status.st_size)
+            (self.own if role else self.others).append(file)
+        elif stat.S_ISDIR(status.st_mode) and not attempt:
+            if inner := attempt_of(entry.name):
+                self.own += _Listing.of(entry.path, inner).own
+            else:
+                self.folders.append(entry.path)
+
+
+class _Search:
+    def __init__(self, root: str) -> None:
+        self._root, self._folders = root, 0
+
+    def below(
+        self, path: str, above: tuple[tuple[int, int], ...]
+    ) -> Iterator[Bundle | SourceError]:
+        self._folders += 1
+        if self._folders > MAX_FOLDERS:
+            if self._folders == MAX_FOLDERS + 1:
+                yield SourceError(f"{self._root}: it has over {MAX_FOLDERS:,} folders")
+            return
+        if len(above) > MAX_FOLDER_DEPTH:
+            yield SourceError(f"{self._root}: folders are nested over {MAX_FOLDER_DEPTH} deep")
+            return
+        try:
+            status = os.stat(path)
+            if (identity := (status.st_dev, status.st_ino)) in above:
+                return  # a link back up
+            listing = _Listing.of(path)
+        except OSError as error:
+            yield SourceError(f"{error.filename or path}: {cause_of(error)}")
+            return
+
+        is_collection = any(file.role in ("stats", "lifecycle", "record") for file in listing.own)
+        if is_collection:
+            yield FolderBundle(path, listing.own, self._root)
+        for file in listing.others:
+            if is_archive_name(file.path) or (is_log_name(file.path) and not is_collection):
+                yield FileBundle(file.path, file.size, self._root, optional=True)
+        for folder in listing.folders:
+            yield from self.below(folder, (*above, identity))
