@@ -144,3 +144,8 @@ def count(amount: int, noun: str) -> str:
 
 def yes_or_no(value: bool) -> str:
     return "yes" if value else "no"
+
+
+def listed(items: list[str]) -> str:
+    """The items as in a sentence: `a, b and c`."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

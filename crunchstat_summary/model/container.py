@@ -31,6 +31,7 @@ FAILURES: frozenset[Outcome] = frozenset({"failed", "out_of_memory", "timed_out"
 UNSUCCESSFUL: frozenset[Outcome] = FAILURES | {"preempted", "cancelled"}
 UNFINISHED: frozenset[Outcome] = frozenset({"running", "waiting"})
 KILLED_EXIT_CODE = 137
+KEEP_NETWORK = "net:keep0"  # the category of `metrics` that holds the traffic with Keep
 
 
 def outcome_in_words(outcome: str) -> str:

@@ -4,6 +4,9 @@ from dataclasses import dataclass, field, replace
 
 from ..units import MIB
 
+_KEEPSTORE_BYTES, _BUFFER_BYTES = 220 * MIB, 64 * MIB
+_USABLE_PERCENT = 95  # of an instance's RAM
+
 
 @dataclass(frozen=True, kw_only=True)
 class Gpu:
@@ -60,3 +63,18 @@ class Cluster:
         """These settings, with every one that `other` doesn't leave at its default."""
         defaults = vars(Cluster())
         return replace(self, **{k: v for k, v in vars(other).items() if v != defaults[k]})
+
+    def needed_ram(self, request: Request) -> int:
+        """The RAM that an instance needs for a request, by the dispatcher's integer arithmetic."""
+        overhead = self._overhead(request.vcpus, request.keep_cache_ram_bytes)
+        return (request.ram_bytes + overhead) * 100 // _USABLE_PERCENT
+
+    def largest_ram(self, instance_ram_bytes: int, vcpus: int, keep_cache_ram_bytes: int) -> int:
+        """The most RAM, in whole MiB, that a request can name and still fit the instance."""
+        usable = ((instance_ram_bytes + 1) * _USABLE_PERCENT - 1) // 100
+        return max(usable - self._overhead(vcpus, keep_cache_ram_bytes), 0) // MIB * MIB
+
+    def _overhead(self, vcpus: int, keep_cache_ram_bytes: int) -> int:
+        buffers = self.keep_buffers_per_vcpu * vcpus
+        keepstore = _KEEPSTORE_BYTES + buffers * _BUFFER_BYTES * 11 // 10 if buffers else 0
+        return keep_cache_ram_bytes + self.reserve_extra_ram_bytes + keepstore
