@@ -27,6 +27,7 @@ Code = Literal[
     "stats-missing",
 ]
 Severity = Literal["error", "warning", "info"]
+Group = Literal["failure", "saving", "risk", "note"]
 
 
 def total_gain(savings: Iterable[float | None]) -> float | None:
@@ -76,12 +77,17 @@ class Recommendation:
         "RAM saved", gib_hours, "Requested MiB x run time, before less after.")
     evidence: list[str] = nested("Evidence", "What it rests on, a sentence each.", list)
 
+    @property
+    def caveat(self) -> str:
+        """The words to add to a statement of this advice, where it rests on few containers."""
+        return " (tentative)" if self.tentative else ""
+
 
 @dataclass(kw_only=True)
 class Finding:
     """Something about a step that is worth acting on."""
 
-    code: Code = figure("Code", str, "The kind of finding.", "stats-missing")
+    code: str = figure("Code", str, "The kind of finding.", "stats-missing")
     severity: Severity = figure(
         "Severity", str, "`error` for failures, `warning` for waste and risk, else `info`.", "info")
     step: str = figure("Step", str, "The step that it is about.", "")
@@ -89,3 +95,5 @@ class Finding:
     workflow: str | None = figure("Workflow", str, "That step's workflow.")
     saving: float | None = figure(
         "Saving", rough_money, "That of the step's recommendation, which its findings share.")
+    title: str = figure("Title", str, "The kind of finding, in a few words.", "")
+    group: Group | None = figure("Group", str, "`failure`, `saving`, `risk` or `note`.")
