@@ -30,7 +30,6 @@ class Engine:
 
     format: str | None  # the `--format` that prints its settings
     write_size: Callable[[int], str]  # bytes, as the value of a setting
-    size_unit: str | None = None  # the unit that such a value leaves unsaid
     cores: Setting
     ram: Setting
     tmp: Setting | None = None
@@ -60,7 +59,6 @@ class Engine:
 CWL = Engine(
     format="cwl",
     write_size=lambda size_bytes: str(mebibytes(size_bytes)),
-    size_unit="MiB",
     cores=Setting("coresMin", "ResourceRequirement"),
     ram=Setting("ramMin", "ResourceRequirement"),
     tmp=Setting("tmpdirMin", "ResourceRequirement"),

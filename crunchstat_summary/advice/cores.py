@@ -4,7 +4,7 @@ from itertools import count
 
 from ..model.container import Container
 from . import thresholds
-from .sizes import Cohort
+from .sizes import SizeGroup
 
 
 def slowdown(container: Container, cores: int) -> float:
@@ -26,27 +26,35 @@ def _fewest_cores(container: Container) -> int:
 
 
 def is_uncapped(container: Container) -> bool:
-    """It used more than it asked for, as it can where the runtime sets no CPU limit."""
+    """Whether it used more than it asked for, as it can where the runtime sets no CPU limit."""
     used, asked = container.cpu_mean_cores or 0, container.vcpus_requested
     return asked is not None and used > asked * thresholds.UNCAPPED_FACTOR
 
 
 def is_saturated(container: Container) -> bool:
-    """One core that is always busy is just a serial program."""
+    """Whether it kept all its cores busy. One busy core is only a serial program."""
     used, asked = container.cpu_mean_cores or 0, container.vcpus_requested or 0
     return is_uncapped(container) or (asked > 1 and used >= thresholds.SATURATED_SHARE * asked)
 
 
 def is_serial(container: Container) -> bool:
-    is_busy = (container.cpu_mean_cores or 0) >= thresholds.SERIAL_MEAN_CORES
-    return is_busy and (container.cpu_peak_cores or 0) <= thresholds.SERIAL_PEAK_CORES
+    """Whether it kept one core busy, and is known never to have used much more."""
+    mean, peak = container.cpu_mean_cores or 0, container.cpu_peak_cores
+    is_busy = mean >= thresholds.SERIAL_MEAN_CORES
+    return is_busy and peak is not None and peak <= thresholds.SERIAL_PEAK_CORES
 
 
-def advise_cores(cohort: Cohort) -> int | None:
-    current = cohort.first.vcpus_requested
-    if not any(one.cpu_profile for one in cohort.witnesses):
+def can_size_cores(group: SizeGroup) -> bool:
+    """Whether there is a CPU series to replay."""
+    return any(one.cpu_profile for one in group.witnesses)
+
+
+def advise_cores(group: SizeGroup) -> int | None:
+    """The cores to request: the present number, where there is nothing to size them by."""
+    current = group.first.vcpus_requested
+    if not can_size_cores(group):
         return current
-    advised = max(map(_fewest_cores, cohort.members))
-    if current and any(map(is_uncapped, cohort.witnesses)):
-        return max(advised, *(round(one.cpu_mean_cores or 0) for one in cohort.witnesses))
-    return advised if cohort.may_shrink else max(advised, current or 0)
+    advised = max(map(_fewest_cores, group.members))
+    if current and any(map(is_uncapped, group.witnesses)):
+        return max(advised, *(round(one.cpu_mean_cores or 0) for one in group.witnesses))
+    return advised if group.may_shrink else max(advised, current or 0)

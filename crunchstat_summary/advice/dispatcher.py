@@ -5,10 +5,7 @@ from functools import lru_cache
 
 from ..model.container import Container
 from ..model.machines import Cluster, Gpu, InstanceType, Request
-from ..units import GIB, MIB
-
-_KEEPSTORE_BYTES, _BUFFER_BYTES = 220 * MIB, 64 * MIB
-_USABLE_PERCENT = 95
+from ..units import GIB
 
 
 def default_keep_cache(ram_bytes: int) -> int:
@@ -30,31 +27,14 @@ def request_of(container: Container, vcpus: int, ram_bytes: int) -> Request:
     )
 
 
-def _overhead(vcpus: int, keep_cache_ram_bytes: int, cluster: Cluster) -> int:
-    buffers = cluster.keep_buffers_per_vcpu * vcpus
-    keepstore = _KEEPSTORE_BYTES + buffers * _BUFFER_BYTES * 11 // 10 if buffers else 0
-    return keep_cache_ram_bytes + cluster.reserve_extra_ram_bytes + keepstore
-
-
-def needed_ram(request: Request, cluster: Cluster) -> int:
-    overhead = _overhead(request.vcpus, request.keep_cache_ram_bytes, cluster)
-    return (request.ram_bytes + overhead) * 100 // _USABLE_PERCENT
-
-
 def needed_scratch(request: Request) -> int:
     image = request.image_bytes
     return max(request.tmp_bytes, image) + image + request.keep_cache_disk_bytes
 
 
-def largest_ram(
-    instance_ram_bytes: int, vcpus: int, keep_cache_ram_bytes: int, cluster: Cluster
-) -> int:
-    """The most RAM, in whole MiB, that a request can name and still fit the instance."""
-    usable = ((instance_ram_bytes + 1) * _USABLE_PERCENT - 1) // 100
-    return max(usable - _overhead(vcpus, keep_cache_ram_bytes, cluster), 0) // MIB * MIB
-
-
 class Dispatcher:
+    """A cluster's choice among the instance types on its price list."""
+
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
         self._preferred = sorted(
@@ -93,7 +73,7 @@ class Dispatcher:
     def _fits(self, kind: InstanceType, request: Request) -> bool:
         return (
             (kind.vcpus or 0) >= request.vcpus
-            and (kind.ram_bytes or 0) >= needed_ram(request, self.cluster)
+            and (kind.ram_bytes or 0) >= self.cluster.needed_ram(request)
             and (kind.scratch_bytes is None or kind.scratch_bytes >= needed_scratch(request))
             and kind.preemptible == request.preemptible
             and _has_gpus(kind.gpu, request.gpu)

@@ -7,7 +7,7 @@ from ..errors import UsageError
 from ..model.container import Container
 from ..units import round_up
 from . import thresholds
-from .sizes import Cohort, is_witness
+from .sizes import SizeGroup, is_witness
 
 
 def recommend_ram(peak_bytes: Iterable[float]) -> int:
@@ -34,7 +34,7 @@ def is_swapping(container: Container) -> bool:
 
 
 def is_near_limit(container: Container) -> bool:
-    """Under cgroup v2 the page cache fills any limit, so a peak there means nothing."""
+    """Whether its peak came near its request. A peak that counts page cache proves nothing."""
     peak, request = container.memory_peak_bytes, container.ram_requested_bytes
     if not peak or not request or container.outcome == "out_of_memory":
         return False
@@ -46,53 +46,58 @@ def _demand(container: Container) -> int:
     return (container.memory_peak_bytes or 0) + swapped
 
 
-def advise_ram(cohort: Cohort) -> int | None:
-    current = cohort.first.ram_requested_bytes
-    measured = [one for one in cohort.witnesses if one.memory_peak_bytes is not None]
-    if not measured and not cohort.out_of_memory:
+def can_size_ram(group: SizeGroup) -> bool:
+    return any(one.memory_peak_bytes is not None for one in group.witnesses)
+
+
+def advise_ram(group: SizeGroup) -> int | None:
+    """The RAM to request: the present amount, where there is nothing to size it by."""
+    current = group.first.ram_requested_bytes
+    measured = [one for one in group.witnesses if one.memory_peak_bytes is not None]
+    if not measured and not group.out_of_memory:
         return current
 
     advised = recommend_ram(map(_demand, measured)) if measured else 0
     # Others show only a lower bound of their need, which counts when it is above the rest.
     highest = max(
-        map(_demand, (one for one in cohort.members if one.outcome != "out_of_memory")), default=0
+        map(_demand, (one for one in group.members if one.outcome != "out_of_memory")), default=0
     )
     if highest > max(map(_demand, measured), default=0):
         advised = recommend_ram([*map(_demand, measured), highest])
-    is_tight = any(is_near_limit(one) or is_swapping(one) for one in cohort.members)
+    is_tight = any(is_near_limit(one) or is_swapping(one) for one in group.members)
     if not is_tight:
         sufficient = [one.ram_requested_bytes or advised for one in measured]
         advised = min(advised, max(sufficient, default=advised))
-    if cohort.first.is_runner:
+    if group.first.is_runner:
         advised = max(advised, min(filter(None, [thresholds.RUNNER_RAM_BYTES, current])))
-    if is_tight or not cohort.may_shrink:
+    if is_tight or not group.may_shrink:
         advised = max(advised, current or 0)
     floors = [
         highest,
-        _earlier_need(cohort, measured),
-        *(_after_kill(killed, cohort) for killed in cohort.out_of_memory),
+        _earlier_need(group, measured),
+        *(_after_kill(killed, group) for killed in group.out_of_memory),
     ]
     return advised if advised >= max(floors) else round_up(max(floors), thresholds.RAM_STEP_BYTES)
 
 
-def _earlier_need(cohort: Cohort, measured: list[Container]) -> int:
-    """Runs under another request can stop a cut. They can't call for more than has done since."""
-    if not cohort.earlier:
+def _earlier_need(group: SizeGroup, measured: list[Container]) -> int:
+    """The RAM that runs under an earlier request call for, up to what has sufficed since."""
+    if not group.earlier:
         return 0
-    need = recommend_ram(map(_demand, [*measured, *cohort.earlier]))
-    return min(need, cohort.first.ram_requested_bytes or need)
+    need = recommend_ram(map(_demand, [*measured, *group.earlier]))
+    return min(need, group.first.ram_requested_bytes or need)
 
 
-def shown_need(killed: Container, cohort: Cohort) -> Container | None:
+def shown_need(killed: Container, group: SizeGroup) -> Container | None:
     """The retry that succeeded, if its peak accounts for the kill."""
-    retry, limit = cohort.last_retry(killed), killed.ram_requested_bytes or 0
+    retry, limit = group.last_retry(killed), killed.ram_requested_bytes or 0
     if not retry or not is_witness(retry):
         return None
     return retry if _demand(retry) >= thresholds.RAM_NEAR_LIMIT_SHARE * limit else None
 
 
-def _after_kill(killed: Container, cohort: Cohort) -> int:
+def _after_kill(killed: Container, group: SizeGroup) -> int:
     failed_at = max(killed.ram_requested_bytes or 0, killed.memory_peak_bytes or 0)
-    if shown_need(killed, cohort):
+    if shown_need(killed, group):
         return failed_at + thresholds.RAM_STEP_BYTES
     return math.ceil(thresholds.OUT_OF_MEMORY_FACTOR * failed_at)

@@ -1,6 +1,6 @@
 import pytest
 
-from crunchstat_summary.advice.dispatcher import Dispatcher, largest_ram, needed_ram, needed_scratch
+from crunchstat_summary.advice.dispatcher import Dispatcher, needed_scratch
 from crunchstat_summary.model.machines import Cluster, Request
 from crunchstat_summary.readers.arvados.machines import parse_price_list
 from crunchstat_summary.readers.arvados.records import parse_container
@@ -42,14 +42,14 @@ def test_worked_examples(vcpus, ram, cache, tmp, manifest, need_ram, need_scratc
     request = Request(
         vcpus=vcpus, ram_bytes=ram * GiB, tmp_bytes=tmp * GiB, image_bytes=image, **cache
     )
-    assert needed_ram(request, Cluster()) == need_ram
+    assert Cluster().needed_ram(request) == need_ram
     assert needed_scratch(request) == need_scratch
     assert eligible(TYPES, request) == names
 
 
 @pytest.mark.parametrize(("name", "gib", "most"), [("s", 4, 2980), ("m", 8, 6871)])
 def test_largest_request_that_fits(name, gib, most):
-    assert largest_ram(gib * GiB, 2, 0, Cluster()) == most * MiB
+    assert Cluster().largest_ram(gib * GiB, 2, 0) == most * MiB
     assert name in eligible(TYPES, Request(vcpus=2, ram_bytes=most * MiB))
     assert name not in eligible(TYPES, Request(vcpus=2, ram_bytes=(most + 1) * MiB))
 

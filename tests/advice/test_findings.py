@@ -1,9 +1,8 @@
 import re
-from typing import get_args
 
 import pytest
 
-from crunchstat_summary.model.advice import Code
+from crunchstat_summary.advice.rules import RULES
 from testdata.generator import GiB, MiB, ramp, scatter
 from tests.support.runs import LEAN, codes, report_on, write_steps
 
@@ -30,7 +29,7 @@ CASES = {
 
 
 def test_every_code_has_a_case():
-    assert {*CASES, "straggler"} == set(get_args(Code))
+    assert {*CASES, "straggler"} == set(RULES)
 
 
 @pytest.mark.parametrize("containers", [1, 3])
