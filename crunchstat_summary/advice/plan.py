@@ -198,7 +198,7 @@ class Plan:
         return 0.0 if container in self.group.spared else 1 + self._slowdown(container)
 
     def _costs(self) -> tuple[float | None, float | None]:
-        """The cost before and after: what was paid, spot discount and all, scaled by list prices."""
+        """The cost before and after: what was paid, with any discount, scaled by list prices."""
         before = after = 0.0
         for container in self._ran():
             was, then = self._current_instance(container), self._instance(container, self.advised)

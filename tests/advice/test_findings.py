@@ -2,7 +2,8 @@ import re
 
 import pytest
 
-from crunchstat_summary.advice.rules import RULES
+from crunchstat_summary.advice.rules import RULES, described
+from crunchstat_summary.model.advice import Finding
 from testdata.generator import GiB, MiB, ramp, scatter
 from tests.support.runs import LEAN, codes, report_on, write_steps
 
@@ -43,7 +44,7 @@ def test_one_finding_of_at_most_two_sentences_that_names_the_setting(tmp_path, c
         if code == "single-threaded"
         else codes(report) == [code]
     )
-    assert finding.step == "step"
+    assert (finding.step, finding.title) == ("step", RULES[code].title)
     assert 1 <= len(re.findall(r"\.(?: |$)", finding.message)) <= 2
     assert (setting if containers == 1 else setting.partition(" to ")[0]) in finding.message
 
@@ -101,6 +102,23 @@ def test_a_log_without_memory_gets_no_advice_on_memory(tmp_path):
     assert report.steps[0].recommended.ram_bytes == 32 * GiB
 
 
+@pytest.mark.parametrize(
+    ("category", "expected"),
+    [("cpu", ["stats-missing"]), ("mem", ["stats-missing"]), ("statfs", [])],
+)
+def test_what_was_not_measured_is_never_about_right(tmp_path, category, expected):
+    log = write_steps(tmp_path, LEAN) / "step" / "crunchstat.txt"
+    (log.parent / "crunch-run.txt").unlink()
+    assert report_on(tmp_path).steps[0].recommended.about_right
+    log.write_text(re.sub(rf".* {category} .*\n", "", log.read_text()))
+    report = report_on(tmp_path)
+    assert codes(report) == expected
+    for format in ("table", "markdown", "html", "cwl"):
+        text = " ".join(report.render(format).lower().split())
+        assert "about right" not in text
+        assert "least to ask for" not in text
+
+
 def test_failures_come_first_then_the_largest_saving(tmp_path):
     report = report_on(
         tmp_path,
@@ -129,3 +147,9 @@ def test_text_says_nothing_of_a_short_run_unless_it_failed(tmp_path):
     assert "#!! step It got killed" in report_on(tmp_path / "b", short.but(exit_code=137)).render(
         "text"
     )
+
+
+def test_a_finding_of_an_earlier_release_gains_its_title_and_group():
+    finding = described(Finding(code="timed-out"))
+    assert (finding.title, finding.group) == ("Timed out", "failure")
+    assert described(Finding(code="from-a-later-release")).title == "from-a-later-release"
