@@ -1,5 +1,6 @@
-"""`summarize`, and the report that it returns."""
+"""`summarize`, which takes sources through every stage to a report, and what it logs."""
 
+import logging
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
@@ -7,17 +8,21 @@ from dataclasses import replace
 from datetime import date, datetime
 from typing import NamedTuple
 
-from .assemble import arrange
-from .assemble.period import within_period
+from .assemble import assemble, assume_request
+from .assemble.runs import pool_runs, within_period
 from .errors import SourceError, UsageError
 from .load import Loaded, Options, Source, load, load_price_list
-from .messages import log_doubtful_ram, log_origins, log_price_list, log_warnings
+from .log import logger
+from .model.arithmetic import known
 from .model.container import Container
+from .model.groups import grouped
 from .model.machines import Cluster
 from .parallel import Progress
-from .readers.arvados.attempts import assume_request
 from .report import Report
-from .units import parse_end, parse_size, parse_time
+from .units import MIB, count, parse_end, parse_size, parse_time, size
+
+_LEAST_RAM_BYTES = 16 * MIB  # Docker gives no container less
+_CONTAINERS_WARNED_OF = 10
 
 Time = datetime | date | str
 
@@ -54,7 +59,8 @@ def summarize(
     for name, value in (("vcpus", vcpus), ("ram", ram_bytes), ("threads", threads)):
         if value is not None and not 1 <= value < 2**63:
             raise UsageError(f"{name} must be a positive number")
-    log_doubtful_ram(ram_bytes)
+    if ram_bytes and ram_bytes < _LEAST_RAM_BYTES:  # advice is in bare MiB, so it is an easy slip
+        logger.warning("ram is only %s: a bare number is bytes, so add M or G", size(ram_bytes))
     if not sources:
         raise UsageError("summarize needs at least one source")
     if baseline == "-" and "-" in sources:
@@ -71,7 +77,7 @@ def summarize(
     if baseline is not None and not isinstance(baseline, Report):  # first, to fail early
         baseline = _report([baseline], options, overrides)
     report = _report(sources, replace(options, since=start, until=end), overrides)
-    log_price_list(report.cluster)
+    _log_price_list(report.cluster)
     if baseline is not None:
         from .rollup.comparison import compare
 
@@ -89,26 +95,74 @@ def _time(value: Time | None, parse: Callable[[str], datetime] = parse_time) -> 
 
 def _report(sources: Sequence[Source], options: Options, overrides: _Overrides) -> Report:
     loaded = load(sources, options)
-    log_origins(loaded.origins)
-    is_as_saved = not any([*overrides, options.since, options.until, options.skip_children])
-    if loaded.document and is_as_saved:
-        report = Report.as_saved(loaded.document)
+    _log_origins(loaded)
+    saved = list(loaded.saved.values())
+    is_lone_report = len(saved) == 1 and not loaded.containers and not loaded.errors
+    if is_lone_report and not any([*overrides, options.since, options.until, options.skip_children]):
+        report = Report.as_saved(saved[0])
     else:
-        for container in loaded.containers:
-            assume_request(container, overrides.vcpus, overrides.ram_bytes)
-        cluster, prices = loaded.cluster, overrides.prices
-        cluster = cluster.updated(prices) if cluster and prices else cluster or prices
-        errors = [*loaded.errors, *dict.fromkeys(loaded.saved_errors)]
-        report = Report(_selected(loaded, options), cluster, errors, overrides.at)
-    report.has_unread_sources = bool(loaded.errors)
-    log_warnings(report)
+        missed_earlier = dict.fromkeys(error for one in saved for error in one.errors)
+        report = Report(
+            _containers(loaded, options, overrides),
+            _cluster(loaded, overrides.prices),
+            [*loaded.errors, *missed_earlier],
+            overrides.at,
+        )
+        report.has_unread_sources = bool(loaded.errors)
+    _log_warnings(report)
     return report
 
 
-def _selected(loaded: Loaded, options: Options) -> list[Container]:
-    if not loaded.containers:
+def _containers(loaded: Loaded, options: Options, overrides: _Overrides) -> list[Container]:
+    saved = {location: report.containers for location, report in loaded.saved.items()}
+    if not (containers := pool_runs(loaded.containers, saved)):
         raise SourceError("\n".join(loaded.errors) or "the sources hold no log")
-    containers = arrange(within_period(loaded.containers, options.since, options.until))
-    if not containers:
+    for container in containers:
+        assume_request(container, overrides.vcpus, overrides.ram_bytes)
+    if not (containers := assemble(within_period(containers, options.since, options.until))):
         raise SourceError("\n".join([*loaded.errors, "no run began in the given period"]))
     return [one for one in containers if not (options.skip_children and one.parent_step)]
+
+
+def _cluster(loaded: Loaded, prices: Cluster | None) -> Cluster | None:
+    """The settings of the first source that has prices, under those that the caller gave."""
+    clusters = known([loaded.cluster, *(report.cluster for report in loaded.saved.values())])
+    cluster = max(clusters, key=lambda one: bool(one.instance_types), default=None)
+    return cluster.updated(prices) if cluster and prices else cluster or prices
+
+
+def _log_origins(loaded: Loaded) -> None:
+    origins = grouped(loaded.containers, lambda one: one.run or one.location or one.name)
+    origins |= {f"the saved report {path}": one.containers for path, one in loaded.saved.items()}
+    for origin, containers in origins.items():
+        logger.info("read %s from %s", count(len(containers), "container"), origin)
+        if logger.isEnabledFor(logging.DEBUG):
+            for container in containers:
+                logger.debug("%s", _described(container))
+
+
+def _described(container: Container) -> str:
+    facts = [container.uuid, container.location]
+    if container.log_bytes is not None:
+        facts.append(f"{size(container.log_bytes)} of logs")
+    if container.skipped_lines:
+        facts.append(count(container.skipped_lines, "skipped line"))
+    return ", ".join([f"{container.name}: attempt {container.attempt}", *filter(None, facts)])
+
+
+def _log_price_list(cluster: Cluster | None) -> None:
+    if cluster and cluster.instance_types:
+        logger.info("the price list has %s", count(len(cluster.instance_types), "instance type"))
+    else:
+        logger.info("there is no price list, so savings are not in dollars")
+
+
+def _log_warnings(report: Report) -> None:
+    for error in report.errors:
+        logger.warning("%s", error)
+    troubled = [container for container in report.containers if container.warnings]
+    for container in troubled[:_CONTAINERS_WARNED_OF]:
+        for warning in container.located_warnings():
+            logger.warning("%s", warning)
+    if rest := troubled[_CONTAINERS_WARNED_OF:]:
+        logger.warning("the JSON report has warnings on %s", count(len(rest), "more container"))

@@ -1,21 +1,22 @@
-"""Sources of every kind to one list of containers."""
+"""Sources of every kind, read together."""
 
 import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import groupby
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any, NamedTuple
 
 from .errors import SourceError
 from .model.container import Container
-from .model.groups import by_run, grouped
+from .model.groups import grouped
 from .model.machines import Cluster
+from .model.results import Results
 from .parallel import Progress, read_bundles
 from .readers.arvados.machines import parse_cluster, parse_price_list
-from .readers.registry import Reading
+from .readers.result import Problem, ReadResult, joined
 from .readers.values import read_json
 from .sources.bundle import Bundle
 from .sources.compression import decompressed
@@ -24,14 +25,13 @@ from .sources.folders import find_bundles
 from .sources.ids import is_cluster_source, parse_id
 from .untrusted import redact
 
-if TYPE_CHECKING:
-    from .model.results import Results
-
 Source = str | os.PathLike[str] | IO[bytes]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
+    """What to read of the sources, and with what."""
+
     skip_children: bool = False
     since: datetime | None = None
     until: datetime | None = None
@@ -41,46 +41,73 @@ class Options:
     api: Any = None  # an SDK client, in place of one made from the usual settings
 
 
-@dataclass
+@dataclass(frozen=True)
 class Loaded:
-    containers: list[Container] = field(default_factory=list)
+    """All that the sources gave."""
+
+    containers: list[Container]
+    errors: list[str]  # a line for each source that couldn't be read
     cluster: Cluster | None = None
-    errors: list[str] = field(default_factory=list)
-    saved_errors: list[str] = field(default_factory=list)  # what saved reports had missed
-    origins: dict[str, list[Container]] = field(default_factory=dict)  # by where they were read
-    # The report that all of it came from, if there was just that one source.
-    document: "Results | None" = None
+    saved: dict[str, Results] = field(default_factory=dict)  # saved reports, by location
+
+
+class _Found(NamedTuple):
+    """What some sources turned out to be, before any log is read."""
+
+    bundles: Sequence[Bundle | SourceError]
+    cluster: Cluster | None = None
 
 
 def load(sources: Sequence[Source], options: Options) -> Loaded:
-    loaded, bundles = Loaded(), []
-    for found in _bundles(sources, options, loaded):
-        if isinstance(found, SourceError):
-            loaded.errors.append(str(found))
-        else:
-            bundles.append(found)
-    readings = read_bundles(bundles, options.threads, options.executor, options.progress)
-    _add_logs(loaded, readings)
-    _add_saved(loaded, [saved for reading in readings for saved in reading.saved])
-    loaded.errors = [redact(error) for error in dict.fromkeys(loaded.errors)]
-    return loaded
+    found = _find(sources, options)
+    items = [item for one in found for item in one.bundles]
+    errors = [str(item) for item in items if isinstance(item, SourceError)]
+    bundles = [item for item in items if not isinstance(item, SourceError)]
+    results = read_bundles(bundles, options.threads, options.executor, options.progress)
+
+    readable_runs = {one.run for result in results for one in result.containers if one.run}
+    whole = joined(_with_stand_ins(result, readable_runs) for result in results)
+    errors += [problem.message for problem in whole.problems]
+    by_source = grouped(zip(bundles, results, strict=True), lambda pair: pair[0].source)
+    for source, pairs in by_source.items():
+        if not any(result for _, result in pairs):
+            errors.append(f"{source}: it holds no log")
+    return Loaded(
+        containers=whole.containers,
+        errors=[redact(error) for error in dict.fromkeys(errors)],
+        cluster=next((one.cluster for one in found if one.cluster), None),
+        saved={redact(location): report for location, report in whole.saved.items()},
+    )
 
 
-def _bundles(
-    sources: Sequence[Source], options: Options, loaded: Loaded
-) -> Iterator[Bundle | SourceError]:
+def _with_stand_ins(result: ReadResult, readable_runs: set[str]) -> ReadResult:
+    """A log that can't be read is a row of its run, if the run has others that can."""
+
+    def is_a_row(problem: Problem) -> bool:
+        return any(one.run in readable_runs for one in problem.stand_ins)
+
+    rows = [one for problem in filter(is_a_row, result.problems) for one in problem.stand_ins]
+    problems = [problem for problem in result.problems if not is_a_row(problem)]
+    return ReadResult([*result.containers, *rows], problems, result.saved)
+
+
+def _find(sources: Sequence[Source], options: Options) -> list[_Found]:
+    """Neighbours of one kind are looked up together, since they may be parts of one thing."""
+
     def kind_of(source: Source) -> str:
         if is_cluster_source(source):
             return "id"
         return "path" if isinstance(source, str | os.PathLike) and source != "-" else "stream"
 
+    found = []
     for kind, group in groupby(sources, kind_of):
         if kind == "id":
-            yield from _on_cluster(map(str, group), options, loaded)
+            found.append(_on_cluster(map(str, group), options))
         elif kind == "path":
-            yield from find_bundles([os.fspath(path) for path in group])  # type: ignore[arg-type]
+            found.append(_Found([*find_bundles([os.fspath(path) for path in group])]))  # type: ignore[arg-type]
         else:
-            yield from map(_of_stream, group)
+            found.append(_Found([_of_stream(stream) for stream in group]))
+    return found
 
 
 def _of_stream(stream: Source) -> Bundle | SourceError:
@@ -89,87 +116,32 @@ def _of_stream(stream: Source) -> Bundle | SourceError:
     return StreamBundle(sys.stdin.buffer) if sys.stdin else SourceError("standard input is closed")
 
 
-def _on_cluster(
-    ids: Iterable[str], options: Options, loaded: Loaded
-) -> Iterator[Bundle | SourceError]:
+def _on_cluster(ids: Iterable[str], options: Options) -> _Found:
     from .sources.cluster.client import connect
-    from .sources.cluster.search import Search
+    from .sources.cluster.search import ClusterSearch
 
-    targets = []
+    targets, mistyped = [], []
     for text in ids:
         try:
             targets.append(parse_id(text))
         except SourceError as error:
-            yield error
+            mistyped.append(error)
     if not targets:
-        return
+        return _Found(mistyped)
     try:
         client = connect(options.api)
-        cluster = loaded.cluster = parse_cluster(client.config())
+        cluster = parse_cluster(client.config())
     except SourceError as error:
-        yield error
-        return
-    search = Search(
+        return _Found([*mistyped, error])
+    search = ClusterSearch(
         client, cluster.workbench_url, options.skip_children, options.since, options.until
     )
-    for target in dict.fromkeys(targets):
-        yield from search.bundles(target)
-
-
-def _add_logs(loaded: Loaded, readings: Sequence[Reading]) -> None:
-    containers = [container for reading in readings for container in reading.containers]
-    runs = by_run(containers)
-    unreadable = [entry for reading in readings for entry in reading.unreadable]
-    without_log = {id(one) for attempts, _ in unreadable for one in attempts}
-    alive = {one.run for one in containers if one.run and id(one) not in without_log}
-    loaded.errors += [error for reading in readings for error in reading.errors]
-    loaded.errors += [error for attempts, error in unreadable if attempts[0].run not in alive]
-    barren = [run for reading in readings for run in reading.passed_over if run not in runs]
-    loaded.errors += [f"{run}: it holds no log" for run in barren]
-    kept = [one for one in containers if id(one) not in without_log or one.run in alive]
-    loaded.containers += kept
-    loaded.origins |= grouped(kept, lambda one: one.run or one.location or one.name)
-    for members in runs.values():
-        # One collection is no workflow: `crunchstat-summary steps/*` is a single run.
-        if not members[0].request_uuid and len({one.location for one in members}) == 1:
-            for container in members:
-                container.run = None
-
-
-def _add_saved(loaded: Loaded, saved: Sequence[tuple[str, bytes]]) -> None:
-    if not saved:
-        return
-    from .readers.saved import parse_report
-
-    is_alone = len(saved) == 1 and not loaded.containers and not loaded.errors
-    for location, text in saved:
-        try:
-            document = parse_report(text)
-        except SourceError as error:
-            loaded.errors.append(f"{location}: {error}")
-            continue
-        if is_alone:
-            loaded.document = document
-        else:
-            _tell_runs_apart(document.containers, redact(location))
-        loaded.containers += document.containers
-        loaded.origins[f"the saved report {redact(location)}"] = document.containers
-        loaded.saved_errors += document.workflow.errors
-        if not (loaded.cluster and loaded.cluster.instance_types):
-            loaded.cluster = document.cluster or loaded.cluster
-
-
-def _tell_runs_apart(containers: Sequence[Container], report: str) -> None:
-    """Reports saved at different times may each have had a run in a folder of the same name."""
-    runs = {container.run for container in containers}
-    for container in containers:
-        if not container.request_uuid and (container.run or len(containers) > 1):
-            container.run = report if len(runs) == 1 else f"{report}:{container.run}"
+    bundles = [bundle for target in dict.fromkeys(targets) for bundle in search.bundles(target)]
+    return _Found([*mistyped, *bundles], cluster)
 
 
 def load_price_list(path: str | os.PathLike[str]) -> Cluster:
     try:
-        chunks = decompressed(file_chunks(os.fspath(path), lambda size: None))
-        return parse_price_list(read_json(chunks))
+        return parse_price_list(read_json(decompressed(file_chunks(os.fspath(path)))))
     except SourceError as error:
         raise SourceError(redact(f"{os.fspath(path)}: {error}")) from None

@@ -1,4 +1,4 @@
-"""Spreading bundles over processes, threads or a caller's executor."""
+"""Every process and thread: bundles spread over workers, and a long file over two cores."""
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -6,21 +6,36 @@ from contextlib import ExitStack
 
 from .errors import SourceError
 from .log import logger
-from .processes import map_on_two_cores, process_pool, usable_cores
-from .readers.registry import Reading, read_bundle
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import suppress
+from itertools import chain, islice
+from typing import TypeVar
+
+from .readers.registry import read_bundle
+from .readers.result import ReadResult
 from .sources.bundle import Bundle
 from .units import MIB
 from .version import __version__
 
 Progress = Callable[[int, int | None], object]  # bytes read so far, and in all if known
 Batch = dict[int, Bundle]  # by position among all bundles
-Readings = dict[int, Reading]
+BatchResults = dict[int, ReadResult]
+Result = TypeVar("Result")
 
 DEFAULT_FETCH_THREADS = 8
 DEFAULT_PROCESSES = 4  # each takes memory of its own
 _WORTH_PROCESSES = 16 * MIB
 _BATCH_LOAD = 16 * MIB
 _BUNDLE_OVERHEAD = MIB // 2  # the shortest log takes as long as this much of a long one
+_BLOCKS_ALONE = 4  # a shorter file is done before a process would pay
+_HELPER_BACKLOG = 2
+_MOST_AHEAD = 3
 
 
 def read_bundles(
@@ -28,11 +43,11 @@ def read_bundles(
     threads: int | None = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
-) -> list[Reading]:
-    """A reading for each bundle, in order, whichever workers made it."""
+) -> list[ReadResult]:
+    """A result for each bundle, in order, whichever workers made it."""
     cores = min(threads or DEFAULT_PROCESSES, usable_cores())
     meter = _Meter(bundles, progress)
-    readings: Readings = {}
+    results: BatchResults = {}
     with ExitStack() as stack:
         pending = [
             (_submit(workers, batch, stack), batch)
@@ -41,7 +56,7 @@ def read_bundles(
         elsewhere = {position for _, batch in pending for position in batch}
         for position, bundle in enumerate(bundles):
             if position not in elsewhere:
-                readings[position] = read_bundle(
+                results[position] = read_bundle(
                     bundle, meter.advance, map_on_two_cores if cores > 1 and not pending else map
                 )
                 meter.finish([bundle])
@@ -51,9 +66,9 @@ def read_bundles(
             if trouble and trouble not in troubles:
                 logger.warning("%s, so its logs are read here", trouble)
                 troubles.add(trouble)
-            readings |= found
+            results |= found
             meter.finish(list(batch.values()))
-    return [readings[position] for position in range(len(bundles))]
+    return [results[position] for position in range(len(bundles))]
 
 
 def _assignments(
@@ -97,16 +112,16 @@ def _batches(bundles: Batch, cores: int) -> Iterator[Batch]:
         yield batch
 
 
-def _read_batch(batch: Batch) -> Readings:
+def _read_batch(batch: Batch) -> BatchResults:
     return {position: read_bundle(bundle) for position, bundle in batch.items()}
 
 
-def _work(batch: Batch, version: str) -> Readings | None:
+def _work(batch: Batch, version: str) -> BatchResults | None:
     """What a worker runs. Another release might count differently, so it declines."""
     return _read_batch(batch) if version == __version__ else None
 
 
-def _submit(workers: Executor, batch: Batch, stack: ExitStack) -> Future[Readings | None]:
+def _submit(workers: Executor, batch: Batch, stack: ExitStack) -> Future[BatchResults | None]:
     try:
         future = workers.submit(_work, batch, __version__)
     except (RuntimeError, OSError) as error:  # it broke or was shut down, or fork failed
@@ -117,27 +132,29 @@ def _submit(workers: Executor, batch: Batch, stack: ExitStack) -> Future[Reading
 
 
 def _result(
-    future: Future[Readings | None], batch: Batch, is_foreign: bool
-) -> tuple[Readings, str | None]:
-    """The batch's readings, and why the worker's wouldn't do, if they had to be made here."""
+    future: Future[BatchResults | None], batch: Batch, is_foreign: bool
+) -> tuple[BatchResults, str | None]:
+    """The batch's results, and why the worker's wouldn't do, if they had to be made here."""
     try:
-        readings = future.result()
+        results = future.result()
     except SourceError as error:
         return _read_batch(batch), f"a worker can't read from the cluster ({error})"
     except Exception as error:  # bad input never raises, so this is a lost worker
         return _read_batch(batch), f"a worker failed ({type(error).__name__})"
-    if readings is None:
+    if results is None:
         return _read_batch(batch), f"a worker doesn't run release {__version__}"
     if not is_foreign:
-        return readings, None
+        return results, None
     # Only a second look tells a bad file from one that another machine can't see.
-    doubted = {n: one for n, one in batch.items() if one.kind == "local" and readings[n].faults}
+    doubted = {n: one for n, one in batch.items() if one.kind == "local" and results[n].problems}
     again = _read_batch(doubted)
-    is_blind = any(again[n].faults != readings[n].faults for n in again)
-    return readings | again, "a worker can't read the same files" if is_blind else None
+    is_blind = any(again[n].problems != results[n].problems for n in again)
+    return results | again, "a worker can't read the same files" if is_blind else None
 
 
 class _Meter:
+    """Tells `progress` of the bytes read so far."""
+
     def __init__(self, bundles: Sequence[Bundle], progress: Progress | None) -> None:
         sizes = [bundle.size for bundle in bundles]
         self._total = None if None in sizes else sum(filter(None, sizes))
@@ -152,3 +169,90 @@ class _Meter:
         self._finished += sum(bundle.size or self._current for bundle in bundles)
         self._current = 0
         self._progress(self._finished, self._total)
+
+
+def map_on_two_cores(scan: Callable[[bytes], Result], blocks: Iterable[bytes]) -> Iterator[Result]:
+    """Like `map`, but a second process takes some of the blocks of a long file."""
+    rest = iter(blocks)
+    yield from map(scan, islice(rest, _BLOCKS_ALONE))
+    if (following := next(rest, None)) is None:
+        return
+    rest = chain([following], rest)
+    if helper := process_pool(1):
+        with helper:
+            yield from _shared_with(helper, scan, rest)
+    else:
+        yield from map(scan, rest)
+
+
+def _shared_with(
+    helper: Executor, scan: Callable[[bytes], Result], blocks: Iterator[bytes]
+) -> Iterator[Result]:
+    ahead: deque[Result | tuple[Future[Result], bytes]] = deque()
+
+    def is_pending(entry: Result | tuple[Future[Result], bytes]) -> bool:
+        return isinstance(entry, tuple) and not entry[0].done()
+
+    def oldest() -> Result:
+        if not isinstance(entry := ahead.popleft(), tuple):
+            return entry
+        try:
+            return entry[0].result()
+        except BrokenExecutor:
+            return scan(entry[1])
+
+    for block in blocks:
+        future = None
+        if sum(map(is_pending, ahead)) < _HELPER_BACKLOG:
+            with suppress(BrokenExecutor, OSError):
+                future = helper.submit(scan, block)
+        ahead.append((future, block) if future else scan(block))
+        while ahead and (len(ahead) > _MOST_AHEAD or not is_pending(ahead[0])):
+            yield oldest()
+    while ahead:
+        yield oldest()
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def process_pool(size: int) -> Executor | None:
+    """A pool, or None where starting processes could hang or run our caller again."""
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    if multiprocessing.current_process().daemon:
+        return None
+    if sys.platform == "linux" and threading.active_count() == 1:
+        method = "fork"
+    elif _is_our_command():
+        method = "spawn"  # it imports the main module again, which our own command allows
+    else:
+        return None
+    try:
+        return ProcessPoolExecutor(size, multiprocessing.get_context(method), _start_worker)
+    except (OSError, NotImplementedError):  # no shared memory for its locks
+        return None
+
+
+def _is_our_command() -> bool:
+    folder, program = os.path.split(sys.argv[0])
+    is_module = program == "__main__.py" and os.path.basename(folder) == __package__
+    return is_module or program.removesuffix(".exe") == "crunchstat-summary"
+
+
+def _start_worker() -> None:
+    """Let Ctrl-C end the worker without a traceback, and never outlive the parent."""
+    import multiprocessing
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if parent := multiprocessing.parent_process():
+
+        def follow() -> None:
+            parent.join()
+            os._exit(1)
+
+        threading.Thread(target=follow, daemon=True).start()
+
+

@@ -12,14 +12,13 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
 
-from .assemble import arrange
+from .assemble import assemble
 from .errors import SourceError
 from .load import Options, load
 from .log import logger
-from .model.container import Container
+from .model.container import Container, Metric
 from .model.machines import Cluster
 from .reader import CollectionReader
-from .readers.arvados.attempts import located_warnings
 from .readers.arvados.machines import parse_cluster
 from .readers.registry import read_bundle
 from .report import Report
@@ -27,10 +26,10 @@ from .reports import render, text
 from .sources.bundle import Bundle
 from .sources.cluster.client import Client, connect
 from .sources.cluster.remote import RemoteBundle
-from .sources.cluster.search import Search
+from .sources.cluster.search import ClusterSearch
 from .sources.cluster.stored import StoredLog
 from .sources.ids import ClusterId, parse_id
-from .sources.lines import LinesBundle
+from .sources.file import LinesBundle
 from .untrusted import clean
 
 __all__ = [
@@ -42,7 +41,7 @@ __all__ = [
 ]
 
 _Formatted = TypeVar("_Formatted")
-_Table = defaultdict[str, defaultdict[str, float]]
+_Figures = defaultdict[str, defaultdict[str, float]]
 
 
 class _Summarizer(ABC):
@@ -78,7 +77,7 @@ class _Summarizer(ABC):
     def _warnings(self, summary: Report) -> Iterator[str]:
         yield from summary.errors
         for container in summary.containers:
-            yield from located_warnings(container)
+            yield from container.located_warnings()
 
 
 class Summarizer(_Summarizer):
@@ -104,13 +103,13 @@ class Summarizer(_Summarizer):
         return text.elapsed_time(self._latest) if self._latest.metrics else ""
 
     @cached_property
-    def stats_max(self) -> _Table:
+    def stats_max(self) -> _Figures:
         """`[category][metric]`, and `[category][metric + "__rate"]`; 0 for what is missing."""
-        return self._table({"": "max", "__rate": "max_rate"})
+        return self._table(lambda metric: {"": metric.max, "__rate": metric.max_rate})
 
     @cached_property
-    def job_tot(self) -> _Table:
-        return self._table({"": "total"})
+    def job_tot(self) -> _Figures:
+        return self._table(lambda metric: {"": metric.total})
 
     def _recommend_gen(self, recommendformat: Callable[[str], _Formatted]) -> Iterator[_Formatted]:
         return map(recommendformat, text.notes(self._summary))
@@ -119,12 +118,12 @@ class Summarizer(_Summarizer):
     def _latest(self) -> Container:
         return self._summary.containers[-1]
 
-    def _table(self, keys: Mapping[str, str]) -> _Table:
-        table: _Table = defaultdict(lambda: defaultdict(int))
+    def _table(self, by_suffix: Callable[[Metric], Mapping[str, float | None]]) -> _Figures:
+        table: _Figures = defaultdict(lambda: defaultdict(int))
         for category, metrics in self._latest.metrics.items():
             for name, metric in metrics.items():
-                for suffix, key in keys.items():
-                    if (value := getattr(metric, key)) is not None:
+                for suffix, value in by_suffix(metric).items():
+                    if value is not None:
                         table[category][name + suffix] = value
         return table
 
@@ -177,14 +176,14 @@ class ContainerRequestSummarizer(Summarizer):
                 RemoteBundle(name=name, request=record, latest=latest, log=log), name
             )
         cluster = _cluster_of(client)
-        bundle = Search(client, cluster.workbench_url).alone(record, log)
+        bundle = ClusterSearch(client, cluster.workbench_url).alone(record, log)
         return _summary_of(replace(bundle, name=name), name, cluster)
 
     def _warnings(self, summary: Report) -> Iterator[str]:
         """A runner reports on every step, so only a loss is worth a line in its log."""
         for container in summary.containers:
             if container.partial:
-                yield from located_warnings(container)
+                yield from container.located_warnings()
 
 
 class ContainerRequestTreeSummarizer(_Summarizer):
@@ -211,10 +210,11 @@ class ContainerRequestTreeSummarizer(_Summarizer):
             raise SourceError("\n".join(loaded.errors))
         top = loaded.containers[0]
         self.label = self.label or top.name
-        for container in loaded.containers:
-            if container.request_uuid == top.request_uuid:
-                container.name = clean(self.label)
-        return Report(arrange(loaded.containers), loaded.cluster, loaded.errors)
+        containers = [
+            replace(one, name=clean(self.label)) if one.request_uuid == top.request_uuid else one
+            for one in loaded.containers
+        ]
+        return Report(assemble(containers), loaded.cluster, loaded.errors)
 
 
 def NewSummarizer(
@@ -239,7 +239,9 @@ def _cluster_of(client: Client | None) -> Cluster:
 
 def _summary_of(bundle: Bundle, name: str, cluster: Cluster | None = None) -> Report:
     """What is no log gives `(no report generated)` and a warning, as programs expect."""
-    containers = read_bundle(bundle).containers or [
+    result = read_bundle(bundle)
+    stand_ins = [one for problem in result.problems for one in problem.stand_ins]
+    containers = [*result.containers, *stand_ins] or [
         Container(name=clean(name), step=clean(name), warnings=["it holds no log"])
     ]
-    return Report(arrange(containers), cluster)
+    return Report(assemble(containers), cluster)

@@ -1,25 +1,51 @@
-"""The containers of all sources as one list: each once, and in its place."""
+"""The containers of all sources as one list: each once, and in its place.
+
+A reader knows one log. What only the containers together can tell is filled in here, and no
+later stage changes a container.
+"""
 
 import os
 from collections.abc import Hashable, Sequence
 
 from ..model.container import Container
 from ..model.groups import by_run, grouped
+from ..readers.arvados.outcome import Ending, in_light_of_memory
 from .runs import name_workflows
 from .steps import join_scatters, name_steps
 
 
-def arrange(containers: Sequence[Container]) -> list[Container]:
+def assemble(containers: Sequence[Container]) -> list[Container]:
     """Each container once, with its workflow, step and attempt number filled in."""
     for run in by_run(containers).values():
         _inherit_reuse(run)
-        name_steps(run)
+        name_steps([one for one in run if not one.step_is_given])
     name_workflows(containers)  # while a run still has the steps that it shares with another
     for workflow in grouped(containers, lambda one: one.workflow).values():
-        join_scatters(workflow)
+        join_scatters([one for one in workflow if not one.step_is_given])
     kept = [min(copies, key=_preference) for copies in grouped(containers, _identity).values()]
     _continue_attempts(kept)
     return kept
+
+
+def assume_request(container: Container, vcpus: int | None, ram_bytes: int | None) -> None:
+    """Fill in the request where the log lacks it. That may show why the container was killed."""
+    container.vcpus_requested = container.vcpus_requested or vcpus
+    if ram_bytes and not container.ram_requested_bytes:
+        container.ram_requested_bytes = ram_bytes
+        container.outcome, container.cause, _ = in_light_of_memory(
+            Ending(container.outcome, container.cause),
+            container.exit_code,
+            container.memory_peak_bytes,
+            ram_bytes,
+        )
+
+
+def _identity(container: Container) -> Hashable:
+    """What two copies of one container have in common."""
+    if container.uuid or container.request_uuid:
+        return container.uuid or container.request_uuid
+    place = os.path.abspath(container.location or container.name)
+    return place, container.name, container.attempt, container.started_at, container.cpu_seconds
 
 
 def _preference(copy: Container) -> tuple[bool, ...]:
@@ -28,7 +54,7 @@ def _preference(copy: Container) -> tuple[bool, ...]:
 
 
 def _inherit_reuse(run: list[Container]) -> None:
-    """The steps below a reused runner are those of the earlier run, and weren't paid for now."""
+    """Mark the steps below a reused runner, which are an earlier run's and weren't paid for now."""
     children = grouped(run, lambda one: one.parent_uuid)
     copies = grouped(run, lambda one: one.uuid)
     pending = [uuid for uuid in children if uuid and uuid in copies]
@@ -39,15 +65,8 @@ def _inherit_reuse(run: list[Container]) -> None:
                 pending += filter(None, [child.uuid])
 
 
-def _identity(container: Container) -> Hashable:
-    if container.uuid or container.request_uuid:
-        return container.uuid or container.request_uuid
-    place = os.path.abspath(container.location or container.name)
-    return place, container.attempt, container.started_at, container.cpu_seconds
-
-
 def _continue_attempts(containers: Sequence[Container]) -> None:
-    """A resubmitted request counts on from the one that it replaces."""
+    """Number a resubmitted request's attempts on from those of the one that it replaces."""
     requests = grouped(containers, lambda one: one.request_uuid)
     successor = {one.request_uuid: one.resubmitted_as for one in containers if one.resubmitted_as}
     for uuid in successor.keys() - successor.values():

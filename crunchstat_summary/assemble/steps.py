@@ -11,24 +11,28 @@ _SCATTER_SUFFIX = re.compile(r"(.+)_([2-9]|[1-9]\d+)", re.ASCII)
 
 
 def name_steps(run: list[Container]) -> None:
-    """Level by level: names are grouped only beside each other, under one parent step."""
+    """Fill in each container's step and parent. Names are grouped only under one parent step."""
     parents = _parents(run)
-    children = grouped(run, lambda one: id(parents[id(one)]))
+    # These hold positions in `run`, since the containers change on the way.
+    children = grouped(range(len(run)), parents.__getitem__)
     taken: set[str] = set()
-    levels: list[tuple[str | None, list[Container]]] = [(None, children.get(id(None), []))]
+    levels: list[tuple[str | None, list[int]]] = [(None, children.get(None, []))]
     for parent_step, siblings in levels:
-        for name, members in _scatters(siblings).items():
+        for name, members in _scatters(run, siblings).items():
             step = f"{parent_step}/{name}" if name in taken else name
             taken.add(step)
-            for container in members:
+            for position in members:
+                container = run[position]
                 container.step, container.parent_step = step, parent_step
-                container.is_runner |= id(container) in children
-            if below := [child for one in members for child in children.get(id(one), [])]:
+                container.is_runner |= position in children
+                if (parent := parents[position]) is not None and not container.request_uuid:
+                    container.parent_uuid = run[parent].uuid
+            if below := [child for one in members for child in children.get(one, [])]:
                 levels.append((step, below))
 
 
 def join_scatters(workflow: list[Container]) -> None:
-    """One run may have only `align_2` left, where another of the same workflow has `align`."""
+    """Call a step `align` in a run that has only `align_2` left, if another run has `align`."""
     parents = {container.parent_step for container in workflow}
     for siblings in grouped(workflow, lambda one: one.parent_step).values():
         steps = {container.step for container in siblings if container.step == container.name}
@@ -37,9 +41,9 @@ def join_scatters(workflow: list[Container]) -> None:
                 container.step = _scatter_name(container.step, steps)
 
 
-def _scatters(siblings: list[Container]) -> dict[str, list[Container]]:
-    names = {container.name for container in siblings}
-    return grouped(siblings, lambda one: _scatter_name(one.name, names))
+def _scatters(run: list[Container], siblings: list[int]) -> dict[str, list[int]]:
+    names = {run[position].name for position in siblings}
+    return grouped(siblings, lambda position: _scatter_name(run[position].name, names))
 
 
 def _scatter_name(name: str, names: set[str]) -> str:
@@ -49,27 +53,29 @@ def _scatter_name(name: str, names: set[str]) -> str:
 
 
 def enclosing_folders(container: Container) -> Iterator[str]:
-    """Those of its log on disk, from the nearest outwards."""
+    """The folders around a container's log on disk, from the nearest outwards."""
     folder = container.location if container.run and not container.request_uuid else None
     while folder and folder != posixpath.dirname(folder):
         folder = posixpath.dirname(folder)
         yield folder
 
 
-def _parents(run: list[Container]) -> dict[int, Container | None]:
-    """By `id`. On disk, the enclosing collection is the parent, or else the run's only runner."""
-    on_disk = [container for container in run if not container.request_uuid]
-    by_uuid = {container.uuid: container for container in run if container.uuid}
-    by_folder = {container.location: container for container in on_disk if container.location}
-    parents: dict[int, Container | None] = {}
-    for container in run:
-        enclosing = filter(None, map(by_folder.get, enclosing_folders(container)))
-        parents[id(container)] = by_uuid.get(container.parent_uuid or "") or next(enclosing, None)
+def _parents(run: list[Container]) -> list[int | None]:
+    """For each container, the position of the one that requested it.
 
-    tops = [one for one in by_folder.values() if one.is_runner and not parents[id(one)]]
-    for container in on_disk:
-        if len(tops) == 1 and not (parents[id(container)] or container.is_runner):
-            parents[id(container)] = tops[0]
-        if parent := parents[id(container)]:
-            container.parent_uuid = parent.uuid
+    On disk that is the enclosing collection, or else the run's only runner.
+    """
+    on_disk = [position for position, one in enumerate(run) if not one.request_uuid]
+    by_uuid = {one.uuid: position for position, one in enumerate(run) if one.uuid}
+    by_folder = {run[position].location: position for position in on_disk if run[position].location}
+
+    def parent_of(container: Container) -> int | None:
+        enclosing = (by_folder[path] for path in enclosing_folders(container) if path in by_folder)
+        return by_uuid.get(container.parent_uuid or "", next(enclosing, None))
+
+    parents = [parent_of(container) for container in run]
+    tops = [one for one in by_folder.values() if run[one].is_runner and parents[one] is None]
+    for position in on_disk:
+        if len(tops) == 1 and parents[position] is None and not run[position].is_runner:
+            parents[position] = tops[0]
     return parents

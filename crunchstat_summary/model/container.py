@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from ..errors import Error
 from ..units import MIB, cores, duration, moment, money, number, percent, size, speed, yes_or_no
+from ..untrusted import redact
 from .arithmetic import ratio
 from .figure import figure, nested
 from .machines import Gpu, InstanceType
@@ -38,6 +39,14 @@ def outcome_in_words(outcome: str) -> str:
     return outcome.replace("_", " ")
 
 
+def with_place(place: str, problem: str) -> str:
+    """A problem after its file: `logs/a.txt has a gap`, not `logs/a.txt: a.txt has a gap`."""
+    name = place.rpartition("/")[2]
+    if problem.startswith(f"{name} "):
+        return redact(place + problem.removeprefix(name))
+    return redact(f"{place}: {problem}")
+
+
 # Structs, since a workflow has these by the hundred thousand and workers pickle them.
 class Metric(Struct, frozen=True, gc=False):
     """One field of a stat line, over the whole log."""
@@ -58,7 +67,7 @@ class CpuLevel(Struct, frozen=True, gc=False):
     cpu_seconds: float
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Gap:
     """A stretch of the run for which the log has no samples."""
 
@@ -171,6 +180,8 @@ class Container:
     workflow: str | None = figure("Workflow", str, "The name of the workflow that it ran in.")
     run: str | None = figure("Run", str, "The workflow run: its top request's UUID, or its folder.")
     parent_step: str | None = figure("Parent step", str, "The step of its parent.")
+    step_is_given: bool = figure(
+        "Step is given", yes_or_no, "Its record names its step, so that is no guess.", False)
     is_runner: bool = figure("Runner", yes_or_no, "It is a workflow runner.", False)
     resubmitted_as: str | None = figure(
         "Resubmitted as", str, "The request that the runner made to replace this one.")
@@ -207,6 +218,14 @@ class Container:
     def billed_seconds(self) -> float | None:
         """About the time that is charged for: from crunch-run's start, image load included."""
         return None if self.run_seconds is None else self.run_seconds + (self.setup_seconds or 0)
+
+    def located_warnings(self) -> list[str]:
+        """Its warnings, each naming the file or the request."""
+        place = self.location
+        if self.request_uuid or not place:
+            uuid = self.uuid or self.request_uuid
+            place = f"{self.name} ({uuid})" if uuid else self.name
+        return [with_place(place, warning) for warning in self.warnings]
 
     def series(self) -> "pandas.DataFrame":
         """Use over time, a row for each second that has a sample."""

@@ -1,70 +1,57 @@
-"""One bundle from its files to its containers: the work that a worker does."""
+"""The readers, and the reading of one bundle: the work that a worker does."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from typing import NamedTuple
 
 from ..errors import SourceError
-from ..model.container import Container
-from ..sources.bundle import Advance, Bundle, LogCollection, LogFile, SavedReport
-from ..units import MIB
-from ..untrusted import redact
-from .arvados.attempts import containers_of
-from .arvados.collection import ParsedCollection
-from .arvados.statlog.blocks import BLOCK_BYTES
-from .arvados.statlog.log import MapBlocks
-from .values import read_text
-
-MAX_SAVED_REPORT_BYTES = 2048 * MIB
+from ..sources.bundle import Bundle, LoneFile
+from ..sources.compression import Advance
+from . import saved
+from .arvados import ArvadosReader
+from .arvados.statlog import BLOCK_BYTES, MapBlocks
+from .result import Problem, ReadResult, joined
 
 
-@dataclass
-class Reading:
-    """What came of one bundle."""
+class Reader(NamedTuple):
+    """The reader of one kind of file. `read` may raise a SourceError that gives the cause."""
 
-    containers: list[Container] = field(default_factory=list)
-    errors: list[str] = field(default_factory=list)
-    # Collections that gave nothing. Beside others they are listed; alone they are errors.
-    unreadable: list[tuple[list[Container], str]] = field(default_factory=list)
-    saved: list[tuple[str, bytes]] = field(default_factory=list)
-    # Folders and archives in which a file was passed over as no log. They may hold no other.
-    passed_over: list[str] = field(default_factory=list)
+    recognizes: Callable[[LoneFile], bool]  # by its head or its name, without reading on
+    read: Callable[[LoneFile], ReadResult]
 
-    @property
-    def faults(self) -> list[str]:
-        return [*self.errors, *(error for _, error in self.unreadable)]
+
+# The first that recognizes a file reads it. Log collections, and the files that none of these
+# recognizes, go to the Arvados reader.
+READERS = (Reader(saved.recognizes, saved.read),)
+
+
+def _ignore_progress(size: int) -> None:
+    pass
 
 
 def read_bundle(
     bundle: Bundle,
-    advance: Advance = int,
+    advance: Advance = _ignore_progress,
     map_blocks: MapBlocks = map,
     block_bytes: int = BLOCK_BYTES,
-) -> Reading:
-    reading = Reading()
-    collections: dict[LogCollection, ParsedCollection] = {}
-
-    def parsed(collection: LogCollection) -> ParsedCollection:
-        if collection not in collections:
-            collections[collection] = ParsedCollection(collection, map_blocks, block_bytes)
-        return collections[collection]
-
+) -> ReadResult:
+    """All that a bundle holds. Bad input is a problem in the result, and never raises."""
+    arvados, results = ArvadosReader(map_blocks, block_bytes), []
     for content in bundle.contents(advance):
-        if isinstance(content, LogFile):
-            parsed(content.collection).add(content)
-        elif isinstance(content, LogCollection):
-            parsed(content)
-        elif isinstance(content, SavedReport):
-            try:
-                text = read_text(content.chunks, MAX_SAVED_REPORT_BYTES)
-                reading.saved.append((content.location, text))
-            except SourceError as error:
-                reading.errors.append(f"{content.location}: {error}")
+        if isinstance(content, SourceError):
+            results.append(ReadResult(problems=[Problem(str(content))]))
+        elif isinstance(content, LoneFile) and (reader := _reader_of(content)):
+            results.append(_read_file(reader, content))
         else:
-            reading.errors.append(str(content))
-    for collection in sorted(collections, key=lambda one: (one.location or "").split("/")):
-        containers, problem = containers_of(collections[collection])
-        reading.containers += containers
-        if collection.optional and collection.run and not containers:
-            reading.passed_over.append(redact(collection.run))
-        if problem:
-            reading.unreadable.append((containers, str(problem)))
-    return reading
+            arvados.add(content)
+    return joined([*results, arvados.result()])
+
+
+def _reader_of(file: LoneFile) -> Reader | None:
+    return next((reader for reader in READERS if reader.recognizes(file)), None)
+
+
+def _read_file(reader: Reader, file: LoneFile) -> ReadResult:
+    try:
+        return reader.read(file)
+    except SourceError as error:
+        return ReadResult(problems=[Problem(f"{file.location}: {error}")])

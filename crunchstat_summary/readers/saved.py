@@ -1,4 +1,4 @@
-"""A saved JSON report, checked before anything trusts it."""
+"""The reader of saved JSON reports, which are checked before anything trusts them."""
 
 from dataclasses import is_dataclass
 from datetime import datetime
@@ -11,10 +11,17 @@ import msgspec
 from ..errors import SourceError
 from ..model.container import Metric
 from ..model.results import FORMAT_VERSION, Results
-from ..units import YEARS, in_utc
+import re
+from ..sources.bundle import LoneFile
+from ..sources.names import plain_name
+from .result import ReadResult
+from .values import read_text
+from ..units import MIB, YEARS, in_utc
 from ..untrusted import clean, redact
 
+MAX_REPORT_BYTES = 2048 * MIB
 MAX_TEXT_LENGTH = 2**15
+_REPORT_START = re.compile(rb'\W*\{\s*"(format_version|cluster|comparison|containers)"')
 _LARGEST = 1e60  # above any sum of a log's numbers, and far from overflowing in a product
 _MAY_BE_NEGATIVE = {
     *("exit_code", "saving", "vcore_seconds_saved", "mib_seconds_saved"),
@@ -26,7 +33,19 @@ class _Version(msgspec.Struct):
     format_version: object = None
 
 
-def parse_report(text: bytes) -> Results:
+def recognizes(file: LoneFile) -> bool:
+    """Whether it is a saved report. One that lies beside its logs is no second run."""
+    head = file.head.replace(b"\0", b"")  # near enough to decoding UTF-16
+    is_named_json = not file.run and plain_name(file.location).endswith(".json")
+    is_report = _REPORT_START.match(head) or (is_named_json and not re.search(rb" (rss|cpus)\b", head))
+    return bool(is_report) and not file.is_among_logs
+
+
+def read(file: LoneFile) -> ReadResult:
+    return ReadResult(saved={file.location: _parse(read_text(file.chunks, MAX_REPORT_BYTES))})
+
+
+def _parse(text: bytes) -> Results:
     if not (text := text.strip(b" \t\r\n\0\x1a")):
         raise SourceError("it is empty")
     if not text.isascii():  # an editor may have saved a name in its own encoding
@@ -82,12 +101,11 @@ def _checked(value: Any, key: str) -> Any:
             if value.year not in YEARS:
                 raise ValueError(f"{key} is not a plausible time")
             return in_utc(value)
-        case msgspec.Struct():
-            for name in value.__struct_fields__:
-                _checked(getattr(value, name), name)
         case _ if is_dataclass(value):
-            for name in value.__dataclass_fields__:
-                object.__setattr__(value, name, _checked(getattr(value, name), name))
+            vars(value).update({name: _checked(item, name) for name, item in vars(value).items()})
+        case msgspec.Struct():
+            for name, item in msgspec.structs.asdict(value).items():
+                _checked(item, name)
     return value
 
 

@@ -1,52 +1,15 @@
-"""What every source hands to the parser."""
+"""What every source hands to the readers."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from ..errors import SourceError
-from .names import COMPRESSED_SUFFIX
-
-Json = Mapping[str, Any]
-Advance = Callable[[int], object]
-Role = Literal["stats", "lifecycle", "node", "record", "other"]
-
-_ROLES: dict[str, Role] = {
-    "crunchstat.txt": "stats",
-    "arv-mount.txt": "stats",
-    "crunch-run.txt": "lifecycle",
-    "node.json": "node",
-    "container.json": "record",
-    **dict.fromkeys(["hoststat.txt", "stdout.txt", "stderr.txt", "node-info.txt"], "other"),
-    **dict.fromkeys(["keepstore.txt", "usage_report.html"], "other"),
-}
-_V1_LOG = re.compile(r"[0-9a-z]{5}-8i9sb-[0-9a-z]{15}\.log\.txt")
-_ATTEMPT_FOLDER = re.compile(r"log[ _]for[ _]container[ _]([0-9a-z]{5}-[0-9a-z]{5}-[0-9a-z]{15})")
+from .compression import Advance
+from .names import Role
 
 
-def plain_name(file_name: str) -> str:
-    """A file's name as Arvados wrote it, before anyone compressed it."""
-    return COMPRESSED_SUFFIX.sub("", file_name.lower())
-
-
-def role_of(file_name: str) -> Role | None:
-    """What a file of a log collection is for, or None if it isn't one of a collection's own."""
-    return _ROLES.get(plain_name(file_name))
-
-
-def is_job_log(file_name: str) -> bool:
-    """Whether it is the one file of a Crunch v1 job's log collection."""
-    return bool(_V1_LOG.fullmatch(plain_name(file_name)))
-
-
-def attempt_of(folder_name: str) -> str | None:
-    """The container whose log a folder of a request's log collection holds, if any."""
-    found = _ATTEMPT_FOLDER.fullmatch(folder_name)
-    return found[1] if found else None
-
-
-@dataclass(eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class LogCollection:
     """The logs of one request, and what the source knows of it beside its files."""
 
@@ -54,19 +17,15 @@ class LogCollection:
     location: str | None = None
     run: str | None = None
     workflow: str | None = None
-    request: Json | None = None
-    # API records by container UUID. Each gives a row, with or without files.
-    containers: Mapping[str, Json] = field(default_factory=dict)
-    # Why files are missing, by container UUID, or by None for every attempt.
-    problems: dict[str | None, str] = field(default_factory=dict)
-    # A file that merely lay in a folder: leave it out silently unless it has samples.
-    optional: bool = False
-    # Set on such a file once its folder turns out to be a collection, which it is no part of.
-    withdrawn: bool = False
+    request: Mapping[str, Any] | None = None
+    # The API's records, by container UUID. Each gives a row, with or without files.
+    containers: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
 class LogFile:
+    """One file of a log collection."""
+
     collection: LogCollection
     name: str
     role: Role
@@ -77,17 +36,36 @@ class LogFile:
     chunks: Iterable[bytes] = ()
 
 
-@dataclass(frozen=True)
-class SavedReport:
+@dataclass(frozen=True, kw_only=True)
+class LoneFile:
+    """A file that is no part of a log collection, for whichever reader recognizes it."""
+
     location: str
-    chunks: Iterable[bytes]
+    run: str | None  # the folder or archive that it was found in; None if the user named it
+    is_among_logs: bool  # that folder or archive may hold logs too
+    size: int | None
+    head: bytes  # its first kilobyte, decompressed
+    chunks: Iterable[bytes]  # all of it, as in LogFile
 
 
-Content = LogCollection | LogFile | SavedReport | SourceError
+@dataclass(frozen=True)
+class Loss:
+    """Why files are missing from the collection, or cut from the lone file, at `location`."""
+
+    location: str | None
+    cause: str
+    attempt: str | None = None  # the container that it concerns, or None for all
+
+
+Content = LogCollection | LogFile | LoneFile | Loss | SourceError
 
 
 class Bundle(Protocol):
     """Logs that are read together, apart from all others: the unit of parallel work."""
+
+    @property
+    def source(self) -> str:
+        """What the user named, of which this is all or a part."""
 
     @property
     def size(self) -> int | None:

@@ -1,23 +1,35 @@
-"""A single file or stream, told by content: a log, an archive or a saved report."""
+"""One file or stream as a bundle. An archive is opened, and its members sorted into collections."""
 
+import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import IO, Literal
+from itertools import islice
+from typing import IO, Any, Literal
 
 from ..errors import SourceError
 from .archives import Member, indexed_members, streamed_members
-from .bundle import Advance, Content, LogCollection, LogFile, SavedReport, attempt_of, role_of
-from .compression import Expansion, OverLimit, cause_of, decompressed, peek, read_chunks
-from .names import is_archive_name, is_hidden, is_log_name, last_name, stem
+from .bundle import Content, LogCollection, LogFile, LoneFile, Loss
+from .compression import Advance, Expansion, OverLimit, cause_of, decompressed, peek, read_chunks
+from .names import (
+    attempt_of,
+    is_archive_name,
+    is_hidden,
+    is_log_name,
+    is_text_name,
+    last_name,
+    plain_name,
+    role_of,
+    stem,
+)
 
 MAX_ARCHIVE_DEPTH = 4
 MAX_ARCHIVE_MEMBERS = 1_000_000
-_REPORT_START = re.compile(rb'\W*\{\s*"(format_version|cluster|comparison|containers)"')
+_LINES_AT_A_TIME = 4096
 
 
-def file_chunks(path: str, advance: Advance) -> Iterator[bytes]:
+def file_chunks(path: str, advance: Advance = lambda size: None) -> Iterator[bytes]:
     try:
         with open(path, "rb") as file:
             yield from read_chunks(file, advance)
@@ -27,24 +39,29 @@ def file_chunks(path: str, advance: Advance) -> Iterator[bytes]:
 
 @dataclass(frozen=True)
 class _Place:
-    """Where a stream came from."""
+    """Where a stream came from. Most fields are those of `LoneFile`."""
 
     location: str
-    name: str
-    run: str | None
     expansion: Expansion  # of the outermost file
-    optional: bool = False
+    run: str | None = None
+    is_among_logs: bool = False
     size: int | None = None
-    depth: int = 0
+    depth: int = 0  # the archives around it
 
 
 @dataclass(frozen=True)
 class FileBundle:
+    """A file that the user named, or that was found in the folder `run`."""
+
     path: str
     size: int | None  # None for a pipe or a device
     run: str | None = None
-    optional: bool = False
+    is_among_logs: bool = False
     cwd: str = field(default_factory=os.getcwd)  # a worker may have another
+
+    @property
+    def source(self) -> str:
+        return self.run or self.path
 
     @property
     def kind(self) -> Literal["local", "stream"]:
@@ -52,11 +69,10 @@ class FileBundle:
         return "stream" if self.size is None or is_descriptor else "local"
 
     def contents(self, advance: Advance) -> Iterator[Content]:
-        name, path = stem(last_name(self.path)), os.path.join(self.cwd, self.path)
-        expansion = Expansion(advance)
-        place = _Place(self.path, name, self.run, expansion, self.optional, self.size)
-        if self.size and (found := indexed_members(path, expansion.advance)):
-            return _archive_contents(found, place)
+        path, expansion = os.path.join(self.cwd, self.path), Expansion(advance)
+        place = _Place(self.path, expansion, self.run, self.is_among_logs, self.size)
+        if self.size and (members := indexed_members(path, expansion.advance)):
+            return _archive_contents(members, place)
         return _contents(file_chunks(path, expansion.advance), place)
 
 
@@ -65,49 +81,67 @@ class StreamBundle:
     """Standard input, or any other open file."""
 
     stream: IO[bytes]
-    name: str = "stdin"
+    source: str = "stdin"
     size: None = None
     kind: Literal["stream"] = "stream"
 
     def contents(self, advance: Advance) -> Iterator[Content]:
         expansion = Expansion(advance)
-        place = _Place(self.name, self.name, None, expansion)
-        return _contents(read_chunks(self.stream, expansion.advance), place)
+        chunks = read_chunks(self.stream, expansion.advance)
+        return _contents(chunks, _Place(self.source, expansion))
+
+
+@dataclass(frozen=True)
+class LinesBundle:
+    """A log that a program hands over as lines of text, with what `node.json` would hold."""
+
+    source: str
+    lines: Iterable[str]
+    node: Mapping[str, Any]
+    size: None = None
+    kind: Literal["stream"] = "stream"
+
+    def contents(self, advance: Advance) -> Iterator[Content]:
+        collection = LogCollection(name=self.source)
+        yield LogFile(collection=collection, name="the log", role="stats", chunks=self._chunks())
+        if self.node:
+            node = json.dumps(dict(self.node), default=str).encode()
+            yield LogFile(collection=collection, name="node.json", role="node", chunks=[node])
+
+    def _chunks(self) -> Iterator[bytes]:
+        """Lines may come with their ends or without. The last stays as it is: it may be cut."""
+        lines, gap = iter(self.lines), ""
+        while batch := list(islice(lines, _LINES_AT_A_TIME)):
+            text = gap + "\n".join(line.removesuffix("\n") for line in batch)
+            gap = "" if batch[-1].endswith("\n") else "\n"
+            yield (text if gap else f"{text}\n").encode(errors="replace")
 
 
 def _contents(chunks: Iterable[bytes], place: _Place) -> Iterator[Content]:
     try:
         head, chunks = peek(place.expansion.counted(decompressed(chunks)))
     except SourceError as error:
-        yield SourceError(f"{place.location}: {error}")
+        if _would_be_missed(place):
+            yield SourceError(f"{place.location}: {error}")
         return
     if members := streamed_members(head, chunks):
         yield from _archive_contents(members, place)
-    elif not place.optional and _is_report(head, place):
-        yield SavedReport(place.location, chunks)
     else:
-        collection = LogCollection(
-            name=place.name, location=place.location, run=place.run, optional=place.optional
+        yield LoneFile(
+            location=place.location,
+            run=place.run,
+            is_among_logs=place.is_among_logs,
+            size=place.size,
+            head=head,
+            chunks=chunks,
         )
-        name = last_name(place.location)
-        yield LogFile(
-            collection=collection, name=name, role="stats", size=place.size, chunks=chunks
-        )
 
 
-def is_report_file(path: str) -> bool:
-    """Whether it starts as a saved report. One that can't be read goes by its name."""
-    try:
-        head, _ = peek(decompressed(file_chunks(path, int)))
-    except SourceError:
-        return ".json" in os.path.basename(path).lower()
-    return bool(_REPORT_START.match(head.replace(b"\0", b"")))
-
-
-def _is_report(head: bytes, place: _Place) -> bool:
-    text = head.replace(b"\0", b"")  # near enough to decoding UTF-16
-    is_named_json = place.name.lower().endswith(".json") and not re.search(rb" (rss|cpus)\b", text)
-    return is_named_json or bool(_REPORT_START.match(text))
+def _would_be_missed(place: _Place) -> bool:
+    """Whether an unreadable file is worth a message. Much in a folder is none of our business."""
+    name = plain_name(place.location)
+    is_ours = is_log_name(name) or is_archive_name(name) or name.endswith(".json")
+    return is_ours or not place.run
 
 
 def _archive_contents(members: Iterator[Member], place: _Place) -> Iterator[Content]:
@@ -121,25 +155,22 @@ def _archive_contents(members: Iterator[Member], place: _Place) -> Iterator[Cont
             place.expansion.check()
             yield from archive.contents_of(member)
     except SourceError as error:
-        for collection in archive.last_read():
-            collection.problems[None] = str(error)
-        if isinstance(error, OverLimit) or not archive.last_read():
+        affected = archive.last_read()
+        yield from (Loss(location, str(error)) for location in affected)
+        if isinstance(error, OverLimit) or not affected:
             yield SourceError(f"{place.location}: {error}")
-    else:
-        if not archive.has_logs and not place.optional:
-            yield SourceError(f"{place.location}: it holds no log")
-    archive.withdraw_strays()
 
 
 class _Archive:
-    """Sorts members into collections as they come, in whatever order that is."""
+    """Sorts an archive's members into collections as they come, in whatever order that is."""
 
     def __init__(self, place: _Place) -> None:
-        self.has_logs = False
-        self._latest: LogCollection | None = None
-        self._place = replace(place, run=place.run or place.location, depth=place.depth + 1)
+        self._place = replace(
+            place, run=place.run or place.location, is_among_logs=True, depth=place.depth + 1
+        )
         self._collections: dict[tuple[str, ...], LogCollection] = {}
-        self._strays: list[tuple[tuple[str, ...] | None, LogCollection]] = []
+        self._latest: LogCollection | None = None
+        self._lone_logs: list[str] = []
 
     def contents_of(self, member: Member) -> Iterator[Content]:
         parts = [part for part in re.split(r"[/\\]", member.path) if part not in ("", ".")]
@@ -151,8 +182,7 @@ class _Archive:
         if role := role_of(name):
             if member.link_target and _is_within_collection(member.link_target, folder):
                 return
-            self.has_logs |= role != "other"
-            self._latest = self._collections.get(folder) or self._open(folder)
+            self._latest = self._collection_in(folder)
             chunks = _unreadable_link() if member.link_target else member.chunks
             yield LogFile(
                 collection=self._latest,
@@ -162,38 +192,28 @@ class _Archive:
                 size=member.size,
                 chunks=self._place.expansion.counted(decompressed(chunks)),
             )
-        elif not member.link_target and (is_archive_name(name) or is_log_name(name)):
+        elif not member.link_target and (is_archive_name(name) or is_text_name(name)):
             location = "/".join([self._place.location, *parts])
-            title = stem(last_name(location))
-            inner = replace(
-                self._place, location=location, name=title, optional=True, size=member.size
-            )
+            inner = replace(self._place, location=location, size=member.size)
             for content in _contents(member.chunks, inner):
                 if isinstance(content, LogFile):
-                    self.has_logs = True
-                    if content.collection.optional:
-                        beside = folder if is_log_name(name) else None
-                        self._strays.append((beside, content.collection))
-                    else:
-                        self._latest = content.collection
+                    self._latest = content.collection
+                elif isinstance(content, LoneFile) and is_log_name(content.location):
+                    self._lone_logs.append(content.location)
                 yield content
 
-    def _open(self, folder: tuple[str, ...]) -> LogCollection:
-        location = "/".join([self._place.location, *folder])
-        self._collections[folder] = LogCollection(
-            name=last_name(location) if folder else self._place.name,
-            location=location,
-            run=self._place.run,
-        )
+    def last_read(self) -> list[str | None]:
+        """The locations at which to note a fault. Any one lone file may turn out to be no log."""
+        return [self._latest.location] if self._latest else [*self._lone_logs]
+
+    def _collection_in(self, folder: tuple[str, ...]) -> LogCollection:
+        if folder not in self._collections:
+            location = "/".join([self._place.location, *folder])
+            name = last_name(location) if folder else stem(last_name(location))
+            self._collections[folder] = LogCollection(
+                name=name, location=location, run=self._place.run
+            )
         return self._collections[folder]
-
-    def last_read(self) -> list[LogCollection]:
-        """Where to note a fault. Any one loose file may turn out to be no log, and be dropped."""
-        return [self._latest] if self._latest else [collection for _, collection in self._strays]
-
-    def withdraw_strays(self) -> None:
-        for folder, collection in self._strays:
-            collection.withdrawn |= folder in self._collections
 
 
 def _is_within_collection(target: str, folder: tuple[str, ...]) -> bool:

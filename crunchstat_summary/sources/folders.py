@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from ..errors import SourceError
-from .bundle import Advance, Bundle, Content, LogCollection, LogFile, Role, attempt_of, role_of
-from .compression import cause_of, decompressed
-from .file import FileBundle, file_chunks, is_report_file
-from .names import is_archive_name, is_hidden, is_log_name, last_name
+from .bundle import Bundle, Content, LogCollection, LogFile
+from .compression import Advance, cause_of, decompressed
+from .file import FileBundle, file_chunks
+from .names import Role, attempt_of, is_archive_name, is_hidden, is_log_name, is_text_name, last_name, role_of
 
 MAX_FOLDER_DEPTH = 100
 MAX_FOLDERS = 1_000_000
@@ -35,6 +35,10 @@ class FolderBundle:
     kind: Literal["local"] = "local"
 
     @property
+    def source(self) -> str:
+        return self.run or self.path
+
+    @property
     def size(self) -> int:
         return sum(file.size or 0 for file in self.files if file.role != "other")
 
@@ -54,7 +58,7 @@ class FolderBundle:
 
 
 def find_bundles(paths: Sequence[str]) -> Iterator[Bundle | SourceError]:
-    """Bundles in the order of `paths`. A collection's own files, named apart, make one."""
+    """The bundles at `paths`, in order. Files of one collection that are named apart make one."""
     paths = list(dict.fromkeys(os.path.normpath(path) if path else path for path in paths))
     folder_of: dict[str, str] = {}
     together: dict[str, list[_File]] = defaultdict(list)
@@ -97,20 +101,26 @@ def _bundles_at(path: str) -> Iterator[Bundle | SourceError]:
         return
     if not stat.S_ISDIR(status.st_mode):
         yield FileBundle(path, status.st_size if stat.S_ISREG(status.st_mode) else None)
-    elif found := list(_Search(path).below(path, ())) or _saved_reports(path):
+    elif found := _in_folder(path):
         yield from found
     else:
         yield SourceError(f"{path}: the folder holds no log")
 
 
-def _saved_reports(folder: str) -> list[Bundle | SourceError]:
-    """Only for a folder without logs: a report that lies beside its logs is no second run."""
-    files = (file for file in _Listing.of(folder).others if file.size and is_report_file(file.path))
-    return [FileBundle(file.path, file.size) for file in files]
+def _in_folder(path: str) -> list[Bundle | SourceError]:
+    """What a search finds. Without any log, each file at the top is tried, whatever its name."""
+    found = list(_FolderSearch(path).below(path, ()))
+    files = [one for one in found if isinstance(one, FileBundle)]
+    if len(files) < len(found) or any(is_log_name(one.path) or is_archive_name(one.path) for one in files):
+        return found
+    at_top = {file.path: FileBundle(file.path, file.size, path) for file in _Listing.of(path).others}
+    return [*({one.path: one for one in files} | at_top).values()]
 
 
 @dataclass
 class _Listing:
+    """What a folder holds: a collection's own files, other files, and folders."""
+
     own: list[_File] = field(default_factory=list)
     others: list[_File] = field(default_factory=list)
     folders: list[str] = field(default_factory=list)
@@ -142,7 +152,9 @@ class _Listing:
                 self.folders.append(entry.path)
 
 
-class _Search:
+class _FolderSearch:
+    """A search below one folder, within the limits on depth and number."""
+
     def __init__(self, root: str) -> None:
         self._root, self._folders = root, 0
 
@@ -170,7 +182,7 @@ class _Search:
         if is_collection:
             yield FolderBundle(path, listing.own, self._root)
         for file in listing.others:
-            if is_archive_name(file.path) or (is_log_name(file.path) and not is_collection):
-                yield FileBundle(file.path, file.size, self._root, optional=True)
+            if is_archive_name(file.path) or (is_text_name(file.path) and not is_collection):
+                yield FileBundle(file.path, file.size, self._root, is_among_logs=True)
         for folder in listing.folders:
             yield from self.below(folder, (*above, identity))

@@ -1,13 +1,49 @@
-"""What a file's name suggests, where its content can't be asked first."""
+"""What the name of a file or folder says of it."""
 
 import os
 import re
+from typing import Literal
 
 from ..untrusted import redact
 
+Role = Literal["stats", "lifecycle", "node", "record", "other"]
+
+_ROLES: dict[str, Role] = {
+    "crunchstat.txt": "stats",
+    "arv-mount.txt": "stats",
+    "crunch-run.txt": "lifecycle",
+    "node.json": "node",
+    "container.json": "record",
+    **dict.fromkeys(["hoststat.txt", "stdout.txt", "stderr.txt", "node-info.txt"], "other"),
+    **dict.fromkeys(["keepstore.txt", "usage_report.html"], "other"),
+}
+_JOB_LOG = re.compile(r"[0-9a-z]{5}-8i9sb-[0-9a-z]{15}\.log\.txt")
+_ATTEMPT_FOLDER = re.compile(r"log[ _]for[ _]container[ _]([0-9a-z]{5}-[0-9a-z]{5}-[0-9a-z]{15})")
 _ARCHIVE = re.compile(r"\.(zip|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
 _LOG = re.compile(r"(\.log|\.txt)+(\.(gz|bz2|xz))?$", re.IGNORECASE)
-COMPRESSED_SUFFIX = re.compile(r"\.(gz|bz2|xz)$", re.IGNORECASE)
+_TEXT = re.compile(r"\.(log|txt|[ct]sv|html?)(\.\d+)?(\.(gz|bz2|xz))?$", re.IGNORECASE)
+_COMPRESSED = re.compile(r"\.(gz|bz2|xz)$", re.IGNORECASE)
+
+
+def plain_name(file_name: str) -> str:
+    """A file's name as Arvados wrote it, before anyone compressed it."""
+    return _COMPRESSED.sub("", file_name.lower())
+
+
+def role_of(file_name: str) -> Role | None:
+    """What a file of a log collection is for, or None if it isn't one of a collection's own."""
+    return _ROLES.get(plain_name(file_name))
+
+
+def is_job_log(file_name: str) -> bool:
+    """Whether it is the one file of a Crunch v1 job's log collection."""
+    return bool(_JOB_LOG.fullmatch(plain_name(file_name)))
+
+
+def attempt_of(folder_name: str) -> str | None:
+    """The container whose log a folder of a request's log collection holds, if any."""
+    found = _ATTEMPT_FOLDER.fullmatch(folder_name)
+    return found[1] if found else None
 
 
 def is_archive_name(name: str) -> bool:
@@ -18,19 +54,24 @@ def is_log_name(name: str) -> bool:
     return bool(_LOG.search(name))
 
 
+def is_text_name(name: str) -> bool:
+    """Whether a file that lies in a folder is worth showing to the readers."""
+    return bool(_TEXT.search(name))
+
+
 def is_hidden(name: str) -> bool:
-    """Version control's folders, and what macOS adds to archives."""
+    """Whether searches skip it, as they do `.git` and what macOS adds to archives."""
     return (name.startswith(".") and name not in (".", "..")) or name == "__MACOSX"
 
 
 def last_name(path: str) -> str:
-    """A token has slashes, so it is taken out of the whole path first."""
+    """The last part of a path. A token has slashes, so it is first taken out of the whole."""
     return os.path.basename(redact(path))
 
 
 def stem(name: str) -> str:
-    """`align` for `align.tar.gz` and for `align.log.txt`."""
-    for suffix in (_ARCHIVE, _LOG, COMPRESSED_SUFFIX):
+    """The name without its extensions: `align` for `align.tar.gz` and for `align.log.txt`."""
+    for suffix in (_ARCHIVE, _LOG, _COMPRESSED):
         if suffix.search(name):
             return suffix.sub("", name) or name
     return name

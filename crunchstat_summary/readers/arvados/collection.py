@@ -1,4 +1,4 @@
-"""A bundle's files, parsed and sorted into attempts."""
+"""A log collection's files, parsed and sorted into attempts."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -6,7 +6,8 @@ from itertools import chain
 
 from ...errors import SourceError
 from ...model.machines import InstanceType
-from ...sources.bundle import LogCollection, LogFile, plain_name
+from ...sources.bundle import LogFile
+from ...sources.names import plain_name
 from ..values import read_json
 from .machines import parse_node, unreadable_keys
 from .records import ContainerRecord, parse_container_file
@@ -19,6 +20,8 @@ _HEAD_BYTES = 120  # holds a timestamp to the nanosecond, so no two attempts sha
 
 @dataclass(kw_only=True)
 class ParsedFile:
+    """What one file said. Which fields are set depends on its role."""
+
     name: str
     size: int | None
     head: bytes | None = None  # how a log starts
@@ -32,6 +35,8 @@ class ParsedFile:
 
 @dataclass
 class Attempt:
+    """The files of one attempt at running the container."""
+
     uuid: str | None
     files: list[ParsedFile] = field(default_factory=list)
 
@@ -42,10 +47,7 @@ class Attempt:
 class ParsedCollection:
     """Takes a collection's files in any order."""
 
-    def __init__(
-        self, collection: LogCollection, map_blocks: MapBlocks = map, block_bytes: int = BLOCK_BYTES
-    ) -> None:
-        self.collection = collection
+    def __init__(self, map_blocks: MapBlocks, block_bytes: int) -> None:
         self._map_blocks, self._block_bytes = map_blocks, block_bytes
         self._top_level = Attempt(None)
         self._folders: dict[str, Attempt] = {}

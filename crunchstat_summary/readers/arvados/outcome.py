@@ -1,9 +1,11 @@
 """How a container ended, and why."""
 
-from ...model.container import KILLED_EXIT_CODE, Container, Outcome
+from typing import NamedTuple
+
+from ...model.container import KILLED_EXIT_CODE, Outcome
 from ...units import duration, percent, size
 from .evidence import Evidence
-from .statlog.lifecycle import is_stop_message
+from .statlog import is_stop_message
 
 OUT_OF_MEMORY_SHARE = 0.9  # of the request; Arvados logs no message when the kernel kills
 # As Linux numbers them, whatever machine reads the log.
@@ -12,67 +14,72 @@ _SIGNALS = dict(
 ) | {24: "XCPU", 25: "XFSZ"}
 
 
-def add_outcome(container: Container, evidence: Evidence) -> None:
-    record, lifecycle = evidence.record, evidence.lifecycle
-    container.state = record.state or lifecycle.state
-    code = container.exit_code = (
-        lifecycle.exit_code if record.exit_code is None else record.exit_code
+class Ending(NamedTuple):
+    """How a container ended. The fields are those of `Container`."""
+
+    outcome: Outcome
+    cause: str | None = None
+    signal: str | None = None
+
+
+def ending_of(evidence: Evidence) -> Ending:
+    number = (evidence.exit_code or 0) - 128
+    signal = f"SIG{_SIGNALS[number]}" if number in _SIGNALS else None
+    outcome, cause = _judge(evidence, signal)
+    if outcome != "succeeded":
+        error = evidence.record.error or evidence.lifecycle.error
+        cause = "; ".join(dict.fromkeys(filter(None, [cause, error]))) or None
+    return in_light_of_memory(
+        Ending(outcome, cause, signal),
+        evidence.exit_code,
+        evidence.memory_peak("rss"),
+        evidence.constraints.ram_bytes,
     )
-    if code is not None and code - 128 in _SIGNALS:
-        container.signal = f"SIG{_SIGNALS[code - 128]}"
-    container.outcome, cause = _judge(container, evidence)
-    if container.outcome != "succeeded":
-        causes = dict.fromkeys(filter(None, [cause, record.error or lifecycle.error]))
-        container.cause = "; ".join(causes) or None
-    recognize_out_of_memory(container)
 
 
-def _judge(container: Container, evidence: Evidence) -> tuple[Outcome, str | None]:
-    lifecycle, request, state = evidence.lifecycle, evidence.request, container.state
+def _judge(evidence: Evidence, signal: str | None) -> tuple[Outcome, str | None]:
+    lifecycle, request, state = evidence.lifecycle, evidence.request, evidence.state
     if evidence.job:
-        return _judge_job(container, evidence.job.endings)
-    if state == "Complete" and container.exit_code == 0:
+        return _judge_job(evidence.job.endings, evidence.tasks or 1)
+    if state == "Complete" and evidence.exit_code == 0:
         return "succeeded", None
     if state == "Running":
         return "running", None
-    if state in ("Queued", "Locked") or (request.state and not container.uuid):
+    if state in ("Queued", "Locked") or (request.state and not evidence.uuid):
         if request.state == "Final":
             return "cancelled", "it never started"
         return "waiting", "held or cancelled (priority 0)" if request.is_held else None
     if lifecycle.preempted or evidence.record.preempted:
         return "preempted", "the cloud took its spot instance back"
     if lifecycle.timed_out:
-        limit = container.time_limit_seconds
-        return "timed_out", "it ran past its time limit" + (
-            f" of {duration(limit)}" if limit else ""
-        )
+        limit = evidence.constraints.time_limit_seconds
+        of_limit = f" of {duration(limit)}" if limit else ""
+        return "timed_out", f"it ran past its time limit{of_limit}"
     if lifecycle.stop_message or state == "Cancelled":
-        never_ran = None if container.started_at else "it never started"
+        never_ran = None if evidence.started_at else "it never started"
         return "cancelled", lifecycle.stop_message or never_ran
-    if container.exit_code:
-        signal = f" ({container.signal})" if container.signal else ""
-        return "failed", f"exit code {container.exit_code}{signal}"
+    if evidence.exit_code:
+        return "failed", f"exit code {evidence.exit_code}" + (f" ({signal})" if signal else "")
     return "unknown", None
 
 
-def _judge_job(container: Container, endings: dict[int, str]) -> tuple[Outcome, str | None]:
+def _judge_job(endings: dict[int, str], tasks: int) -> tuple[Outcome, str | None]:
     if failed := sorted(task for task, ending in endings.items() if ending == "permanent"):
         return "failed", f"task {failed[0]} failed"
-    all_ended = len(endings) >= (container.tasks or 1)
-    return "succeeded" if all_ended and set(endings.values()) == {"success"} else "unknown", None
+    has_succeeded = len(endings) >= tasks and set(endings.values()) == {"success"}
+    return "succeeded" if has_succeeded else "unknown", None
 
 
-def recognize_out_of_memory(container: Container) -> None:
-    """Exit 137 with no stop message, and a peak near the request."""
-    peak, request = container.memory_peak_bytes, container.ram_requested_bytes
+def in_light_of_memory(
+    ending: Ending, exit_code: int | None, peak: int | None, request: int | None
+) -> Ending:
+    """Out of memory, if it was killed near its request and nobody had asked for that."""
     # crunch-run also says Cancelled when it fails to save what a killed command left behind.
-    ended_unasked = container.outcome == "failed" or (
-        container.outcome == "cancelled" and not is_stop_message(container.cause or "")
+    ended_unasked = ending.outcome == "failed" or (
+        ending.outcome == "cancelled" and not is_stop_message(ending.cause or "")
     )
-    is_killed = ended_unasked and container.exit_code == KILLED_EXIT_CODE
-    if is_killed and peak and request and peak >= OUT_OF_MEMORY_SHARE * request:
-        container.outcome = "out_of_memory"
-        container.cause = (
-            f"killed (exit code {KILLED_EXIT_CODE}) at {size(peak)}, "
-            f"{percent(peak / request)} of its {size(request)}"
-        )
+    is_killed = ended_unasked and exit_code == KILLED_EXIT_CODE
+    if not (is_killed and peak and request and peak >= OUT_OF_MEMORY_SHARE * request):
+        return ending
+    level = f"{size(peak)}, {percent(peak / request)} of its {size(request)}"
+    return Ending("out_of_memory", f"killed (exit code {exit_code}) at {level}", ending.signal)

@@ -16,7 +16,7 @@ _MANIFEST_SIZE = re.compile(r"[0-9a-f]{32}\+(\d{1,12})")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Asked:
+class Constraints:
     """The resources that a container or a request names."""
 
     vcpus: int | None = None
@@ -32,11 +32,18 @@ class Asked:
     is_runner: bool | None = None
     time_limit_seconds: int | None = None
 
+    def or_else(self, fallback: "Constraints") -> "Constraints":
+        """These constraints, with the fallback's in place of those that are unknown."""
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        return Constraints(**vars(fallback) | given)
+
 
 @dataclass(frozen=True, kw_only=True)
 class ContainerRecord:
+    """The record of one attempt, from the API or from `container.json`."""
+
     uuid: str | None = None
-    asked: Asked = Asked()
+    constraints: Constraints = Constraints()
     created_at: datetime | None = None
     state: str | None = None
     exit_code: int | None = None
@@ -49,8 +56,10 @@ class ContainerRecord:
 
 @dataclass(frozen=True, kw_only=True)
 class RequestRecord:
+    """The record of a container request, which all its attempts share."""
+
     uuid: str | None = None
-    asked: Asked = Asked()
+    constraints: Constraints = Constraints()
     created_at: datetime | None = None
     state: str | None = None
     is_held: bool = False
@@ -65,7 +74,7 @@ def parse_container(record: Mapping[str, Any]) -> ContainerRecord:
     status, exit_code = mapping(record.get("runtime_status")), record.get("exit_code")
     return ContainerRecord(
         uuid=text(record.get("uuid")),
-        asked=_asked(record),
+        constraints=_constraints(record),
         created_at=instant(record.get("created_at")),
         state=text(record.get("state")),
         exit_code=exit_code if type(exit_code) is int and abs(exit_code) < 2**32 else None,
@@ -78,18 +87,18 @@ def parse_container(record: Mapping[str, Any]) -> ContainerRecord:
 
 
 def parse_container_file(record: Mapping[str, Any]) -> ContainerRecord:
-    """`container.json`. crunch-run writes it before the start, so `Locked` says nothing."""
+    """The record in `container.json`, which is written before the start and so has no state."""
     parsed = parse_container(record)
     if parsed.state in ("Complete", "Cancelled"):  # someone saved the finished record in its place
         return parsed
-    return ContainerRecord(uuid=parsed.uuid, asked=parsed.asked, created_at=parsed.created_at)
+    return ContainerRecord(uuid=parsed.uuid, constraints=parsed.constraints, created_at=parsed.created_at)
 
 
 def parse_request(record: Mapping[str, Any]) -> RequestRecord:
     properties = mapping(record.get("properties"))
     return RequestRecord(
         uuid=text(record.get("uuid")),
-        asked=_asked(record),
+        constraints=_constraints(record),
         created_at=instant(record.get("created_at")),
         state=text(record.get("state")),
         is_held=record.get("state") == "Committed" and record.get("priority") == 0,
@@ -101,7 +110,7 @@ def parse_request(record: Mapping[str, Any]) -> RequestRecord:
     )
 
 
-def _asked(record: Mapping[str, Any]) -> Asked:
+def _constraints(record: Mapping[str, Any]) -> Constraints:
     constraints = mapping(record.get("runtime_constraints"))
     scheduling = mapping(record.get("scheduling_parameters"))
     capacities = {
@@ -112,7 +121,7 @@ def _asked(record: Mapping[str, Any]) -> Asked:
     output_path = record.get("output_path")
     command = record.get("command")
     program = command[0] if isinstance(command, list) and command else None
-    return Asked(
+    return Constraints(
         vcpus=whole(constraints.get("vcpus")) or None,
         ram_bytes=whole(constraints.get("ram")) or None,
         tmp_bytes=sum(capacities.values()) or None,

@@ -6,13 +6,17 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ...errors import SourceError
-from ..bundle import Advance, Content, Json, LogCollection, LogFile
+from ..bundle import Content, LogCollection, LogFile, Loss
 from ..compression import decompressed
 from .client import Client, connect
-from .live import live_files
+from .faults import Fault, NotFound
+from ..names import role_of
+from ..compression import Advance
+from .client import Json
+from urllib.parse import quote, unquote
+from xml.etree import ElementTree
 from .stored import RemoteFile, StoredLog
 
-Problems = dict[str | None, str]
 
 
 @dataclass(kw_only=True)
@@ -33,6 +37,10 @@ class RemoteBundle:
     log: StoredLog | str | None = field(default=None, repr=False)
     client: Client | None = field(default=None, repr=False)
 
+    @property
+    def source(self) -> str:
+        return self.run or self.name
+
     def __getstate__(self) -> dict[str, Any]:
         """A manifest is signed for one token, so a worker asks for its own."""
         return {**vars(self), "log": None, "client": None}
@@ -49,7 +57,8 @@ class RemoteBundle:
             containers=self.containers,
         )
         yield collection
-        for file in self._files(collection.problems):
+        losses: list[Loss] = []
+        for file in self._files(losses):
             yield LogFile(
                 collection=collection,
                 name=file.name,
@@ -58,16 +67,17 @@ class RemoteBundle:
                 size=file.size,
                 chunks=decompressed(_counted(file.chunks, advance)),
             )
+        yield from losses
 
-    def _files(self, problems: Problems) -> list[RemoteFile]:
-        """Those that can be had. Why others can't is added to `problems`."""
-        live = self._live(problems)
+    def _files(self, losses: list[Loss]) -> list[RemoteFile]:
+        """The files that can be had. Why others can't is added to `losses`."""
+        live = self._live(losses)
         try:
             saved = self._saved()
         except SourceError as error:
             saved = self._of_each_container()
             if not (saved or live) or (self.request or {}).get("container_count", 1) != 1:
-                problems[None] = f"its log collection can't be read: {error}"
+                losses.insert(0, Loss(self.location, f"its log collection can't be read: {error}"))
         if live:
             saved = [file for file in saved if file.attempt not in (None, self.latest)]
         return [*saved, *live]
@@ -78,13 +88,14 @@ class RemoteBundle:
         if self.log_id and self.size:
             self.log = self.client.manifest(self.log_id)
 
-    def _live(self, problems: Problems) -> list[RemoteFile]:
+    def _live(self, losses: list[Loss]) -> list[RemoteFile]:
         state = self.containers.get(self.latest or "", {}).get("state")
         if self.client and self.request and self.latest and state == "Running":
             try:
-                return live_files(self.client, self.request["uuid"], self.latest)
+                return _live_files(self.client, self.request["uuid"], self.latest)
             except SourceError as error:
-                problems[self.latest] = f"its live log can't be read, only what it saved: {error}"
+                cause = f"its live log can't be read, only what it saved: {error}"
+                losses.append(Loss(self.location, cause, self.latest))
         return []
 
     def _saved(self) -> list[RemoteFile]:
@@ -110,3 +121,34 @@ def _counted(chunks: Iterable[bytes], advance: Advance) -> Iterator[bytes]:
     for chunk in chunks:
         advance(len(chunk))
         yield chunk
+
+
+def _live_files(client: Client, request_uuid: str, container_uuid: str) -> list[RemoteFile]:
+    """The log of a running container, from its node by way of the API host.
+
+    The files are fetched at once, so that if any fails, the saved log can stand in for all.
+    """
+    files = []
+    try:
+        for name, size in _listing(client.log_endpoint(request_uuid, container_uuid, "PROPFIND")):
+            if (role := role_of(name)) == "other":
+                files.append(RemoteFile(name, role, container_uuid, size, ()))
+            elif role:
+                body = client.log_endpoint(request_uuid, f"{container_uuid}/{quote(name)}")
+                files.append(RemoteFile(name, role, container_uuid, len(body), [body]))
+    except NotFound:
+        files = []
+    if not files:
+        raise Fault("the cluster doesn't serve it")
+    return files
+
+
+def _listing(document: bytes) -> Iterator[tuple[str, int | None]]:
+    try:
+        entries = ElementTree.fromstring(document).iter("{DAV:}response")
+    except ElementTree.ParseError:
+        raise Fault("its listing is damaged") from None
+    for entry in entries:
+        name = unquote(entry.findtext("{DAV:}href", "")).rpartition("/")[2]
+        size = entry.findtext(".//{DAV:}getcontentlength", "")
+        yield name, int(size) if size.isdecimal() else None

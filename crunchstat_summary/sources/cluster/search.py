@@ -8,9 +8,8 @@ from datetime import datetime
 from itertools import islice
 
 from ...errors import SourceError
-from ..bundle import Json
+from .client import Json
 from ..ids import Target
-from . import fields
 from .client import Client, Filter
 from .faults import NotFound
 from .remote import RemoteBundle
@@ -18,9 +17,25 @@ from .stored import StoredLog, bytes_to_read
 
 MAX_REQUESTS = 200_000
 
+# The parts of records that a report needs.
+_ASKED = ("runtime_constraints", "scheduling_parameters")
+_REQUEST_FIELDS = (
+    *("uuid", "name", "owner_uuid", "created_at", "state", "priority", "properties", *_ASKED),
+    *("container_uuid", "container_count", "requesting_container_uuid", "log_uuid"),
+)
+_CONTAINER_FIELDS = (
+    *("uuid", "created_at", "started_at", "finished_at", "state", "exit_code", "cost", "log"),
+    *("runtime_status", "command", "container_image", "mounts", "output_path", *_ASKED),
+)
+_RESUBMITTED = "arv:failed_container_resubmitted"
+
+
+
 
 @dataclass(frozen=True)
-class Search:
+class ClusterSearch:
+    """Finds the requests that an id stands for, with their records and manifests."""
+
     client: Client
     workbench_url: str | None = None
     skip_children: bool = False
@@ -47,11 +62,11 @@ class Search:
         if "created_at" not in request:
             uuid = request["uuid"]
             try:
-                request = {**self.client.get("container_requests", uuid, fields.REQUEST), **request}
+                request = {**self.client.get("container_requests", uuid, _REQUEST_FIELDS), **request}
             except SourceError as error:
                 if not log and "log_uuid" not in request:
                     raise SourceError(f"{uuid}: {error}") from None
-        bundle = self._of_request(fields.slim(request))
+        bundle = self._of_request(_slim(request))
         bundle.log = log
         with suppress(SourceError):
             self._add_manifests([bundle])
@@ -67,8 +82,8 @@ class Search:
         elif target.kind == "container":
             tops = [self._container(target.id)]
         else:
-            request = self.client.get("container_requests", target.id, fields.REQUEST)
-            tops = [self._of_request(fields.slim(request))]
+            request = self.client.get("container_requests", target.id, _REQUEST_FIELDS)
+            tops = [self._of_request(_slim(request))]
         for top in tops:
             top.run, top.workflow = top.request["uuid"] if top.request else top.latest, top.name
         return tops
@@ -141,8 +156,8 @@ class Search:
             _check_count(listed + len(level))
 
     def _requests(self, key: str, values: Sequence[str], *filters: Filter) -> list[Json]:
-        found = self.client.find("container_requests", key, values, fields.REQUEST, *filters)
-        requests = [fields.slim(request) for request in islice(found, MAX_REQUESTS + 1)]
+        found = self.client.find("container_requests", key, values, _REQUEST_FIELDS, *filters)
+        requests = [_slim(request) for request in islice(found, MAX_REQUESTS + 1)]
         _check_count(len(requests))
         return sorted(requests, key=lambda request: (request["created_at"], request["uuid"]))
 
@@ -170,8 +185,8 @@ class Search:
         """Gives the attempts of each, also those whose records are hidden."""
         attempts = [self._survey(bundle) for bundle in level]
         wanted = (uuid for uuids in attempts for uuid in uuids)
-        found = self.client.get_many("containers", wanted, fields.CONTAINER)
-        records = {record["uuid"]: fields.slim(record) for record in found}
+        found = self.client.get_many("containers", wanted, _CONTAINER_FIELDS)
+        records = {record["uuid"]: _slim(record) for record in found}
         for bundle, uuids in zip(level, attempts, strict=True):
             bundle.containers = {uuid: records[uuid] for uuid in uuids if uuid in records}
         return attempts
@@ -206,3 +221,19 @@ class Search:
 def _check_count(requests: int) -> None:
     if requests > MAX_REQUESTS:
         raise SourceError(f"it has over {MAX_REQUESTS:,} requests; choose fewer with --since")
+
+
+def _slim(record: Json) -> Json:
+    """A record without the step's inputs and arguments, which can be large, and secret."""
+    kept = dict(record)
+    if isinstance(properties := record.get("properties"), dict):
+        kept["properties"] = {_RESUBMITTED: properties.get(_RESUBMITTED)}
+    if isinstance(command := record.get("command"), list):
+        kept["command"] = command[:1]
+    if isinstance(mounts := record.get("mounts"), dict):
+        kept["mounts"] = {
+            path: mount
+            for path, mount in mounts.items()
+            if isinstance(mount, dict) and mount.get("kind") == "tmp"
+        }
+    return kept

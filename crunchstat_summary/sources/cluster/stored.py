@@ -6,7 +6,7 @@ from itertools import repeat
 from typing import Any, NamedTuple
 
 from ...units import MIB
-from ..bundle import Role, attempt_of, is_job_log, role_of
+from ..names import Role, attempt_of, is_job_log, role_of
 from ..names import is_log_name
 from .faults import Fault, Service
 

@@ -1,0 +1,40 @@
+"""What every reader returns."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from ..model.container import Container
+from ..model.results import Results
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Something that couldn't be read, in one line that names the file and the cause.
+
+    Where it is one of a run's many logs, `stand_ins` are rows that say so, and the report lists
+    those in place of failing.
+    """
+
+    message: str
+    stand_ins: list[Container] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class ReadResult:
+    """The containers that a reader found, and the problems that it met."""
+
+    containers: list[Container] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    saved: dict[str, Results] = field(default_factory=dict)  # whole reports, by their location
+
+    def __bool__(self) -> bool:
+        return bool(self.containers or self.problems or self.saved)
+
+
+def joined(results: Iterable[ReadResult]) -> ReadResult:
+    whole = ReadResult()
+    for result in results:
+        whole.containers.extend(result.containers)
+        whole.problems.extend(result.problems)
+        whole.saved.update(result.saved)
+    return whole
