@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from .advice.advisor import advise
+from .advice.rules import described
 from .model.container import Container
 from .model.machines import Cluster
 from .model.results import Results
@@ -49,6 +50,7 @@ class Report(Results):
         """A report with the figures of a saved one, none of which is worked out again."""
         report = cls.__new__(cls)
         Results.__init__(report, **{key.name: vars(saved)[key.name] for key in fields(Results)})
+        report.findings = [described(finding) for finding in saved.findings]
         report.has_unread_sources = False
         return report
 

@@ -3,13 +3,13 @@
 import inspect
 import re
 import sys
-from typing import get_args
 
 import pytest
 
 import crunchstat_summary as cs
 from crunchstat_summary.advice import thresholds
-from crunchstat_summary.model.advice import Code, Finding, Recommendation
+from crunchstat_summary.advice.rules import RULES
+from crunchstat_summary.model.advice import Finding, Recommendation
 from crunchstat_summary.model.container import Container
 from crunchstat_summary.model.figure import figures
 from crunchstat_summary.model.series import TRACE_COLUMNS
@@ -60,7 +60,7 @@ def test_every_threshold_and_finding_is_explained():
     }
     defined = {name: value for name, value in vars(thresholds).items() if "_" in name.strip("_")}
     assert documented == defined
-    assert tuple(re.findall(r"^\| `([a-z-]+)` \|", page, re.MULTILINE)) == get_args(Code)
+    assert tuple(re.findall(r"^\| `([a-z-]+)` \|", page, re.MULTILINE)) == tuple(RULES)
 
 
 def test_every_public_name_is_listed():
