@@ -98,7 +98,9 @@ def _report(sources: Sequence[Source], options: Options, overrides: _Overrides) 
     _log_origins(loaded)
     saved = list(loaded.saved.values())
     is_lone_report = len(saved) == 1 and not loaded.containers and not loaded.errors
-    if is_lone_report and not any([*overrides, options.since, options.until, options.skip_children]):
+    if is_lone_report and not any(
+        [*overrides, options.since, options.until, options.skip_children]
+    ):
         report = Report.as_saved(saved[0])
     else:
         missed_earlier = dict.fromkeys(error for one in saved for error in one.errors)

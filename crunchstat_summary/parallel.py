@@ -1,22 +1,18 @@
 """Every process and thread: bundles spread over workers, and a long file over two cores."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack
-
-from .errors import SourceError
-from .log import logger
 import os
 import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 from itertools import chain, islice
 from typing import TypeVar
 
+from .errors import SourceError
+from .log import logger
 from .readers.registry import read_bundle
 from .readers.result import ReadResult
 from .sources.bundle import Bundle
@@ -254,5 +250,3 @@ def _start_worker() -> None:
             os._exit(1)
 
         threading.Thread(target=follow, daemon=True).start()
-
-

@@ -28,8 +28,8 @@ from .sources.cluster.client import Client, connect
 from .sources.cluster.remote import RemoteBundle
 from .sources.cluster.search import ClusterSearch
 from .sources.cluster.stored import StoredLog
-from .sources.ids import ClusterId, parse_id
 from .sources.file import LinesBundle
+from .sources.ids import ClusterId, parse_id
 from .untrusted import clean
 
 __all__ = [

@@ -4,12 +4,11 @@ A run is one execution of a workflow: a top request on a cluster, or a folder or
 """
 
 import os
-from datetime import datetime
-from ..model.groups import grouped, most_alike
 from collections.abc import Mapping, Sequence, Set
+from datetime import datetime
 
 from ..model.container import Container
-from ..model.groups import by_run, top_runners
+from ..model.groups import by_run, grouped, most_alike, top_runners
 from ..sources.names import stem
 from .steps import enclosing_folders
 

@@ -41,5 +41,3 @@ def most_alike(steps: set[str], known: Mapping[str, set[str]]) -> str | None:
 
     best = max(known, key=overlap, default=None)
     return best if best and overlap(best) > SAME_WORKFLOW_OVERLAP else None
-
-

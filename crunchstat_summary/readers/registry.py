@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ..errors import SourceError
-from ..sources.bundle import Bundle, LoneFile
-from ..sources.compression import Advance
+from ..sources.bundle import Advance, Bundle, LoneFile
 from . import saved
 from .arvados import ArvadosReader
-from .arvados.statlog import BLOCK_BYTES, MapBlocks
+from .arvados.statlog.blocks import BLOCK_BYTES
+from .arvados.statlog.log import MapBlocks
 from .result import Problem, ReadResult, joined
 
 

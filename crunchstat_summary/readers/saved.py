@@ -1,5 +1,6 @@
 """The reader of saved JSON reports, which are checked before anything trusts them."""
 
+import re
 from dataclasses import is_dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -11,13 +12,12 @@ import msgspec
 from ..errors import SourceError
 from ..model.container import Metric
 from ..model.results import FORMAT_VERSION, Results
-import re
 from ..sources.bundle import LoneFile
 from ..sources.names import plain_name
-from .result import ReadResult
-from .values import read_text
 from ..units import MIB, YEARS, in_utc
 from ..untrusted import clean, redact
+from .result import ReadResult
+from .values import read_text
 
 MAX_REPORT_BYTES = 2048 * MIB
 MAX_TEXT_LENGTH = 2**15
@@ -37,7 +37,9 @@ def recognizes(file: LoneFile) -> bool:
     """Whether it is a saved report. One that lies beside its logs is no second run."""
     head = file.head.replace(b"\0", b"")  # near enough to decoding UTF-16
     is_named_json = not file.run and plain_name(file.location).endswith(".json")
-    is_report = _REPORT_START.match(head) or (is_named_json and not re.search(rb" (rss|cpus)\b", head))
+    is_report = _REPORT_START.match(head) or (
+        is_named_json and not re.search(rb" (rss|cpus)\b", head)
+    )
     return bool(is_report) and not file.is_among_logs
 
 
@@ -102,7 +104,8 @@ def _checked(value: Any, key: str) -> Any:
                 raise ValueError(f"{key} is not a plausible time")
             return in_utc(value)
         case _ if is_dataclass(value):
-            vars(value).update({name: _checked(item, name) for name, item in vars(value).items()})
+            for name in value.__dataclass_fields__:
+                vars(value)[name] = _checked(getattr(value, name), name)
         case msgspec.Struct():
             for name, item in msgspec.structs.asdict(value).items():
                 _checked(item, name)

@@ -8,10 +8,19 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from ..errors import SourceError
-from .bundle import Bundle, Content, LogCollection, LogFile
-from .compression import Advance, cause_of, decompressed
+from .bundle import Advance, Bundle, Content, LogCollection, LogFile
+from .compression import cause_of, decompressed
 from .file import FileBundle, file_chunks
-from .names import Role, attempt_of, is_archive_name, is_hidden, is_log_name, is_text_name, last_name, role_of
+from .names import (
+    Role,
+    attempt_of,
+    is_archive_name,
+    is_hidden,
+    is_log_name,
+    is_text_name,
+    last_name,
+    role_of,
+)
 
 MAX_FOLDER_DEPTH = 100
 MAX_FOLDERS = 1_000_000
@@ -108,12 +117,16 @@ def _bundles_at(path: str) -> Iterator[Bundle | SourceError]:
 
 
 def _in_folder(path: str) -> list[Bundle | SourceError]:
-    """What a search finds. Without any log, each file at the top is tried, whatever its name."""
+    """What a search finds. Without any log, every file at the top is tried."""
     found = list(_FolderSearch(path).below(path, ()))
     files = [one for one in found if isinstance(one, FileBundle)]
-    if len(files) < len(found) or any(is_log_name(one.path) or is_archive_name(one.path) for one in files):
+    if len(files) < len(found) or any(
+        is_log_name(one.path) or is_archive_name(one.path) for one in files
+    ):
         return found
-    at_top = {file.path: FileBundle(file.path, file.size, path) for file in _Listing.of(path).others}
+    at_top = {
+        file.path: FileBundle(file.path, file.size, path) for file in _Listing.of(path).others
+    }
     return [*({one.path: one for one in files} | at_top).values()]
 
 

@@ -46,7 +46,11 @@ def test_its_containers_keep_their_steps_and_totals(tmp_path, way):
         "in an archive": io.BytesIO(tar_of({"out/records.csv": RECORDS})),
     }[way]
     report = cs.summarize(source)
-    assert {step.name: step.containers for step in report.steps} == {"sort": 1, "sort_2": 1, "trim": 2}
+    assert {step.name: step.containers for step in report.steps} == {
+        "sort": 1,
+        "sort_2": 1,
+        "trim": 2,
+    }
     assert {step.memory_peak_bytes for step in report.steps} == {GiB}
     assert [error.rpartition(": ")[2] for error in report.errors] == ["broken has no step"]
 

@@ -15,7 +15,7 @@ from ..result import Problem, ReadResult, joined
 from .collection import ParsedCollection
 from .evidence import Evidence, gather
 from .figures import container_of
-from .statlog import MapBlocks
+from .statlog.log import MapBlocks
 
 
 class ArvadosReader:

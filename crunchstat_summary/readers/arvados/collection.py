@@ -11,7 +11,7 @@ from ...sources.names import plain_name
 from ..values import read_json
 from .machines import parse_node, unreadable_keys
 from .records import ContainerRecord, parse_container_file
-from .statlog.blocks import BLOCK_BYTES, as_utf8
+from .statlog.blocks import as_utf8
 from .statlog.lifecycle import Lifecycle, read_lifecycle
 from .statlog.log import MapBlocks, StatLog, read_stat_log
 

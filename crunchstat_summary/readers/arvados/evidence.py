@@ -13,7 +13,9 @@ from ...sources.names import plain_name
 from ...units import count, from_epoch
 from .collection import Attempt, ParsedFile
 from .records import Constraints, ContainerRecord, RequestRecord, parse_container, parse_request
-from .statlog import Job, Lifecycle, Stats
+from .statlog.accumulator import Stats
+from .statlog.job import Job
+from .statlog.lifecycle import Lifecycle
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,7 +125,7 @@ class Evidence:
         return round(metric.max) if metric else None
 
     def memory_peak(self, name: str) -> int | None:
-        """The peak of a `mem` field. crunch-run polls more often than it logs, and may know more."""
+        """The peak of a `mem` field. crunch-run polls more often than it logs, so ask it too."""
         return max(known([self.peak("mem", name), self.lifecycle.peaks.get(name)]), default=None)
 
     @property

@@ -12,7 +12,7 @@ from ...units import HOUR, from_epoch
 from ...untrusted import clean, redact
 from .evidence import Evidence
 from .outcome import Ending, ending_of
-from .statlog import KEEP_IO, is_disk, is_interface
+from .statlog.categories import KEEP_IO, is_disk, is_interface
 
 _SILENCE_SECONDS = 60  # beyond two intervals, between the last sample and the exit
 _EXPECTED_STATS = ("CPU", "memory", "network I/O", "storage space")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ...model.container import KILLED_EXIT_CODE, Outcome
 from ...units import duration, percent, size
 from .evidence import Evidence
-from .statlog import is_stop_message
+from .statlog.lifecycle import is_stop_message
 
 OUT_OF_MEMORY_SHARE = 0.9  # of the request; Arvados logs no message when the kernel kills
 # As Linux numbers them, whatever machine reads the log.

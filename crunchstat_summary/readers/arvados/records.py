@@ -87,11 +87,13 @@ def parse_container(record: Mapping[str, Any]) -> ContainerRecord:
 
 
 def parse_container_file(record: Mapping[str, Any]) -> ContainerRecord:
-    """The record in `container.json`, which is written before the start and so has no state."""
+    """The record in `container.json`. It is written before the start, so it has no state."""
     parsed = parse_container(record)
     if parsed.state in ("Complete", "Cancelled"):  # someone saved the finished record in its place
         return parsed
-    return ContainerRecord(uuid=parsed.uuid, constraints=parsed.constraints, created_at=parsed.created_at)
+    return ContainerRecord(
+        uuid=parsed.uuid, constraints=parsed.constraints, created_at=parsed.created_at
+    )
 
 
 def parse_request(record: Mapping[str, Any]) -> RequestRecord:

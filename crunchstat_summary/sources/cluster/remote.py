@@ -4,19 +4,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
-
-from ...errors import SourceError
-from ..bundle import Content, LogCollection, LogFile, Loss
-from ..compression import decompressed
-from .client import Client, connect
-from .faults import Fault, NotFound
-from ..names import role_of
-from ..compression import Advance
-from .client import Json
 from urllib.parse import quote, unquote
 from xml.etree import ElementTree
-from .stored import RemoteFile, StoredLog
 
+from ...errors import SourceError
+from ..bundle import Advance, Content, Json, LogCollection, LogFile, Loss
+from ..compression import decompressed
+from ..names import role_of
+from .client import Client, connect
+from .faults import Fault, NotFound
+from .stored import RemoteFile, StoredLog
 
 
 @dataclass(kw_only=True)

@@ -8,7 +8,7 @@ from datetime import datetime
 from itertools import islice
 
 from ...errors import SourceError
-from .client import Json
+from ..bundle import Json
 from ..ids import Target
 from .client import Client, Filter
 from .faults import NotFound
@@ -28,8 +28,6 @@ _CONTAINER_FIELDS = (
     *("runtime_status", "command", "container_image", "mounts", "output_path", *_ASKED),
 )
 _RESUBMITTED = "arv:failed_container_resubmitted"
-
-
 
 
 @dataclass(frozen=True)
@@ -62,7 +60,10 @@ class ClusterSearch:
         if "created_at" not in request:
             uuid = request["uuid"]
             try:
-                request = {**self.client.get("container_requests", uuid, _REQUEST_FIELDS), **request}
+                request = {
+                    **self.client.get("container_requests", uuid, _REQUEST_FIELDS),
+                    **request,
+                }
             except SourceError as error:
                 if not log and "log_uuid" not in request:
                     raise SourceError(f"{uuid}: {error}") from None

@@ -6,8 +6,7 @@ from itertools import repeat
 from typing import Any, NamedTuple
 
 from ...units import MIB
-from ..names import Role, attempt_of, is_job_log, role_of
-from ..names import is_log_name
+from ..names import Role, attempt_of, is_job_log, is_log_name, role_of
 from .faults import Fault, Service
 
 _READ_BYTES = 16 * MIB  # in few reads, before other threads push the block out of the cache
