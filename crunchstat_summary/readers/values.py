@@ -2,22 +2,17 @@
 
 import json
 import math
-import re
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
 from ..errors import SourceError, UsageError
+from ..sources.text import as_utf8
 from ..units import MIB, YEARS, parse_time
 from ..untrusted import clean
-from .arvados.statlog.blocks import as_utf8
 
 MAX_JSON_BYTES = 256 * MIB
 _LARGEST = 2**63
-# A string, to be kept; or what hand-edited JSON gathers: comments, Markdown fences, last commas.
-_STRING_OR_EXTRA = re.compile(
-    r'("[^"\\\n]*(?:\\.[^"\\\n]*)*"?)|(?://|```)[^\n]*|/\*.*?(?:\*/|\Z)|,(?=\s*[}\]])', re.DOTALL
-)
 
 
 def read_text(chunks: Iterable[bytes], limit: int = MAX_JSON_BYTES) -> bytes:
@@ -33,10 +28,7 @@ def read_json(chunks: Iterable[bytes]) -> Mapping[str, Any]:
     """The object in a file; an empty file is an empty object."""
     document = read_text(chunks).decode(errors="replace").strip(" \t\r\n\0\x1a\ufeff") or "{}"
     try:
-        try:
-            value = json.loads(document)
-        except json.JSONDecodeError:
-            value = json.loads(_STRING_OR_EXTRA.sub(_without_extra, document))
+        value = json.loads(document)
     except json.JSONDecodeError as error:
         raise SourceError(f"it is not valid JSON (line {error.lineno}: {error.msg})") from None
     except (RecursionError, ValueError):
@@ -44,10 +36,6 @@ def read_json(chunks: Iterable[bytes]) -> Mapping[str, Any]:
     if value is not None and not isinstance(value, dict):
         raise SourceError("it is not a JSON object")
     return value or {}
-
-
-def _without_extra(found: re.Match[str]) -> str:
-    return found[1] or "\n" * found[0].count("\n")
 
 
 def amount(value: object) -> float | None:

@@ -8,10 +8,10 @@ from ...errors import SourceError
 from ...model.machines import InstanceType
 from ...sources.bundle import LogFile
 from ...sources.names import plain_name
+from ...sources.text import as_utf8
 from ..values import read_json
 from .machines import parse_node, unreadable_keys
 from .records import ContainerRecord, parse_container_file
-from .statlog.blocks import as_utf8
 from .statlog.lifecycle import Lifecycle, read_lifecycle
 from .statlog.log import MapBlocks, StatLog, read_stat_log
 

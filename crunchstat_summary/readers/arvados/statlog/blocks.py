@@ -1,20 +1,12 @@
 """Bytes as they were saved, to blocks of whole UTF-8 lines."""
 
-import codecs
 from collections.abc import Iterable, Iterator
-from itertools import chain
 
 from ....errors import SourceError
+from ....sources.text import as_utf8
 
 BLOCK_BYTES = 3 * 2**19
 MAX_LINE_BYTES = 2**16  # the rest of a longer line is dropped; no sample comes near this
-_SNIFF_BYTES = 256
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 class Blocks:
@@ -65,28 +57,3 @@ class Blocks:
             yield from self._chunks
         except SourceError as error:
             self.fault = str(error)
-
-
-def as_utf8(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """The same text without a byte-order mark, recoded if it was UTF-16 or UTF-32."""
-    rest, head = iter(chunks), b""
-    while len(head) < _SNIFF_BYTES and (chunk := next(rest, None)) is not None:
-        head += chunk
-    encoding = _wide_encoding(head[:_SNIFF_BYTES])
-    if encoding is None:
-        yield head.removeprefix(codecs.BOM_UTF8)
-        yield from rest
-    else:
-        for text in codecs.iterdecode(chain([head], rest), encoding, errors="replace"):
-            yield text.encode()
-
-
-def _wide_encoding(head: bytes) -> str | None:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if head.startswith(mark) and (head == mark or b"\0" in head):
-            return encoding
-    even, odd = head[0::2], head[1::2]
-    for high, low, encoding in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
-        if b"\0" not in low and high.count(0) > len(high) * 3 / 4:
-            return encoding
-    return None
