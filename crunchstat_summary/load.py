@@ -88,7 +88,8 @@ def _with_stand_ins(result: ReadResult, readable_runs: set[str]) -> ReadResult:
 
     rows = [one for problem in filter(is_a_row, result.problems) for one in problem.stand_ins]
     problems = [problem for problem in result.problems if not is_a_row(problem)]
-    return ReadResult([*result.containers, *rows], problems, result.saved)
+    by_place = sorted([*result.containers, *rows], key=lambda one: (one.location or "").split("/"))
+    return ReadResult(by_place, problems, result.saved)
 
 
 def _find(sources: Sequence[Source], options: Options) -> list[_Found]:

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ..errors import SourceError
-from ..sources.bundle import Advance, Bundle, LoneFile
+from ..sources.bundle import Bundle, LoneFile
+from ..sources.compression import Advance
 from . import saved
 from .arvados import ArvadosReader
 from .arvados.statlog.blocks import BLOCK_BYTES

@@ -26,7 +26,7 @@ def read_text(chunks: Iterable[bytes], limit: int = MAX_JSON_BYTES) -> bytes:
 
 def read_json(chunks: Iterable[bytes]) -> Mapping[str, Any]:
     """The object in a file; an empty file is an empty object."""
-    document = read_text(chunks).decode(errors="replace").strip(" \t\r\n\0\x1a\ufeff") or "{}"
+    document = read_text(chunks).decode(errors="replace").rstrip(" \t\r\n\0\x1a") or "{}"
     try:
         value = json.loads(document)
     except json.JSONDecodeError as error:

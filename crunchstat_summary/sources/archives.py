@@ -1,65 +1,104 @@
-"""The members of archives, streamed and never unpacked to disk.
+"""The members of zip and tar archives, streamed and never unpacked to disk.
 
-The reader of each kind is imported when one is met: most sources are none.
+The archive modules are imported when an archive is met, since most sources are none.
 """
 
+import lzma
+import zlib
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import IO, NamedTuple, cast
 
 from ..errors import SourceError
-from .bundle import Advance
-from .compression import ForwardReader
+from .compression import CHUNK_BYTES, DAMAGED, Advance, ForwardReader, within_ratio
 
-CUT_SHORT = "the archive is cut short"
-DAMAGED = "the archive is damaged"
-ZIP_MEMBER, ZIP_END = b"PK\3\4", b"PK\5\6"
+_ZIP_STARTS = (b"PK\3\4", b"PK\5\6")  # a member, or the end of an empty archive
 
 
 class Member(NamedTuple):
+    """A file or a link in an archive."""
+
     path: str
     size: int | None
     chunks: Iterable[bytes]
     link_target: str | None = None
 
 
-def is_zip(head: bytes) -> bool:
-    return head.startswith((ZIP_MEMBER, ZIP_END))  # an empty archive has only its end
-
-
 def streamed_members(head: bytes, chunks: Iterable[bytes]) -> Iterator[Member] | None:
-    """None if a stream that starts with `head` is no archive."""
-    if is_zip(head):
-        from .zips import streamed_zip_members
+    """The members of a stream that starts with `head`, or None if it is no archive."""
+    if head.startswith(_ZIP_STARTS):
+        from .zip_stream import zip_members
 
-        return streamed_zip_members(chunks)
-    if b"\0" not in head:  # a tar header is padded with them
-        return None
-    from .tars import is_tar, tar_members
-
-    return tar_members(chunks) if is_tar(head) else None
+        return (Member(*member) for member in zip_members(chunks))
+    return _tar_members(chunks) if _is_tar(head) else None
 
 
 def indexed_members(path: str, advance: Advance) -> Iterator[Member] | None:
-    """None if the file is no zip, or has lost its index."""
+    """The members of a whole zip file, or None if it is no zip or has lost its index."""
     try:
         with open(path, "rb") as file:
-            if not is_zip(file.read(4)):
+            if not file.read(4).startswith(_ZIP_STARTS):
                 return None
     except OSError:
         return None  # reading it will say why
-    from .zips import indexed_zip_members
+    import zipfile
 
-    return indexed_zip_members(path, advance)
+    faults = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, OSError, EOFError, ValueError)
+    try:
+        archive = zipfile.ZipFile(path)
+    except (*faults, NotImplementedError):
+        return None
+
+    def read(entry: zipfile.ZipInfo) -> Iterator[bytes]:
+        within_ratio(entry.file_size, entry.compress_size)
+        try:
+            with archive.open(entry) as member:
+                while chunk := member.read(CHUNK_BYTES):
+                    advance(len(chunk) * entry.compress_size // entry.file_size)
+                    yield chunk
+        except RuntimeError:
+            raise SourceError("it is encrypted, or its compression is not supported") from None
+        except faults:
+            raise SourceError(DAMAGED) from None
+
+    def members() -> Iterator[Member]:
+        with archive:
+            # Deepest first: then a collection's top level can be seen to be a copy, and skipped.
+            for entry in sorted(archive.infolist(), key=lambda entry: -entry.filename.count("/")):
+                if entry.filename and not entry.is_dir():
+                    yield Member(entry.filename, entry.file_size, read(entry))
+
+    return members()
 
 
-def why_unreadable(reader: ForwardReader) -> SourceError:
-    """After a header that makes no sense: damage if more follows, else a cut."""
-    return SourceError(reader.fault or (DAMAGED if reader.piece() else CUT_SHORT))
+def _is_tar(head: bytes) -> bool:
+    if b"\0" not in head:  # a tar header is padded with them
+        return False
+    import tarfile
+
+    try:
+        tarfile.TarInfo.frombuf(head[: tarfile.BLOCKSIZE], "utf-8", "replace")
+    except tarfile.HeaderError:
+        return False
+    return True
 
 
-def exactly(size: int, reader: ForwardReader) -> Iterator[bytes]:
-    for piece in reader.take(size):
-        size -= len(piece)
-        yield piece
-    if size:
-        raise SourceError(reader.fault or CUT_SHORT)
+def _tar_members(chunks: Iterable[bytes]) -> Iterator[Member]:
+    import tarfile
+
+    reader = ForwardReader(chunks)
+    try:
+        with tarfile.open(fileobj=cast(IO[bytes], reader), mode="r:", errors="replace") as archive:
+            while entry := archive.next():
+                if entry.isfile():  # unlike `extractfile`, this gives what came before a cut
+                    yield Member(entry.name, entry.size, reader.exactly(entry.size))
+                elif entry.islnk() or entry.issym():
+                    yield Member(entry.name, None, (), entry.linkname)
+    except (tarfile.TarError, ValueError, OverflowError, RecursionError):
+        raise reader.why_unreadable() from None
+    # tarfile takes a cut or damaged header for the end, but a partial result has to say so.
+    if reader.last_read != bytes(tarfile.BLOCKSIZE):
+        raise reader.why_unreadable()
+    while reader.piece():  # a compressed stream's checksum comes last
+        pass
+    if reader.fault:
+        raise SourceError(reader.fault)

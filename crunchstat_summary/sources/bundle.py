@@ -1,14 +1,12 @@
 """What every source hands to the readers."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from ..errors import SourceError
+from .compression import Advance
 from .names import Role
-
-Json = Mapping[str, Any]
-Advance = Callable[[int], object]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,24 +1,27 @@
 """Byte streams: telling them by content, and decompressing them."""
 
 import bz2
+import gzip
 import lzma
 import re
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain
-from typing import IO, Protocol
+from typing import IO, Any
 
 from ..errors import SourceError
 from ..units import MIB
-from .bundle import Advance
 
+Advance = Callable[[int], object]  # hears how many more bytes were read
+
+CUT_SHORT, DAMAGED = "the archive is cut short", "the archive is damaged"
 CHUNK_BYTES = MIB // 2
 MAX_COMPRESSION_LAYERS = 3
 MAX_EXPANSION = 800  # a log packs to between a tenth and a hundredth
 _ALWAYS_UNPACKED = 256 * MIB
 _LARGEST_HEADER = 16 * MIB
-_XZ_MEMORY = 256 * MIB  # the strongest preset needs 65
 _HEAD_BYTES = 1024
 
 
@@ -26,18 +29,10 @@ class OverLimit(SourceError):
     """A refusal to read on, rather than damage."""
 
 
-class _Decompressor(Protocol):
-    @property
-    def eof(self) -> bool: ...
-    @property
-    def unused_data(self) -> bytes: ...
-    def decompress(self, data: bytes, max_length: int, /) -> bytes: ...
-
-
-_FORMATS: list[tuple[re.Pattern[bytes], str, Callable[[], _Decompressor]]] = [
-    (re.compile(rb"\x1f\x8b"), "gzip", lambda: zlib.decompressobj(zlib.MAX_WBITS | 16)),
-    (re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P)"), "bzip2", bz2.BZ2Decompressor),
-    (re.compile(rb"\xfd7zXZ\0"), "xz", lambda: lzma.LZMADecompressor(memlimit=_XZ_MEMORY)),
+_FORMATS: list[tuple[re.Pattern[bytes], str, Callable[[Any], Any]]] = [
+    (re.compile(rb"\x1f\x8b"), "gzip", gzip.open),
+    (re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P)"), "bzip2", bz2.open),
+    (re.compile(rb"\xfd7zXZ\0"), "xz", partial(lzma.open, format=lzma.FORMAT_XZ)),
 ]
 _UNSUPPORTED = {b"\x28\xb5\x2f\xfd": "Zstandard", b"7z\xbc\xaf": "7-Zip", b"Rar!\x1a": "RAR"}
 
@@ -94,33 +89,22 @@ def decompressed(chunks: Iterable[bytes]) -> Iterator[bytes]:
                 within_ratio(unpacked := unpacked + len(chunk), packed)
                 yield chunk
             return
-        chunks = _inflate(iter(chunks), *found[1:])
+        chunks = _unpacked(ForwardReader(chunks), *found[1:])
     raise SourceError(f"it is compressed more than {MAX_COMPRESSION_LAYERS} times over")
 
 
-def _inflate(
-    chunks: Iterator[bytes], name: str, start: Callable[[], _Decompressor]
-) -> Iterator[bytes]:
-    """Joined streams follow each other, as with `zcat`."""
-    data = b""
-    while True:
-        while not (data := data.lstrip(b"\0")):
-            if (following := next(chunks, None)) is None:
-                return
-            data = following
-        decompressor = start()
-        while not decompressor.eof:
-            try:
-                output = decompressor.decompress(data, CHUNK_BYTES)
-            except (OSError, zlib.error, lzma.LZMAError):
-                raise SourceError(f"its {name} data is damaged") from None
-            yield output
-            data = getattr(decompressor, "unconsumed_tail", b"")
-            if not (data or output or decompressor.eof):
-                if (following := next(chunks, None)) is None:
-                    raise SourceError(f"its {name} data is cut short")
-                data = following
-        data = decompressor.unused_data
+def _unpacked(packed: "ForwardReader", name: str, open: Callable[[Any], Any]) -> Iterator[bytes]:
+    try:
+        with open(packed) as file:
+            while chunk := file.read1(CHUNK_BYTES):  # `read` would drop what came before a fault
+                yield chunk
+    except EOFError:
+        raise SourceError(packed.fault or f"its {name} data is cut short") from None
+    except (OSError, zlib.error, lzma.LZMAError, MemoryError):
+        raise SourceError(f"its {name} data is damaged") from None
+    # bz2 and lzma stop silently at a damaged stream among joined ones.
+    if packed.piece().strip(b"\0") or packed.fault:
+        raise SourceError(packed.fault or f"its {name} data is damaged")
 
 
 def within_ratio(unpacked: int, packed: int) -> None:
@@ -171,6 +155,17 @@ class ForwardReader:
         piece, self._rest = bytes(self._rest[:most]), self._rest[most:]
         self._position += len(piece)
         return piece
+
+    def exactly(self, size: int) -> Iterator[bytes]:
+        """The next `size` bytes of an archive, in pieces, and a SourceError if there are fewer."""
+        end = self._position + size
+        yield from self.take(size)
+        if self._position < end:
+            raise SourceError(self.fault or CUT_SHORT)
+
+    def why_unreadable(self) -> SourceError:
+        """The fault behind a header that makes no sense: damage if more follows, else a cut."""
+        return SourceError(self.fault or (DAMAGED if self.piece() else CUT_SHORT))
 
     def put_back(self, data: bytes) -> None:
         self._rest, self._position = memoryview(data + self._rest), self._position - len(data)

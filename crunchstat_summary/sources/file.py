@@ -10,8 +10,8 @@ from typing import IO, Any, Literal
 
 from ..errors import SourceError
 from .archives import Member, indexed_members, streamed_members
-from .bundle import Advance, Content, LogCollection, LogFile, LoneFile, Loss
-from .compression import Expansion, OverLimit, cause_of, decompressed, peek, read_chunks
+from .bundle import Content, LogCollection, LogFile, LoneFile, Loss
+from .compression import Advance, Expansion, OverLimit, cause_of, decompressed, peek, read_chunks
 from .names import (
     attempt_of,
     is_archive_name,

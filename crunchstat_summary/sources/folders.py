@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from ..errors import SourceError
-from .bundle import Advance, Bundle, Content, LogCollection, LogFile
-from .compression import cause_of, decompressed
+from .bundle import Bundle, Content, LogCollection, LogFile
+from .compression import Advance, cause_of, decompressed
 from .file import FileBundle, file_chunks
 from .names import (
     Role,

@@ -7,12 +7,12 @@ from functools import lru_cache, partial
 from types import SimpleNamespace
 from typing import Any
 
-from ..bundle import Json
 from . import faults
 from .connection import check_host, open_api, read_settings
 from .faults import Fault, Service, refusal
 from .stored import StoredLog
 
+Json = Mapping[str, Any]
 Filter = list[Any]
 _Settings = frozenset[tuple[str, str]]
 

@@ -2,11 +2,12 @@
 
 import http.client
 import os
-import random
 import ssl
 import time
 from collections.abc import Callable
 from typing import TypeVar
+
+from tenacity import RetryCallState, Retrying, retry_if_exception, wait_random_exponential
 
 from ...errors import SourceError
 
@@ -20,7 +21,7 @@ _PASSING_STATUSES = {408, 409, 423, 429, 500, 502, 503, 504}
 
 
 class Fault(SourceError):
-    """In our own words alone: the SDK's messages quote URLs, signatures and headers."""
+    """A cluster's fault, in our own words: the SDK's quote URLs, signatures and headers."""
 
     def __init__(self, message: str, is_passing: bool = False) -> None:
         super().__init__(message)
@@ -45,30 +46,40 @@ class Service:
         self._silences: list[Fault] = []
 
     def call(self, action: Callable[[], Result]) -> Result:
-        began, wait = time.monotonic(), _FIRST_WAIT_SECONDS
+        began = time.monotonic()
         if began - self._failed_at > self._patience:
             self._recover()
         if len(silences := self._silences) >= _MOST_SILENCES:
             raise Fault(str(silences[-1]), is_passing=True)
-        while True:
-            tried_at = time.monotonic()
-            try:
-                result = action()
-            except Exception as error:  # the SDK has no base class, and lets its libraries' by
-                fault = _fault_of(error, self._name)
-            else:
-                self._recover()
-                return result
-            if not fault.is_passing:
-                raise fault
-            now = self._failed_at = time.monotonic()
-            since = self._failing_since = self._failing_since or tried_at
-            if now + wait > min(began, since) + self._patience:
-                if now - tried_at > _SLOW_SECONDS:
+
+        def is_out_of_patience(state: RetryCallState) -> bool:
+            since = min(began, self._failing_since or began)
+            return time.monotonic() + state.upcoming_sleep > since + self._patience
+
+        retrying = Retrying(
+            retry=retry_if_exception(lambda error: isinstance(error, Fault) and error.is_passing),
+            wait=wait_random_exponential(_FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS),
+            stop=is_out_of_patience,
+            reraise=True,
+        )
+        result: Result = retrying(self._try, action)
+        return result
+
+    def _try(self, action: Callable[[], Result]) -> Result:
+        tried_at = time.monotonic()
+        try:
+            result = action()
+        except Exception as error:  # the SDK has no base class, and lets its libraries' by
+            fault = _fault_of(error, self._name)
+            if fault.is_passing:
+                self._failed_at = time.monotonic()
+                self._failing_since = self._failing_since or tried_at
+                is_late = self._failed_at - self._failing_since > self._patience
+                if is_late and self._failed_at - tried_at > _SLOW_SECONDS:
                     self._silences.append(fault)
-                raise fault
-            time.sleep(wait * random.uniform(0.5, 1))
-            wait = min(2 * wait, _LONGEST_WAIT_SECONDS)
+            raise fault from None
+        self._recover()
+        return result
 
     def _recover(self) -> None:
         self._failing_since, self._silences = None, []

@@ -8,10 +8,10 @@ from urllib.parse import quote, unquote
 from xml.etree import ElementTree
 
 from ...errors import SourceError
-from ..bundle import Advance, Content, Json, LogCollection, LogFile, Loss
-from ..compression import decompressed
+from ..bundle import Content, LogCollection, LogFile, Loss
+from ..compression import Advance, decompressed
 from ..names import role_of
-from .client import Client, connect
+from .client import Client, Json, connect
 from .faults import Fault, NotFound
 from .stored import RemoteFile, StoredLog
 

@@ -8,9 +8,8 @@ from datetime import datetime
 from itertools import islice
 
 from ...errors import SourceError
-from ..bundle import Json
 from ..ids import Target
-from .client import Client, Filter
+from .client import Client, Filter, Json
 from .faults import NotFound
 from .remote import RemoteBundle
 from .stored import StoredLog, bytes_to_read

@@ -67,9 +67,8 @@ GPU = {"Stack": "cuda", "DriverVersion": "12.0", "HardwareTarget": "9.0", "Devic
         (NODE | {"Name": "large", "Scratch": 10**9}, None),
         ({key.lower(): str(value) for key, value in NODE.items()}, None),
         (NODE | {"RAM": "8GiB"}, None),
-        (f"```json\n{json.dumps(NODE)}\n```\n", None),
         (json.dumps(NODE, indent=1).replace("\n", "\r\n").encode("utf-16"), None),
-        (b"\xef\xbb\xbf// saved\n" + json.dumps(NODE).replace("}", ",}").encode(), None),
+        (json.dumps(NODE).encode("utf-8-sig"), None),
     ],
 )
 def test_a_cloud_s_node(read, node, gpus):
@@ -78,6 +77,14 @@ def test_a_cloud_s_node(read, node, gpus):
     assert (found.instance_type, machine.vcpus, machine.ram_bytes) == ("x9.large", 2, 8 * GiB)
     assert (machine.gpu and machine.gpu.devices) == gpus
     assert (found.cost, found.warnings) == (pytest.approx(0.0077), [])
+
+
+def test_json_with_a_comment_is_refused_by_its_line(read):
+    found = read({"node.json": f"\n// saved\n{json.dumps(NODE)}"})
+    assert (found.instance, found.partial) == (None, False)
+    assert found.warnings == [
+        "node.json can't be read: it is not valid JSON (line 2: Expecting value)"
+    ]
 
 
 @pytest.mark.parametrize(

@@ -13,15 +13,14 @@ from ....model.series import Trace
 from ....units import HOUR
 from ....untrusted import redact
 from .categories import FIELDS, is_from_mount
-from .counters import MAX_NAMES, Stream, metrics_of
-from .cpu import CpuUse, cpu_use
-from .samples import Part, Samples
-from .scan import Span, StreamKey
-from .series import Tracks
-from .task import Task
+from .counters import MAX_NAMES, Counters, metrics_of
+from .samples import SampleRange, Samples
+from .scan import CountersKey, Span
+from .series import SeriesBuilder
+from .task import CpuUse, Task, cpu_use
 
 MAX_CATEGORIES = 2000
-MAX_STREAMS = 200_000  # categories x tasks
+MAX_COUNTERS = 200_000  # categories x tasks
 _PROSE_REACH = HOUR
 _redacted = lru_cache(maxsize=1024)(redact)  # every log has the same categories
 
@@ -73,13 +72,15 @@ def widen(
     spans[task] = float(min(earliest, first)), float(max(latest, last))
 
 
-class Fold:
+class LogAccumulator:
+    """Takes a log's scanned blocks in order, and keeps a summary of bounded size."""
+
     def __init__(self) -> None:
-        self._streamless_lines = 0
+        self._uncounted_lines = 0
         self._tasks: dict[int | None, Task] = {}
-        self._streams: dict[str, list[Stream]] = {}
-        self._stream_count = 0
-        self._tracks = Tracks()
+        self._counters: dict[str, list[Counters]] = {}
+        self._counters_count = 0
+        self._series = SeriesBuilder()
         self._spans: dict[int | None, tuple[float, float]] = {}
         self._prose_span: dict[int | None, tuple[float, float]] = {}
         self._is_dated = False
@@ -87,86 +88,88 @@ class Fold:
     def add_span(self, span: Span) -> None:
         if span.is_prose:
             widen(self._prose_span, None, span.first, span.last)
-        elif span.task in self._spans or len(self._spans) < MAX_STREAMS:
+        elif span.task in self._spans or len(self._spans) < MAX_COUNTERS:
             widen(self._spans, span.task, span.first, span.last)
 
-    def add(self, block: list[tuple[StreamKey, list[Part]]], lines_before: int) -> None:
+    def add(self, block: list[tuple[CountersKey, list[SampleRange]]], lines_before: int) -> None:
         by_task: dict[int | None, dict[str, Samples]] = defaultdict(dict)
-        # In the log's order, so that it alone decides which streams are over a limit.
+        # In the log's order, so that it alone decides which categories are over a limit.
         for key, parts in sorted(block, key=lambda item: min(item[1]).first_line):
-            if not (stream := self._stream(key)):
-                self._streamless_lines += sum(part.end - part.start for part in parts)
-            elif samples := stream.join(parts, lines_before):
+            if not (counters := self._counters_for(key)):
+                self._uncounted_lines += sum(part.end - part.start for part in parts)
+            elif samples := counters.join(parts, lines_before):
                 by_task[key.task][key.category] = samples
                 self._is_dated = self._is_dated or not np.isnan(samples.times).all()
         for task, categories in by_task.items():
-            self._tasks[task].add(categories, self._tracks)
-        self._tracks.end_block()
+            self._tasks[task].add(categories, self._series)
+        self._series.end_block()
 
-    def _stream(self, key: StreamKey) -> Stream | None:
+    def _counters_for(self, key: CountersKey) -> Counters | None:
         task = self._tasks.get(key.task)
-        if task and key.category in task.streams:
-            return task.streams[key.category]
-        is_new = key.category not in self._streams and key.category not in FIELDS
-        if self._stream_count >= MAX_STREAMS or (is_new and len(self._streams) >= MAX_CATEGORIES):
+        if task and key.category in task.counters:
+            return task.counters[key.category]
+        is_new = key.category not in self._counters and key.category not in FIELDS
+        if self._counters_count >= MAX_COUNTERS or (
+            is_new and len(self._counters) >= MAX_CATEGORIES
+        ):
             return None
         task = task or self._tasks.setdefault(key.task, Task(alone=key.task is None))
-        stream = task.streams[key.category] = Stream(key.category)
-        self._streams.setdefault(key.category, []).append(stream)
-        self._stream_count += 1
-        return stream
+        counters = task.counters[key.category] = Counters(key.category)
+        self._counters.setdefault(key.category, []).append(counters)
+        self._counters_count += 1
+        return counters
 
     def has_samples(self) -> bool:
-        return bool(self._streams)
+        return bool(self._counters)
 
     def cut_lines(self) -> int:
-        return sum(stream.cut_lines for stream in self._streams.get("cpu", ()))
+        return sum(counters.cut_lines for counters in self._counters.get("cpu", ()))
 
     def dropped_lines(self) -> int:
-        return self._streamless_lines + sum(one.dropped_lines for one in self._all_streams())
+        return self._uncounted_lines + sum(one.dropped_lines for one in self._all_counters())
 
     def has_gap(self) -> bool:
         is_late = any(task.cpu and task.cpu.gaps for task in self._tasks.values())
-        return is_late or any(stream.has_gap for stream in self._all_streams())
+        return is_late or any(counters.has_gap for counters in self._all_counters())
 
     def is_out_of_order(self) -> bool:
         went_back = any(task.cpu and task.cpu.went_back for task in self._tasks.values())
-        return went_back or any(stream.is_out_of_order for stream in self._all_streams())
+        return went_back or any(counters.is_out_of_order for counters in self._all_counters())
 
     def has_simultaneous_runs(self) -> bool:
         """Whether the runs of a log that isn't a job's took longer, together, than it spans."""
         task, span = self._tasks.get(None), self._spans.get(None)
         if not (task and task.cpu and span and self._is_dated):
             return False
-        return task.streams["cpu"].runs > 1 and task.cpu.seconds > span[1] - span[0] + 1
+        return task.counters["cpu"].runs > 1 and task.cpu.seconds > span[1] - span[0] + 1
 
     def sampled_tasks(self) -> set[int]:
         return {task for task in self._tasks if task is not None}
 
     def limits_reached(self) -> Iterator[str]:
-        if self._streamless_lines:
-            yield f"has over {MAX_CATEGORIES:,} categories, or {MAX_STREAMS:,} over all tasks"
-        if any(stream.dropped_lines for stream in self._all_streams()):
+        if self._uncounted_lines:
+            yield f"has over {MAX_CATEGORIES:,} categories, or {MAX_COUNTERS:,} over all tasks"
+        if any(counters.dropped_lines for counters in self._all_counters()):
             yield f"has a category with over {MAX_NAMES} fields"
 
     def stats(self) -> Stats:
-        tasks, streams = self._tasks.values(), self._all_streams()
+        tasks, all_counters = self._tasks.values(), self._all_counters()
         histories = [task.cpu for task in tasks if task.cpu]
-        heartbeats = self._streams.get("cpu", streams)
+        heartbeats = self._counters.get("cpu", all_counters)
         started = min((task.first_time for task in tasks), default=math.inf)
         disk_baselines = [used for task in tasks if (used := task.disk_baseline()) is not None]
-        by_category = sorted(self._streams.items())
+        by_category = sorted(self._counters.items())
         return Stats(
             metrics={_redacted(name): metrics_of(group) for name, group in by_category},
-            traces=self._tracks.traces(),
-            spans=self._spans_with_prose() if self._is_dated or not streams else {},
-            interval_seconds=round(float(max((one.seconds for one in streams), default=0)), 5),
+            traces=self._series.traces(),
+            spans=self._spans_with_prose() if self._is_dated or not all_counters else {},
+            interval_seconds=round(float(max((one.seconds for one in all_counters), default=0)), 5),
             started=started if math.isfinite(started) else None,
             cpu=cpu_use(histories) if histories else None,
-            runs=max((stream.runs for stream in heartbeats), default=0),
+            runs=max((counters.runs for counters in heartbeats), default=0),
             network_baseline=sum(task.network_baseline() for task in tasks),
             disk_baseline=min(disk_baselines, default=None),
-            lacks_head=any(stream.lacks_head for stream in heartbeats),
+            lacks_head=any(counters.lacks_head for counters in heartbeats),
         )
 
     def _spans_with_prose(self) -> dict[int | None, tuple[float, float]]:
@@ -178,5 +181,5 @@ class Fold:
                 widen(spans, None, time, time)
         return spans
 
-    def _all_streams(self) -> list[Stream]:
-        return [stream for group in self._streams.values() for stream in group]
+    def _all_counters(self) -> list[Counters]:
+        return [counters for group in self._counters.values() for counters in group]

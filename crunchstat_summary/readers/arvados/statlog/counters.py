@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ....model.container import Metric
 from ....model.series import Floats, Indexes
 from .categories import FIELDS, SUMS, are_usual, has_first_line, has_total, is_counter, kind_of
-from .samples import Part, Samples, interleave
+from .samples import SampleRange, Samples, interleave
 
 BRIEF_SECONDS = 0.5  # a rate over less than this is mostly clock ticks
 MAX_NAMES = 64
@@ -21,7 +21,7 @@ Flags = NDArray[np.bool_]
 
 _NONE: Indexes = np.empty(0, dtype=np.intp)
 _FIRST: Indexes = np.zeros(1, dtype=np.intp)
-# The rows of a stream's tallies.
+# The rows of the tallies.
 _PEAK, _RATE, _BRIEF_RATE, _LAST, _EARLIER_RUNS = range(5)
 _UNSEEN = np.array([[np.nan], [np.nan], [np.nan], [np.nan], [0.0]])
 
@@ -37,7 +37,7 @@ def before(first: float, values: Floats) -> Floats:
 
 
 class Tally(NamedTuple):
-    """One field of one stream. An unknown rate is NaN."""
+    """The figures of one field. An unknown rate is NaN."""
 
     name: str
     decimal: bool
@@ -47,7 +47,12 @@ class Tally(NamedTuple):
     total: float
 
 
-class Stream:
+class Counters:
+    """The fields of one category of one task.
+
+    A `run` here is a stretch of the log over which they count on without a restart.
+    """
+
     def __init__(self, category: str) -> None:
         self.category = category
         self.seconds = 0.0  # the intervals, summed
@@ -65,8 +70,8 @@ class Stream:
         self._tallies = _UNSEEN[:, :0]  # a column per name, then one for any user+sys or tx+rx
         self._last_time = self._last_interval = math.nan
 
-    def join(self, parts: Sequence[Part], lines_before: int) -> Samples | None:
-        """A block's lines of this stream in the log's order, with all its fields so far."""
+    def join(self, parts: Sequence[SampleRange], lines_before: int) -> Samples | None:
+        """A block's lines of this category in the log's order, with all its fields so far."""
         kept = []
         for part in sorted(parts):
             if part.names == self._names or self._learn(part.names):
@@ -76,7 +81,7 @@ class Stream:
         return interleave(kept, self._names) if kept else None
 
     def add(self, samples: Samples, in_first_round: Flags | bool = False) -> Indexes:
-        """Fold in joined lines; return the positions of those that start a run."""
+        """Take in joined lines, and return the positions of those that start a run."""
         self._decimal |= samples.decimal
         is_unused = self._is_unused(samples)
         starts = self._add_zeros(samples) if is_unused else self._add(samples, in_first_round)
@@ -220,11 +225,11 @@ def _carried_forward(history: Floats) -> Floats:
     return np.take_along_axis(history, np.maximum.accumulate(source, axis=1), axis=1)
 
 
-def metrics_of(streams: Sequence[Stream]) -> dict[str, Metric]:
+def metrics_of(all_counters: Sequence[Counters]) -> dict[str, Metric]:
     """One category's figures, over all the tasks that have it."""
     by_name: dict[str, list[Tally]] = {}
-    for stream in streams:
-        for tally in stream.tallies():
+    for counters in all_counters:
+        for tally in counters.tallies():
             by_name.setdefault(tally.name, []).append(tally)
     return {name: _metric(_merged(tallies)) for name, tallies in sorted(by_name.items())}
 

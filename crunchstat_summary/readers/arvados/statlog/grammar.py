@@ -12,7 +12,6 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from .categories import FIELDS, kind_of
-from .tokens import shape_of
 
 MAX_SHAPE_BYTES = 1024
 MAX_FIELDS = 32
@@ -111,6 +110,11 @@ class Form(NamedTuple):
     names: tuple[str, ...] = ()
     decimal: frozenset[str] = frozenset()  # the fields that are written with a decimal point
     wrapped: bool = False  # written by `arvados-server crunchstat`, amid its command's stderr
+
+
+def shape_of(line: bytes) -> bytes:
+    """The line with each run of digits as one `0`."""
+    return re.sub(rb"[0-9]+", b"0", line)
 
 
 def tidied(line: bytes) -> bytes:

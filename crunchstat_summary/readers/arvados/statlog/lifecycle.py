@@ -39,6 +39,8 @@ _START_OF_EXIT_CODE = re.compile(rb" code:? (?:[1-9]|1\d|2[0-5])$")  # they run 
 
 @dataclass
 class Lifecycle:
+    """What the lines of crunch-run have said so far."""
+
     uuid: str | None = None
     host: str | None = None
     launched_at: datetime | None = None

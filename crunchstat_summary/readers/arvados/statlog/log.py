@@ -1,19 +1,20 @@
 """Reading one file of stat lines, and saying what was lost from it."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
 
 from ....units import MIB, count
-from .accumulator import Fold, Stats
+from .accumulator import LogAccumulator, Stats
 from .blocks import BLOCK_BYTES, Blocks
-from .edges import is_cut_end, with_cut_start_spoiled
-from .grammar import Kind
+from .categories import FIELDS, has_first_line, kind_of
+from .grammar import MAX_SHAPE_BYTES, Kind, form_of, shape_of, tidied
 from .job import Job
-from .lifecycle import Lifecycle
+from .lifecycle import Lifecycle, may_be_cut
 from .scan import Scan, scan
 
 # Works as `map` does. Blocks are independent, so a caller may have them scanned in parallel.
@@ -22,10 +23,15 @@ MapBlocks = Callable[[Callable[[bytes], Scan], Iterable[bytes]], Iterable[Scan]]
 MAX_PREAMBLE_BYTES = 16 * MIB  # with no line of a log in this much, a file is none
 _MAX_REMEMBERED_SHAPES = 4096
 _SIMULTANEOUS = "adds up runs that overlap in time: was it joined with hoststat.txt, or a copy?"
+_HEAD_BYTES = 2**14  # several rounds
+_DIGITS = b"0123456789"
+_DAMAGED_LINE = b"cpu 0"
 
 
 @dataclass(kw_only=True)
 class StatLog:
+    """What one file of stat lines said, and what was lost from it."""
+
     stats: Stats
     lifecycle: Lifecycle | None = None
     job: Job | None = None
@@ -40,15 +46,15 @@ class StatLog:
 def read_stat_log(
     chunks: Iterable[bytes], map_blocks: MapBlocks = map, block_bytes: int = BLOCK_BYTES
 ) -> StatLog:
-    blocks, reading = Blocks(chunks, block_bytes), _Reading()
+    blocks, builder = Blocks(chunks, block_bytes), _StatLogBuilder()
     _keep_freed_memory()
     for scanned in map_blocks(scan, with_cut_start_spoiled(blocks)):
-        reading.add(scanned)
-        if blocks.bytes_read > MAX_PREAMBLE_BYTES and not reading.is_log():
+        builder.add(scanned)
+        if blocks.bytes_read > MAX_PREAMBLE_BYTES and not builder.is_log():
             return StatLog(stats=Stats(), is_log=False)
     if blocks.tail:
-        reading.add_last_line(blocks.tail)
-    return reading.result(blocks.fault)
+        builder.add_last_line(blocks.tail)
+    return builder.result(blocks.fault)
 
 
 @cache
@@ -58,10 +64,10 @@ def _keep_freed_memory() -> None:
     np.empty(31 * MIB, dtype=np.uint8)
 
 
-class _Reading:
+class _StatLogBuilder:
     def __init__(self) -> None:
         # Lines under `arvados-server crunchstat` are kept apart from its command's stderr.
-        self._folds = {False: Fold(), True: Fold()}
+        self._accumulators = {False: LogAccumulator(), True: LogAccumulator()}
         self._kinds: Counter[Kind] = Counter()
         self._damaged: Counter[bool] = Counter()
         self._sample_shapes: set[bytes] = set()
@@ -71,10 +77,10 @@ class _Reading:
 
     def add(self, scanned: Scan) -> None:
         for span in scanned.spans:
-            self._folds[span.wrapped].add_span(span)
-        for wrapped, fold in self._folds.items():
+            self._accumulators[span.wrapped].add_span(span)
+        for wrapped, accumulator in self._accumulators.items():
             block = [item for item in scanned.parts.items() if item[0].wrapped == wrapped]
-            fold.add(block, self._lines)
+            accumulator.add(block, self._lines)
         for kind, line in scanned.messages:
             (self._job if kind is Kind.JOB else self._lifecycle).add(line)
         room = _MAX_REMEMBERED_SHAPES - len(self._sample_shapes)
@@ -92,29 +98,77 @@ class _Reading:
         return not (+self._kinds).keys() <= {Kind.BLANK, Kind.FOREIGN, Kind.DAMAGED, Kind.GAP}
 
     def result(self, fault: str | None) -> StatLog:
-        wrapped = self._folds[True].has_samples()
-        fold = self._folds[wrapped]
+        wrapped = self._accumulators[True].has_samples()
+        accumulator = self._accumulators[wrapped]
         kinds = (+self._kinds).keys() - {Kind.BLANK}
-        damaged = self._damaged[wrapped] + fold.cut_lines()
+        damaged = self._damaged[wrapped] + accumulator.cut_lines()
         losses = [f"can't be read to its end: {fault}"] if fault else []
         if self._ends_cut and not fault:
             losses.append("ends in the middle of a line")
         if damaged:
             losses.append(f"has {count(damaged, 'damaged line')}")
-        if fold.is_out_of_order():
+        if accumulator.is_out_of_order():
             losses.append("has lines out of order, which may spoil its totals")
-        elif Kind.GAP in kinds or fold.has_gap():
+        elif Kind.GAP in kinds or accumulator.has_gap():
             losses.append("has a gap")
-        if Kind.JOB in kinds and not losses and fold.sampled_tasks() - self._job.endings.keys():
+        if (
+            Kind.JOB in kinds
+            and not losses
+            and accumulator.sampled_tasks() - self._job.endings.keys()
+        ):
             losses.append("stops before its tasks' end")
         return StatLog(
-            stats=fold.stats(),
+            stats=accumulator.stats(),
             lifecycle=self._lifecycle if Kind.LIFECYCLE in kinds else None,
             job=self._job if Kind.JOB in kinds else None,
-            skipped_lines=damaged + self._ends_cut + fold.dropped_lines(),
-            losses=[*losses, *fold.limits_reached()],
-            notes=[_SIMULTANEOUS] if fold.has_simultaneous_runs() else [],
+            skipped_lines=damaged + self._ends_cut + accumulator.dropped_lines(),
+            losses=[*losses, *accumulator.limits_reached()],
+            notes=[_SIMULTANEOUS] if accumulator.has_simultaneous_runs() else [],
             fault=fault,
             is_empty=not kinds and not losses,
             is_log=self.is_log() or (self._ends_cut and not kinds),
         )
+
+
+# `head -c`, `tail -c` or a careless paste may have cut a file's first or last line. What is left of
+# it can look whole, so it is held against the other lines.
+
+
+def with_cut_start_spoiled(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """The same blocks, but a first line like `pu 1 user ...` gives way to a plainly damaged one."""
+    rest, held, head = iter(blocks), [], b""
+    while len(head) < _HEAD_BYTES and (block := next(rest, None)) is not None:
+        held.append(block)
+        head += block[: _HEAD_BYTES - len(head)]
+    if _starts_cut(head):
+        held[0] = _DAMAGED_LINE + held[0][held[0].index(b"\n") :]
+    while held:
+        yield held.pop(0)
+    yield from rest
+
+
+def _starts_cut(head: bytes) -> bool:
+    line, _, others = head.partition(b"\n")
+    first = shape_of(line)[:MAX_SHAPE_BYTES]
+    if form_of(first).kind is not Kind.SAMPLE:
+        return False
+    words = first.translate(None, _DIGITS)
+    return any(
+        other.endswith(words) and re.search(rb"\w", other[: -len(words)])
+        for other in set(others.translate(None, _DIGITS).split(b"\n"))
+    )
+
+
+def is_cut_end(line: bytes, sample_shapes: Collection[bytes]) -> bool:
+    """A line without a line end is whole unless it is the beginning of a longer one."""
+    written = shape_of(line)[:MAX_SHAPE_BYTES]
+    form, shape = form_of(written), tidied(written)
+    if not shape or form.kind is Kind.DAMAGED:
+        return form.kind is Kind.DAMAGED
+    if form.kind is Kind.LIFECYCLE:
+        return may_be_cut(line)
+    rests = [known[len(shape) :] for known in map(tidied, sample_shapes) if known.startswith(shape)]
+    # In the second round, no line has yet shown the interval part that this one lacks.
+    category = form.category.decode()
+    looks_first = kind_of(category) in FIELDS and has_first_line(category)
+    return any(rest or (looks_first and not form.layout.seconds) for rest in rests)

@@ -11,7 +11,7 @@ from ....model.series import Floats, Indexes
 
 @dataclass(slots=True)
 class Samples:
-    """A column per line, in the log's order. NaN is what a line doesn't have."""
+    """One category's samples, a column per line in the log's order. NaN is a missing value."""
 
     names: tuple[str, ...]
     decimal: frozenset[str]  # the fields that were written with a decimal point
@@ -42,23 +42,23 @@ class Samples:
         return Samples(names, decimal, self.lines, self.times, self.seconds, values, deltas)
 
 
-class Table(NamedTuple):
-    """The converted lines of one layout: a column each, stream after stream."""
+class ConvertedLines(NamedTuple):
+    """The converted lines of one layout: a column each, category after category."""
 
     lines: Indexes
     times: Floats
     numbers: Floats  # the values, then their deltas, then the interval
 
 
-class Part(NamedTuple):
-    """One stream's columns of a table. Unlike Samples it is cheap to make, pickle and drop."""
+class SampleRange(NamedTuple):
+    """One category's range of converted lines. Unlike Samples it is cheap to make and pickle."""
 
     first_line: int
     start: int
     end: int
     names: tuple[str, ...]
     decimal: frozenset[str]
-    table: Table
+    table: ConvertedLines
 
     def samples(self, lines_before: int) -> Samples:
         table, columns, width = self.table, slice(self.start, self.end), len(self.names)

@@ -11,22 +11,23 @@ from numpy.typing import NDArray
 
 from ....model.series import Floats, Indexes
 from .categories import are_usual
-from .columns import read_numbers, read_times
 from .grammar import MAX_SHAPE_BYTES, SEAM, Form, Kind, Layout, form_of, without_mere_words
-from .samples import Part, Table
-from .tokens import Tokens
+from .samples import ConvertedLines, SampleRange
+from .tokens import Tokens, read_numbers, read_times
 
 MAX_TASK_NUMBER = 10**9
 MAX_LAYOUTS = 256  # in a block; real logs have about a dozen
 
 
-class StreamKey(NamedTuple):
+class CountersKey(NamedTuple):
     wrapped: bool
     task: int | None
     category: str
 
 
 class Span(NamedTuple):
+    """The first and last time of some lines."""
+
     wrapped: bool
     task: int | None
     first: float
@@ -36,10 +37,12 @@ class Span(NamedTuple):
 
 @dataclass
 class Scan:
+    """What one block holds."""
+
     lines: int
     kinds: Counter[Kind] = field(default_factory=Counter)
     damaged: Counter[bool] = field(default_factory=Counter)  # lines, by whether they are wrapped
-    parts: dict[StreamKey, list[Part]] = field(default_factory=dict)
+    parts: dict[CountersKey, list[SampleRange]] = field(default_factory=dict)
     sample_shapes: list[bytes] = field(default_factory=list)
     spans: list[Span] = field(default_factory=list)
     messages: list[tuple[Kind, bytes]] = field(default_factory=list)
@@ -70,7 +73,7 @@ def scan(block: bytes) -> Scan:
     times = _times(tokens, forms)
     for (layout, wrapped), (start, end) in zip(groups, pairwise([0, *ends]), strict=True):
         if layout.values or layout.stamp:
-            _Group(tokens, forms, layout, wrapped, order[start:end]).add_to(result, times)
+            _LinesOfLayout(tokens, forms, layout, wrapped, order[start:end]).add_to(result, times)
 
     if result.kinds[Kind.LIFECYCLE] or result.kinds[Kind.JOB]:
         text, wanted = tokens.lines(), [form.kind in (Kind.LIFECYCLE, Kind.JOB) for form in forms]
@@ -85,7 +88,7 @@ def _times(tokens: Tokens, forms: list[Form]) -> Floats:
     stamps = [form.layout.stamp for form in forms]
     for stamp in filter(None, set(stamps)):
         lines = np.array([other == stamp for other in stamps])[tokens.shape_of_line]
-        times[lines] = read_times(tokens, tokens.first_run[lines], stamp)
+        times[lines] = read_times(tokens, tokens.first_number[lines], stamp)
     return times
 
 
@@ -96,8 +99,8 @@ def _unglued(tokens: Tokens, forms: list[Form]) -> bytes:
     return b"\n".join(lines)
 
 
-class _Group:
-    """The lines of one layout, sorted so that each stream's are side by side."""
+class _LinesOfLayout:
+    """The lines of one layout, sorted so that each category's are side by side."""
 
     def __init__(
         self, tokens: Tokens, forms: list[Form], layout: Layout, wrapped: bool, lines: Indexes
@@ -108,7 +111,7 @@ class _Group:
             self.lines = lines[np.lexsort(self._keys())]
 
     def add_to(self, result: Scan, time_of_line: Floats) -> None:
-        layout, runs = self.layout, self.tokens.first_run[self.lines]
+        layout, runs = self.layout, self.tokens.first_number[self.lines]
         wanted = (*layout.values, *layout.deltas, layout.seconds)
         times = time_of_line[self.lines]
         numbers = read_numbers(self.tokens, runs, wanted)
@@ -128,8 +131,8 @@ class _Group:
                 result.parts.setdefault(key, []).append(part)
 
     def _keys(self) -> list[NDArray[Any]]:
-        """What tells streams apart, least significant first: digits hide from the shape."""
-        tokens, runs = self.tokens, self.tokens.first_run[self.lines]
+        """What tells categories apart, least significant first: digits hide from the shape."""
+        tokens, runs = self.tokens, self.tokens.first_number[self.lines]
         keys: list[NDArray[Any]] = []
         for slot in self.layout.category_slots:
             keys += [tokens.numbers[runs + slot], tokens.widths[runs + slot]]
@@ -143,18 +146,18 @@ class _Group:
         if self.layout.task_slot is None:
             is_prose = not self.layout.values
             return [Span(self.wrapped, None, float(times.min()), float(times.max()), is_prose)]
-        tasks = self.tokens.numbers[self.tokens.first_run[self.lines] + self.layout.task_slot]
+        tasks = self.tokens.numbers[self.tokens.first_number[self.lines] + self.layout.task_slot]
         return [
             Span(self.wrapped, int(tasks[start]), times[start:end].min(), times[start:end].max())
             for start, end in _stretches([tasks])
         ]
 
-    def _parts(self, times: Floats, numbers: Floats) -> Iterator[tuple[StreamKey, Part]]:
+    def _parts(self, times: Floats, numbers: Floats) -> Iterator[tuple[CountersKey, SampleRange]]:
         tokens, layout = self.tokens, self.layout
-        table = Table(self.lines, times, numbers)
+        table = ConvertedLines(self.lines, times, numbers)
         stretches = list(_stretches(self._keys()))
         firsts = self.lines[[start for start, _ in stretches]]
-        shapes, runs = tokens.shape_of_line[firsts].tolist(), tokens.first_run[firsts].tolist()
+        shapes, runs = tokens.shape_of_line[firsts].tolist(), tokens.first_number[firsts].tolist()
         for (start, end), line, shape, run in zip(
             stretches, firsts.tolist(), shapes, runs, strict=True
         ):
@@ -165,8 +168,8 @@ class _Group:
                 category = category.replace(b"%", b"%%").replace(b"0", b"%b") % digits
             task = None if layout.task_slot is None else int(tokens.numbers[run + layout.task_slot])
             yield (
-                StreamKey(self.wrapped, task, category.decode()),
-                Part(line, start, end, form.names, form.decimal, table),
+                CountersKey(self.wrapped, task, category.decode()),
+                SampleRange(line, start, end, form.names, form.decimal, table),
             )
 
 

@@ -29,7 +29,7 @@ _RATES = {
     "keep_cache": ("hit", "miss"),
     "disk_io": ("write", "read"),
 }
-# The rows of a track's points; the values follow.
+# The rows of a trace's points; the values follow.
 _TIME, _LINE, _DEVICE, _SECONDS, _VALUES = range(5)
 
 
@@ -39,13 +39,13 @@ def trace_of(category: str) -> str | None:
     return "disk_io" if is_disk(category) else _BY_CATEGORY.get(category)
 
 
-class Tracks:
-    """Every trace of one log."""
+class SeriesBuilder:
+    """Builds every trace of one log."""
 
     def __init__(self) -> None:
         # By rank, then name. Undated points, and rates over brief intervals, rank lower: a trace
         # is made of them only if it has no better ones.
-        self._tracks: dict[int, dict[str, _Track]] = defaultdict(dict)
+        self._builders: dict[int, dict[str, _TraceBuilder]] = defaultdict(dict)
         self._devices: dict[str, int] = {}
 
     def add(self, category: str, samples: Samples, clock: Floats, alone: bool) -> None:
@@ -64,20 +64,20 @@ class Tracks:
             usable = (samples.seconds > 0) & (points[_VALUES:].min(axis=0) >= 0)
             points, ranks = points.compress(usable, axis=1), ranks[usable]
         for rank in np.bincount(ranks).nonzero()[0].tolist():
-            track = self._tracks[rank].setdefault(name, _Track())
-            track.add(points.compress(ranks == rank, axis=1))
+            builder = self._builders[rank].setdefault(name, _TraceBuilder())
+            builder.add(points.compress(ranks == rank, axis=1))
 
     def end_block(self) -> None:
-        for tracks in self._tracks.values():
-            for track in tracks.values():
-                track.limit_backlog()
+        for builders in self._builders.values():
+            for builder in builders.values():
+                builder.limit_backlog()
 
     def traces(self) -> dict[str, Trace]:
         traces = {}
         for name, columns in TRACE_COLUMNS.items():
-            ranks = [rank for rank, tracks in self._tracks.items() if name in tracks]
+            ranks = [rank for rank, builders in self._builders.items() if name in builders]
             if ranks:
-                points, thinned = self._tracks[min(ranks)][name].finish()
+                points, thinned = self._builders[min(ranks)][name].finish()
                 values = dict(zip(columns, points[_VALUES:].copy(), strict=True))
                 traces[name] = Trace(points[_TIME].copy(), values, min(ranks) < 2, thinned)
         return traces
@@ -94,7 +94,9 @@ def _values(name: str, samples: Samples) -> list[Floats]:
     return [delta / samples.seconds for delta in deltas]
 
 
-class _Track:
+class _TraceBuilder:
+    """The points of one trace, thinned as they pile up."""
+
     def __init__(self) -> None:
         self._backlog: list[Floats] = []
         self._kept: list[Floats] = []

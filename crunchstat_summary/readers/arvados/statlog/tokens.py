@@ -5,9 +5,8 @@ lines has a few dozen shapes, so the grammar runs once per shape, and says which
 runs of digits mean what.
 """
 
-import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from io import BytesIO
 from itertools import count
 
@@ -15,6 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....model.series import Floats, Indexes
+from ....units import DAY, HOUR, MINUTE, YEARS
+from .grammar import Number, Stamp
 
 MAX_DIGITS = 24  # a longer number reads as NaN
 _MANY_SHAPES = 500
@@ -32,10 +33,11 @@ _JOINS = [
     for n, mask in ((1, 0x00FF00FF00FF00FF), (2, 0x0000FFFF0000FFFF), (4, 0xFFFFFFFF))
 ]
 _POWERS_OF_TEN: Floats = np.array([float(10**n) for n in range(MAX_DIGITS + 1)])
-
-
-def shape_of(line: bytes) -> bytes:
-    return re.sub(rb"[0-9]+", b"0", line)
+_FIRST_YEAR, _LAST_YEAR = YEARS[0], YEARS[-1]
+_LOWEST = np.array([[_FIRST_YEAR], [1], [1], [0], [0], [0]])
+_HIGHEST = np.array([[_LAST_YEAR], [12], [31], [23], [59], [60]])
+_MONTHS = np.arange((_LAST_YEAR - _FIRST_YEAR + 1) * 12 + 1).astype("datetime64[M]")
+_MONTH_STARTS = _MONTHS.astype("datetime64[s]").astype(np.float64)
 
 
 class Tokens:
@@ -50,7 +52,7 @@ class Tokens:
             self.shapes, merged = _distinct(simplify(b"\n".join([*self.shapes, b""])))
             self.shape_of_line = merged[self.shape_of_line]
         runs = np.array([shape.count(b"0") for shape in self.shapes])[self.shape_of_line]
-        self.first_run: Indexes = np.cumsum(runs) - runs
+        self.first_number: Indexes = np.cumsum(runs) - runs
         self.numbers = self._convert(self._ends, self.widths)
 
     def scale(self, runs: Indexes) -> Floats:
@@ -109,3 +111,48 @@ def _shapes(
     marked = np.subtract(characters, digits, out=digits)
     marked[1:] += (is_digit[1:] & is_digit[:-1]).view(np.uint8)
     return marked[len(_PADDING) :].tobytes().translate(None, b"1")
+
+
+def read_numbers(
+    tokens: Tokens, first_numbers: Indexes, numbers: Sequence[Number | None]
+) -> Floats:
+    """A row for each of `numbers`, of NaN for None."""
+    rows = np.full((len(numbers), len(first_numbers)), np.nan)
+    for row, number in zip(rows, numbers, strict=True):
+        if number is None:
+            continue
+        runs = first_numbers + number.slot
+        row[:] = tokens.numbers[runs]
+        if number.decimal:
+            # One division of whole numbers rounds exactly as float() would.
+            runs += 1
+            scale = tokens.scale(runs)
+            row *= scale
+            row += tokens.numbers[runs]
+            row /= scale
+        if number.negative:
+            row *= -1
+    return rows
+
+
+def read_times(tokens: Tokens, first_numbers: Indexes, stamp: Stamp) -> Floats:
+    """Seconds since the epoch, to the microsecond; NaN for an impossible time."""
+    runs = first_numbers + stamp.slot
+    parts = tokens.numbers[runs + np.arange(6)[:, None]]
+    possible = ((parts >= _LOWEST) & (parts <= _HIGHEST)).all(axis=0)
+    year, month, day, hour, minute, second = parts
+    months = np.where(possible, (year - _FIRST_YEAR) * 12 + month - 1, 0).astype(np.intp)
+    times: Floats = _MONTH_STARTS[months] + (day - 1) * DAY
+    possible &= times < _MONTH_STARTS[months + 1]
+    times += hour * HOUR + minute * MINUTE + second
+    runs += 6
+    if stamp.fraction:
+        # Nanoseconds don't fit a float, and rounding them could cross into the next second.
+        times += np.floor(tokens.numbers[runs] * 1e6 / tokens.scale(runs)) / 1e6
+        runs += 1
+    if stamp.zone_sign:
+        offset = tokens.numbers[runs] * HOUR + tokens.numbers[runs + 1] * MINUTE
+        possible &= offset < DAY
+        times -= stamp.zone_sign * offset
+    times[~possible] = np.nan
+    return times

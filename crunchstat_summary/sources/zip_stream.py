@@ -1,6 +1,8 @@
-"""The members of a zip archive, by its index or from front to back."""
+"""The members of a zip that is piped, nested or cut, from front to back.
 
-import lzma
+`zipfile` needs the index at an archive's end, so it can't read these, as docs/inputs.md promises.
+"""
+
 import re
 import struct
 import zipfile
@@ -10,12 +12,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from ..errors import SourceError
-from .archives import CUT_SHORT, DAMAGED, ZIP_END, ZIP_MEMBER, Member, exactly, why_unreadable
-from .bundle import Advance
-from .compression import CHUNK_BYTES, ForwardReader, within_ratio
+from .compression import CHUNK_BYTES, CUT_SHORT, DAMAGED, ForwardReader, within_ratio
 
-_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, OSError, EOFError, ValueError)
-_ZIP_DESCRIPTOR, _ZIP_INDEX = b"PK\7\x08", (b"PK\1\2", ZIP_END)
+_ZIP_MEMBER = b"PK\3\4"
+_ZIP_DESCRIPTOR, _ZIP_INDEX = b"PK\7\x08", (b"PK\1\2", b"PK\5\6")
 _ZIP_HEADER = struct.Struct("<2xHH4xIIIHH")
 _DESCRIPTOR_SIZE = re.compile(_ZIP_DESCRIPTOR + rb"(?=....(....))", re.DOTALL)
 _DESCRIPTOR_BYTES = 16
@@ -24,44 +24,13 @@ _ZIP64_FIELD = 1
 
 
 class _WrongChecksum(SourceError):
-    """Unlike other damage, it leaves the reader at the next member."""
+    """A member's checksum is wrong. Unlike other damage, that spares the next member."""
 
 
-def indexed_zip_members(path: str, advance: Advance) -> Iterator[Member] | None:
-    """The members by the archive's index, or None if it has lost that."""
-    try:
-        archive = zipfile.ZipFile(path)
-    except (*_ZIP_FAULTS, NotImplementedError):
-        return None
-
-    def read(entry: zipfile.ZipInfo) -> Iterator[bytes]:
-        within_ratio(entry.file_size, entry.compress_size)
-        if entry.flag_bits & _ENCRYPTED:
-            raise SourceError("it is encrypted")
-        try:
-            with archive.open(entry) as member:
-                while chunk := member.read(CHUNK_BYTES):
-                    advance(len(chunk) * entry.compress_size // entry.file_size)
-                    yield chunk
-        except (NotImplementedError, RuntimeError):
-            raise SourceError("its zip compression is not supported") from None
-        except _ZIP_FAULTS:
-            raise SourceError(DAMAGED) from None
-
-    def members() -> Iterator[Member]:
-        with archive:
-            # Deepest first: then a collection's top level can be seen to be a copy, and skipped.
-            for entry in sorted(archive.infolist(), key=lambda entry: -entry.filename.count("/")):
-                if entry.filename and not entry.is_dir():
-                    yield Member(entry.filename, entry.file_size, read(entry))
-
-    return members()
-
-
-def streamed_zip_members(chunks: Iterable[bytes]) -> Iterator[Member]:
-    """The members from front to back, for a zip that is piped, nested or cut."""
+def zip_members(chunks: Iterable[bytes]) -> Iterator[tuple[str, int | None, Iterator[bytes]]]:
+    """The path, the size if the header has it, and the content of each file."""
     reader = ForwardReader(chunks)
-    while (signature := reader.read(4)) == ZIP_MEMBER:
+    while (signature := reader.read(4)) == _ZIP_MEMBER:
         if len(header := reader.read(_ZIP_HEADER.size)) < _ZIP_HEADER.size:
             break
         flags, method, checksum, packed, size, name_bytes, extra_bytes = _ZIP_HEADER.unpack(header)
@@ -73,14 +42,14 @@ def streamed_zip_members(chunks: Iterable[bytes]) -> Iterator[Member]:
         if method == zipfile.ZIP_DEFLATED:
             data = _inflated(reader)
         else:
-            data = exactly(packed, reader) if sized else _until_descriptor(reader)
+            data = reader.exactly(packed) if sized else _until_descriptor(reader)
         data = _checked(data, None if flags & _SIZES_FOLLOW else checksum, reader)
         if not name.endswith("/"):
-            yield Member(name, size if sized else None, data)
+            yield name, size if sized else None, data
         with suppress(_WrongChecksum):  # of a member that nobody asked for
             deque(data, maxlen=0)
     if signature not in _ZIP_INDEX:
-        raise why_unreadable(reader)
+        raise reader.why_unreadable()
 
 
 def _zip64_sizes(extra: bytes) -> tuple[int, int] | None:
@@ -143,6 +112,6 @@ def _read_descriptor(reader: ForwardReader) -> int:
     if len(reader.read(8)) < 8:
         raise SourceError(reader.fault or CUT_SHORT)
     reader.put_back(following := reader.read(4))
-    if following not in (ZIP_MEMBER, *_ZIP_INDEX):
+    if following not in (_ZIP_MEMBER, *_ZIP_INDEX):
         reader.read(8)
     return int.from_bytes(checksum, "little")
