@@ -135,13 +135,15 @@ def _write(report: "Report", args: argparse.Namespace, path: str | None) -> None
     if args.baseline and format not in COMPARING_FORMATS:
         terminal.say(f"{format} shows no comparison: use one of {', '.join(COMPARING_FORMATS)}")
     if format == "table":
-        from .reports.table import Style, render
+        from .reports.content.blocks import Detail
+        from .reports.table import Terminal, render
 
-        style = Style(complete=args.all)
+        screen = Terminal()
         if path is None:
-            unicode = terminal.has_unicode(sys.stdout)
-            style = Style(args.all, terminal.width(), terminal.has_colour(), unicode)
-        text = render(report, style)
+            screen = Terminal(
+                terminal.width(), terminal.has_colour(), terminal.has_unicode(sys.stdout)
+            )
+        text = render(report, Detail.COMPLETE if args.all else Detail.USUAL, screen)
     else:
         text = report.render(format)
     if path is None:

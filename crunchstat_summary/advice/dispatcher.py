@@ -101,8 +101,3 @@ def _has_gpus(offered: Gpu | None, needed: Gpu | None) -> bool:
 def _version(text: str) -> tuple[int, ...]:
     parts = [int(part) for part in re.findall(r"[0-9]{1,9}", text)]
     return (*parts, *[0] * (3 - len(parts)))
-
-
-# Old names, until the reports no longer import them.
-def largest_ram(ram_bytes: int, vcpus: int, cache_bytes: int, cluster: Cluster) -> int:
-    return cluster.largest_ram(ram_bytes, vcpus, cache_bytes)

@@ -189,11 +189,3 @@ def evidence(plan: Plan) -> list[str]:
         clauses.append("nothing is cut, since a container was killed for an unknown reason")
     sentences = [sentence(clause) for clause in clauses if clause]
     return [*sentences, *filter(None, [effect(plan), free_ram(advice)])]
-
-
-# Old names, until the reports no longer import them.
-from ..engines import mounts, ram_min  # noqa: E402, F401
-
-
-def caveat(advice: Recommendation) -> str:
-    return advice.caveat

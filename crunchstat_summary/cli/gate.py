@@ -4,10 +4,10 @@ import math
 import operator
 import re
 from dataclasses import dataclass
-from typing import get_args
 
+from ..advice.rules import RULES
 from ..errors import Error, UsageError
-from ..model.advice import Code
+from ..model.figure import read
 from ..model.results import Results
 from ..reports.names import StepNames
 from ..rollup.comparison import numeric_keys
@@ -47,7 +47,7 @@ class LimitRule:
 
     def met_by(self, results: Results) -> str | None:
         """The evidence if the rule is met. An unknown figure is an Error, never a pass."""
-        if (value := getattr(results.workflow, self.key)) is None:
+        if (value := read(results.workflow, self.key)) is None:
             raise self._unknown(f"{self.key} is unknown")
         measure, evidence = value, f"{self.key} is {value:.10g}"
         if self.is_change:
@@ -84,12 +84,12 @@ Rule = FindingRule | LimitRule
 
 def parse_rule(text: str, has_baseline: bool) -> Rule:
     text = text.strip()
-    if text in get_args(Code):
+    if text in RULES:
         return FindingRule(text)
     if not (found := _LIMIT.fullmatch(text)):
         raise UsageError(
             f"--fail-on {text!r} is not a rule: give, in quotes, a limit like 'cost>25', a change "
-            f"like 'cost>+10%', or one of {', '.join(get_args(Code))}"
+            f"like 'cost>+10%', or one of {', '.join(RULES)}"
         )
     if found["key"] not in numeric_keys():
         keys = ", ".join(numeric_keys())

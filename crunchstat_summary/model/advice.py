@@ -8,24 +8,6 @@ from ..units import core_hours, cores, gib_hours, number, percent, rough_money, 
 from .arithmetic import known, total
 from .figure import figure, nested
 
-Code = Literal[
-    "out-of-memory",
-    "killed",
-    "timed-out",
-    "preempted",
-    "cpu-over-requested",
-    "single-threaded",
-    "ram-over-requested",
-    "tmp-over-requested",
-    "cpu-saturated",
-    "ram-near-limit",
-    "swapping",
-    "disk-nearly-full",
-    "keep-cache-thrashing",
-    "straggler",
-    "too-short",
-    "stats-missing",
-]
 Severity = Literal["error", "warning", "info"]
 Group = Literal["failure", "saving", "risk", "note"]
 

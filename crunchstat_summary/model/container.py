@@ -12,7 +12,7 @@ from ..untrusted import redact
 from .arithmetic import ratio
 from .figure import figure, nested
 from .machines import Gpu, InstanceType
-from .series import Traces, frame_of
+from .series import Floats, Traces, frame_of
 
 if TYPE_CHECKING:
     import pandas
@@ -226,6 +226,14 @@ class Container:
             uuid = self.uuid or self.request_uuid
             place = f"{self.name} ({uuid})" if uuid else self.name
         return [with_place(place, warning) for warning in self.warnings]
+
+    def series_of(self, trace: str, column: str) -> Floats:
+        """One column of a trace, for drawing. The disk's is what this container added to it."""
+        assert self.traces
+        values = self.traces[trace].columns[column]
+        if column != "disk_used_bytes":
+            return values
+        return (values - (self.disk_peak_bytes or 0) + (self.disk_growth_bytes or 0)).clip(min=0)
 
     def series(self) -> "pandas.DataFrame":
         """Use over time, a row for each second that has a sample."""

@@ -50,10 +50,15 @@ def label(kind: Any, key: str) -> str:
     return figures(kind)[key].label
 
 
+def read(owner: Any, key: str) -> Any:
+    """A figure's value by its key, for lists of columns and for rules that users write."""
+    return getattr(owner, key)
+
+
 def show(owner: Any, key: str) -> str:
     """A figure as people read it: in its unit, `~` before an estimate, `-` when unknown."""
-    value, definition = getattr(owner, key), figures(owner.__class__)[key]
+    value, definition = read(owner, key), figures(owner.__class__)[key]
     if value is None:
         return UNKNOWN
-    is_estimate = definition.estimated_by and getattr(owner, definition.estimated_by)
+    is_estimate = definition.estimated_by and read(owner, definition.estimated_by)
     return roughly(definition.write(value)) if is_estimate else definition.write(value)

@@ -5,7 +5,7 @@ import io
 from datetime import datetime
 
 from ..model.container import Container
-from ..model.figure import columns
+from ..model.figure import columns, read
 from ..model.results import Results
 
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
@@ -15,7 +15,7 @@ def render(results: Results) -> str:
     keys, output = columns(Container), io.StringIO()
     writer = csv.writer(output, lineterminator="\n")
     writer.writerow(keys)
-    writer.writerows([_cell(getattr(one, key)) for key in keys] for one in results.containers)
+    writer.writerows([_cell(read(one, key)) for key in keys] for one in results.containers)
     return output.getvalue()
 
 

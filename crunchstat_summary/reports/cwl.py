@@ -3,9 +3,9 @@
 import textwrap
 from collections.abc import Iterable, Iterator
 
-from ..advice.wording import mounts, ram_min
+from ..engines import mounts, ram_min
 from ..model.advice import Recommendation
-from ..model.figure import show
+from ..model.figure import read, show
 from ..model.groups import by_step
 from ..model.results import Results
 from ..units import count, mebibytes
@@ -38,7 +38,7 @@ def render(results: Results) -> str:
 
 def _document(name: str, advice: Recommendation, is_runner: bool) -> str:
     asked = [
-        show(advice, key) for key in ("current_vcpus", "current_ram_bytes") if getattr(advice, key)
+        show(advice, key) for key in ("current_vcpus", "current_ram_bytes") if read(advice, key)
     ]
     title = f"{name}: {count(advice.containers, 'container')}"
     lines = _comment(title + (f" that asked for {' and '.join(asked)}" if asked else ""))

@@ -5,6 +5,7 @@ from base64 import b64encode
 from collections.abc import Iterator
 
 from ..model.arithmetic import known, ratio, whole_total
+from ..model.figure import read
 from ..model.groups import grouped
 from ..model.results import Results
 from ..model.workflow import Queue
@@ -70,7 +71,7 @@ def _entry(name: str, queue: Queue, schema: tuple[str, int]) -> str:
     rest = range(_LINE_WIDTH, len(line), _LINE_WIDTH - 1)
     lines = [line[:_LINE_WIDTH], *(" " + line[start : start + _LINE_WIDTH - 1] for start in rest)]
     for key, names in _ATTRIBUTES.items():
-        value = getattr(queue, key)
+        value = read(queue, key)
         if value is not None or key.startswith("wait_seconds"):  # GLUE takes an unknown wait as 0
             lines.append(f"{prefix}{names[version]}: {round(value or 0)}")
     return "\n".join(lines) + "\n\n"

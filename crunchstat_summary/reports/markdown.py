@@ -6,9 +6,8 @@ from urllib.parse import quote
 from tabulate import tabulate
 
 from ..model.results import Results
-from . import sparks
-from .content import outline
-from .content.blocks import Block, Bullets, Cell, Heading, Lines, Spark, Table, Text
+from .content import content_of
+from .content.blocks import Block, Detail, Entries, Lines, Table, Text
 
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "&#64;"}
 _MARKUP = re.compile(
@@ -20,8 +19,12 @@ _MARKUP = re.compile(
 )
 
 
-def render(results: Results) -> str:
-    return "\n\n".join(filter(None, map(_block, outline(results, complete=True)))) + "\n"
+def render(results: Results, detail: Detail = Detail.COMPLETE) -> str:
+    content = content_of(results, detail)
+    parts = [f"# {_escape(content.title.words)}", _block(Lines(content.headline_lines()))]
+    for section in content.sections:
+        parts += [section.title and f"## {_escape(section.title)}", *map(_block, section.blocks)]
+    return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def _escape(text: str) -> str:
@@ -30,30 +33,26 @@ def _escape(text: str) -> str:
 
 def _block(block: Block) -> str:
     match block:
-        case Heading():
-            return f"{'#' if block.is_title else '##'} {_escape(block.words)}"
         case Lines():
             return "  \n".join(_escape(line.words) for line in block.lines if line.words)
-        case Bullets():
+        case Entries():
             return "\n".join(
-                f"- **{_escape(lead.words)}:** {_escape(rest)}" for lead, rest in block.items
+                f"- **{_escape(entry.lead.words)}:** {_escape(entry.text)}"
+                for entry in block.entries
             )
         case Table():
             return tabulate(
                 [list(map(_cell, row)) for row in block.rows],
-                block.headers,
+                [column.label for column in block.columns],
                 tablefmt="pipe",
                 disable_numparse=True,
-                colalign=[
-                    "left" if n in block.left else "right" for n in range(len(block.headers))
-                ],
+                colalign=["left" if column.is_text else "right" for column in block.columns],
             )
+    return ""
 
 
-def _cell(cell: Cell) -> str:
-    if isinstance(cell, Spark):
-        return f"`{sparks.draw(cell)}`"
-    if isinstance(cell, Text) and cell.link:
-        return f"[{_escape(cell.words)}]({quote(cell.link, safe=':/%')})"
-    words = cell.words if isinstance(cell, Text) else cell
-    return words if words == "-" else _escape(words)
+def _cell(cell: Text) -> str:
+    if cell.spark:
+        return f"`{cell.spark.drawn()}`"
+    words = cell.with_notes if cell.words == "-" else _escape(cell.with_notes)
+    return f"[{words}]({quote(cell.link, safe=':/%')})" if cell.link else words

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from ..model.comparison import StepChange
 from ..model.container import Container
-from ..model.workflow import Workflow
 
 
 class StepNames:
@@ -19,10 +18,6 @@ class StepNames:
 
 def attempt_name(container: Container) -> str:
     return f"{container.name} #{container.attempt}" if container.attempt > 1 else container.name
-
-
-def workflow_name(workflow: Workflow) -> str:
-    return workflow.name or "(other logs)"
 
 
 def web_link(container: Container) -> str | None:

@@ -3,166 +3,132 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import wcwidth
 from tabulate import tabulate
-from wcwidth import wcswidth
 
 from ..model.results import Results
-from . import sparks
-from .content import outline
-from .content.blocks import Block, Bullets, Cell, Heading, Lines, Spark, Table, Text
-from .tones import Tone
+from .content import content_of
+from .content.blocks import SPARK_LEVELS, Block, Detail, Entries, Entry, Lines, Table, Text, Tone
 
 _COLOURS: dict[Tone, str] = {"plain": "", "good": "32", "warning": "33", "bad": "31", "quiet": "2"}
-_BOLD = "1"
+_BOLD, _SPARK_COLOUR = "1", "36"
+_ASCII_SPARK_LEVELS = "_.:-=+*#"
 _GAP = 2
 _LEAST_WIDTH, _MOST_PROSE_WIDTH, _MOST_NAME_WIDTH = 40, 100, 30
 _BLANK = "\ue000"  # holds a sparkline's leading gaps, which tabulate would strip
 
 
 @dataclass(frozen=True)
-class Style:
-    complete: bool = False
+class Terminal:
+    """What a terminal can show."""
+
     width: int = 80
     colour: bool = False
     unicode: bool = True
 
 
-def render(results: Results, style: Style | None = None) -> str:
-    setter = _Typesetter(style or Style())
-    lines: list[str] = []
-    is_under_heading = True
-    for block in outline(results, setter.style.complete):
-        if text := list(setter.set(block)):
-            lines += text if is_under_heading else ["", *text]
-            is_under_heading = isinstance(block, Heading)
-    return "".join(line.rstrip() + "\n" for line in lines)
-
-
-def _width(text: str) -> int:
-    return len(text) if text.isascii() else max(wcswidth(text), len(text) // 2)
-
-
-def _head(text: str, width: int) -> str:
-    """As much of the start of `text` as fits."""
-    text = text[: max(width, 1)]
-    while len(text) > 1 and _width(text) > width:
-        text = text[:-1]
-    return text
-
-
-def _wrap(text: str, width: int) -> list[str]:
-    """Like textwrap, which counts characters, but by columns: some scripts take two each."""
-    lines = [""]
-    for word in text.split():
-        if lines[-1] and _width(f"{lines[-1]} {word}") <= width:
-            lines[-1] += f" {word}"
-            continue
-        while word:
-            lines.append(part := _head(word, width))
-            word = word[len(part) :]
-    return lines[1:]
+def render(
+    results: Results, detail: Detail = Detail.USUAL, terminal: Terminal | None = None
+) -> str:
+    content, setter = content_of(results, detail), _Typesetter(terminal or Terminal())
+    paragraphs = [[*setter.heading(content.title), *setter.draw(Lines(content.headline_lines()))]]
+    for section in content.sections:
+        drawn = [lines for block in section.blocks if (lines := list(setter.draw(block)))]
+        if drawn:
+            paragraphs += [[*setter.heading(Text(section.title)), *drawn[0]], *drawn[1:]]
+    return "\n".join("".join(line.rstrip() + "\n" for line in lines) for lines in paragraphs)
 
 
 class _Typesetter:
-    def __init__(self, style: Style) -> None:
-        self.style = style
-        self._width = max(style.width, _LEAST_WIDTH)
-        self._prose_width = min(self._width, _MOST_PROSE_WIDTH)
+    """Sets blocks as lines that fit the terminal."""
 
-    def set(self, block: Block) -> Iterator[str]:
+    def __init__(self, terminal: Terminal) -> None:
+        self._terminal = terminal
+        self._width = max(terminal.width, _LEAST_WIDTH)
+
+    def heading(self, title: Text) -> list[str]:
+        return [self._painted(line, title.tone, _BOLD) for line in self._wrapped(title.words)]
+
+    def draw(self, block: Block) -> Iterator[str]:
         match block:
-            case Heading():
-                for line in self._wrapped(block.words):
-                    yield self._painted(line, _BOLD, _COLOURS[block.tone])
             case Lines():
                 for text in block.lines:
-                    for line in self._wrapped(text.words):
-                        yield self._painted(line, _COLOURS[text.tone])
-            case Bullets():
-                for lead, rest in block.items:
-                    yield from self._bullet(lead, rest)
+                    yield from (self._painted(one, text.tone) for one in self._wrapped(text.words))
+            case Entries():
+                for entry in block.entries:
+                    yield from self._entry(entry)
             case Table():
                 for number, panel in enumerate(self._panels(block)):
-                    if number:
-                        yield ""
-                    yield from self._table(panel)
+                    yield from [""] * bool(number) + self._table(panel)
 
     def _plain(self, text: str) -> str:
-        return text if self.style.unicode else text.encode("ascii", "replace").decode()
+        return text if self._terminal.unicode else text.encode("ascii", "replace").decode()
 
     def _wrapped(self, text: str, indent: int = 0) -> list[str]:
-        return _wrap(self._plain(text), self._prose_width - indent)
+        width = min(self._width, _MOST_PROSE_WIDTH) - indent
+        return wcwidth.wrap(self._plain(text), width, break_on_hyphens=False)
 
-    def _painted(self, text: str, *codes: str) -> str:
-        code = ";".join(filter(None, codes))
-        return f"\x1b[{code}m{text}\x1b[0m" if code and text and self.style.colour else text
+    def _painted(self, text: str, tone: Tone, style: str = "") -> str:
+        code = ";".join(filter(None, [style, _COLOURS[tone]]))
+        return f"\x1b[{code}m{text}\x1b[0m" if code and text and self._terminal.colour else text
 
-    def _bullet(self, lead: Text, rest: str) -> Iterator[str]:
-        mark = self._painted("•" if self.style.unicode else "*", _COLOURS[lead.tone])
-        for number, line in enumerate(self._wrapped(f"{lead.words}: {rest}", indent=2)):
-            split = 0 if number else len(lead.words) + 1
-            start = self._painted(line[:split], _BOLD, _COLOURS[lead.tone])
-            yield f"{' ' if number else mark} {start}{line[split:]}"
+    def _entry(self, entry: Entry) -> Iterator[str]:
+        lead = entry.lead
+        mark = self._painted("•" if self._terminal.unicode else "*", lead.tone)
+        first, *others = self._wrapped(f"{lead.words}: {entry.text}", indent=2)
+        split = len(lead.words) + 1
+        yield f"{mark} {self._painted(first[:split], lead.tone, _BOLD)}{first[split:]}"
+        yield from (f"  {line}" for line in others)
 
-    def _words(self, cell: Cell, column: int) -> str:
-        if isinstance(cell, Spark):
-            return sparks.draw(cell, sparks.BLOCKS if self.style.unicode else sparks.ASCII)
-        text = self._plain(cell.words if isinstance(cell, Text) else cell)
+    def _words(self, cell: Text, column: int) -> str:
+        if cell.spark:
+            return cell.spark.drawn(SPARK_LEVELS if self._terminal.unicode else _ASCII_SPARK_LEVELS)
+        text = self._plain(cell.with_notes)
         names = min(_MOST_NAME_WIDTH + max(self._width - 80, 0) // 2, self._width // 2)
-        most = self._width - names - _GAP if column else names
-        if _width(text) <= most:
+        most, width = self._width - names - _GAP if column else names, wcwidth.width(text)
+        if width <= most:
             return text
         # Names of a scatter, and paths, differ at the end.
-        dots = "…" if self.style.unicode else "..."
-        end = _head(text[::-1], most // 3)[::-1]
-        return _head(text, most - _width(end) - len(dots)) + dots + end
+        dots = "…" if self._terminal.unicode else "..."
+        end = wcwidth.clip(text, width - most // 3, width, fillchar="")
+        return wcwidth.clip(text, 0, most - most // 3 - len(dots), fillchar="") + dots + end
 
     def _panels(self, table: Table) -> Iterator[Table]:
         """A table that is too wide continues below, with its first column again."""
         widths = [
             max(
-                *map(_width, _header_lines(header)),
-                *(_width(self._words(row[column], column)) for row in table.rows),
+                *map(len, _header_lines(column.label)),
+                *(wcwidth.width(self._words(row[place], place)) for row in table.rows),
             )
-            for column, header in enumerate(table.headers)
+            for place, column in enumerate(table.columns)
         ]
         panel = [0]
-        for column in range(1, len(widths)):
-            needed = sum(widths[n] + _GAP for n in panel) + widths[column]
+        for place in range(1, len(widths)):
+            needed = sum(widths[n] + _GAP for n in panel) + widths[place]
             if needed > self._width and len(panel) > 1:
                 yield table.with_columns(panel)
                 panel = [0]
-            panel.append(column)
+            panel.append(place)
         yield table.with_columns(panel)
 
     def _table(self, table: Table) -> list[str]:
-        split = [_header_lines(header) for header in table.headers]
-        headers = [list(row) for row in zip(*split, strict=True) if any(row)]
-        rows = [[self._cell(cell, column) for column, cell in enumerate(row)] for row in table.rows]
-        headers = [[text or _BLANK for text in row] for row in headers]
-        lines = (
-            tabulate(
-                headers + rows,
-                tablefmt="plain",
-                disable_numparse=True,
-                colalign=[
-                    "left" if n in table.left else "right" for n in range(len(table.headers))
-                ],
-            )
-            .replace(_BLANK, " ")
-            .split("\n")
-        )
-        quiet = [self._painted(line.rstrip(), _COLOURS["quiet"]) for line in lines[: len(headers)]]
+        split = [_header_lines(column.label) for column in table.columns]
+        headers = [[text or _BLANK for text in row] for row in zip(*split, strict=True) if any(row)]
+        rows = [[self._cell(cell, place) for place, cell in enumerate(row)] for row in table.rows]
+        alignment = ["left" if column.is_text else "right" for column in table.columns]
+        text = tabulate(headers + rows, tablefmt="plain", disable_numparse=True, colalign=alignment)
+        lines = text.replace(_BLANK, " ").split("\n")
+        quiet = [self._painted(line.rstrip(), "quiet") for line in lines[: len(headers)]]
         return quiet + lines[len(headers) :]
 
-    def _cell(self, cell: Cell, column: int) -> str:
+    def _cell(self, cell: Text, column: int) -> str:
         words = self._words(cell, column)
-        if isinstance(cell, Spark):
-            return self._painted(words.replace(" ", _BLANK), "36")
-        return self._painted(words, _COLOURS[cell.tone]) if isinstance(cell, Text) else words
+        if cell.spark:
+            return self._painted(words.replace(" ", _BLANK), "plain", _SPARK_COLOUR)
+        return self._painted(words, cell.tone)
 
 
 def _header_lines(header: str) -> tuple[str, str]:
-    """Two words go on two lines, which keeps columns narrow."""
+    """A header on two lines, which keeps columns narrow."""
     first, _, last = header.rpartition(" ")
     return ("", header) if header == "Over time" else (first, last)

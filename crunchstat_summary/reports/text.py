@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator
 
-from ..advice.dispatcher import largest_ram
-from ..advice.thresholds import SHORT_RUN_SECONDS
-from ..model.container import UNSUCCESSFUL, Container, Metric
+from ..model.container import KEEP_NETWORK, UNSUCCESSFUL, Container, Metric
 from ..model.groups import by_step
 from ..model.machines import Cluster
 from ..model.results import Results
-from ..readers.arvados.statlog.categories import KEEP_NETWORK
 from ..units import END_OF_TIME, MIB, clock_parts
 
 _HEADER = "category\tmetric\ttask_max\ttask_max_rate\tjob_total"
 _NOTHING = "(no report generated)"
+_SHORT_RUN_SECONDS = 20  # the Arvados tool has no remarks on such a run
 _NO_METRIC = Metric(0, 0, 0)
 
 
@@ -23,7 +21,7 @@ def render(results: Results) -> str:
     blocks = []
     for container in containers:
         lines = list(block(container, results.cluster))
-        lines += [f"#!! {note}" for note in notes.get(id(container), ())]
+        lines += [f"#!! {note}" for note in notes.get(container, ())]
         if len(containers) > 1:
             uuid = container.request_uuid
             lines.insert(0, f"### Summary for {container.name}" + (f" ({uuid})" if uuid else ""))
@@ -36,16 +34,16 @@ def notes(results: Results) -> list[str]:
     return [note for notes in _notes_by_container(results).values() for note in notes]
 
 
-def _notes_by_container(results: Results) -> dict[int, list[str]]:
+def _notes_by_container(results: Results) -> dict[Container, list[str]]:
     """A step's findings stand once, under its first container that failed or ran long enough."""
     steps = by_step(results.containers)
-    lines: dict[int, list[str]] = {}
+    lines: dict[Container, list[str]] = {}
     for finding in results.findings:
         members = steps.get((finding.workflow, finding.step), [])
         failed = (one for one in members if one.outcome in UNSUCCESSFUL)
-        long = (one for one in members if _elapsed(one) > SHORT_RUN_SECONDS)
+        long = (one for one in members if _elapsed(one) > _SHORT_RUN_SECONDS)
         if finding.code != "too-short" and (holder := next(failed, None) or next(long, None)):
-            lines.setdefault(id(holder), []).append(f"{finding.step} {finding.message}")
+            lines.setdefault(holder, []).append(f"{finding.step} {finding.message}")
     return lines
 
 
@@ -97,7 +95,7 @@ def _summary_lines(one: Container, cluster: Cluster) -> Iterator[tuple[str, obje
     yield "Requested RAM", one.ram_requested_bytes and _mebibytes(one.ram_requested_bytes)
     if node and node.ram_bytes and one.instance_type:
         vcpus = one.vcpus_requested or node.vcpus or 1
-        most = largest_ram(node.ram_bytes, vcpus, one.keep_cache_ram_bytes or 0, cluster)
+        most = cluster.largest_ram(node.ram_bytes, vcpus, one.keep_cache_ram_bytes or 0)
         yield "Maximum RAM request for this instance type", _mebibytes(most)
     traffic = sum(_metric(one, key, "tx+rx").max for key in one.metrics if key.startswith("net:"))
     keep_speed = _metric(one, KEEP_NETWORK, "tx+rx").max_rate or 0

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..assemble.runs import most_alike
 from ..model.arithmetic import known, ratio
 from ..model.comparison import Change, Comparison, StepChange
-from ..model.figure import columns
+from ..model.figure import columns, read
+from ..model.groups import most_alike
 from ..model.workflow import Step, Workflow
 from ..units import MINUTE
 
@@ -33,15 +33,12 @@ def compare(
     pairs = _paired(baseline_steps, steps)
     # The total has no mean time: over unlike steps, that follows their mix and not their speed.
     total = replace(_changes(pairs), name="Total")
-    changes = {
-        key: _change(getattr(baseline, key), getattr(workflow, key)) for key in numeric_keys()
-    }
-    for key in ("cost", "cpu_seconds"):
-        if getattr(total, key).change is None:
+    changes = {key: _change(read(baseline, key), read(workflow, key)) for key in numeric_keys()}
+    for key, summed in (("cost", total.cost), ("cpu_seconds", total.cpu_seconds)):
+        if summed.change is None:
             changes[key] = _withheld(changes[key])
-        setattr(total, key, changes[key])
     return Comparison(
-        total=total,
+        total=replace(total, cost=changes["cost"], cpu_seconds=changes["cpu_seconds"]),
         steps=sorted(map(_row, pairs), key=_largest_first),
         workflow=changes,
         partial=workflow.partial or baseline.partial,
@@ -119,7 +116,7 @@ def _combined(steps: Sequence[Step], key: str) -> Number:
 
 
 def _known(steps: Iterable[Step], key: str) -> list[int | float]:
-    return known(getattr(step, key) for step in steps)
+    return known(read(step, key) for step in steps)
 
 
 def _has_run(step: Step) -> bool:
@@ -128,7 +125,7 @@ def _has_run(step: Step) -> bool:
 
 def _is_lopsided(pair: _Pair, key: str) -> bool:
     """Whether just one side has the figure, so that a lost log would pass for a change."""
-    lacking = [step for step in pair if step and _has_run(step) and getattr(step, key) is None]
+    lacking = [step for step in pair if step and _has_run(step) and read(step, key) is None]
     if len(lacking) != 1:
         return False
     seconds = lacking[0].run_seconds_max

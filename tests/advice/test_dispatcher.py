@@ -38,7 +38,7 @@ def eligible(types, request):
     ],
 )
 def test_worked_examples(vcpus, ram, cache, tmp, manifest, need_ram, need_scratch, names):
-    image = parse_container({"container_image": f"{'a' * 32}+{manifest}"}).asked.image_bytes
+    image = parse_container({"container_image": f"{'a' * 32}+{manifest}"}).constraints.image_bytes
     request = Request(
         vcpus=vcpus, ram_bytes=ram * GiB, tmp_bytes=tmp * GiB, image_bytes=image, **cache
     )
@@ -100,7 +100,7 @@ def test_gpu_rules(needed, names):
         "a": entry(8, 32, 200, 1, **gpu("cuda", "8.6", devices=4, vram=24 * GiB)),
         "r": entry(8, 32, 200, 1, **gpu("rocm", "gfx1100")),
     }
-    asked = parse_container({"runtime_constraints": needed}).asked
+    asked = parse_container({"runtime_constraints": needed}).constraints
     assert eligible(types, Request(vcpus=1, ram_bytes=GiB, gpu=asked.gpu)) == names
 
 
@@ -112,5 +112,5 @@ def test_gpu_rules(needed, names):
     ],
 )
 def test_a_request_for_gpus_in_the_keys_of_newer_and_older_clusters(constraints):
-    gpu = parse_container({"runtime_constraints": constraints}).asked.gpu
+    gpu = parse_container({"runtime_constraints": constraints}).constraints.gpu
     assert (gpu.stack, gpu.devices, gpu.hardware_targets) == ("cuda", 2, ("8.6",))

@@ -3,10 +3,13 @@
 import csv
 import io
 import json
+import re
 
 import pytest
 
 import crunchstat_summary as cs
+from crunchstat_summary.advice.rules import RULES, described
+from crunchstat_summary.model.advice import Finding
 from crunchstat_summary.reports import FORMATS
 from testdata.generator import FAKE_SECRET, FAKE_TOKEN, write_log
 from tests.support.runs import CONTAINER, LEAN, PRICES, ROOT, WORKFLOW, report_on
@@ -71,3 +74,19 @@ def test_json_csv_and_the_data_frame_agree(source):
 def test_an_unknown_format_is_refused():
     with pytest.raises(cs.UsageError, match="'pdf' is not a format: choose from text, table"):
         cs.summarize(CONTAINER).render("pdf")
+
+
+@pytest.mark.parametrize("format", ["text", "table", "markdown", "json", "html"])
+@pytest.mark.parametrize("code", RULES)
+def test_every_kind_of_finding_shows(code, format):
+    report = cs.summarize(CONTAINER)
+    report.findings = [described(Finding(code=code, step="container", message="Do this."))]
+    shown = report.render(format)
+    assert ("Do this." in shown) == (format != "text" or code != "too-short")
+    assert format != "html" or RULES[code].title in shown
+
+
+@pytest.mark.parametrize("format", ["table", "markdown", "html"])
+def test_every_format_gives_the_same_run_time(format):
+    shown = cs.summarize(ROOT / "testdata/cases/mount-runs-longer").render(format)
+    assert re.search(r"Run time\D+1m 40s", shown.replace("\\", ""))

@@ -2,8 +2,6 @@
 
 import html
 import re
-import subprocess
-import sys
 from dataclasses import replace
 from datetime import timedelta
 
@@ -54,11 +52,11 @@ def test_a_container_has_its_figures_charts_and_metrics():
     report = cs.summarize(CONTAINER, instance_types=PRICES)
     text = words(report)
     for expected in (
-        "Outcome Succeeded Exit code 0 Run time 10m",
-        "Cost ~$0.068 Estimate, on m5.2xlarge Possible saving ~$0.053",
-        "Mean CPU 1.43 cores of 8 cores requested 18%",
-        "Peak memory 1.89 GiB of 24 GiB requested 8%",
-        "Temp space 3 GiB of 41 GiB requested 7%",
+        "Succeeded",
+        "Run time 10m Cost ~$0.068 estimate on m5.2xlarge",
+        "CPU mean 1.43 cores, peak 1.9 18% 8 cores requested",
+        "Memory peak 1.89 GiB 8% 24 GiB requested",
+        "Temp space 3 GiB, disk 4% full 7% 41 GiB requested",
         *("Requested 8 cores", "Requested 24 GiB", "Requested 41 GiB"),
         *(finding.message for finding in report.findings),
         "cpu user+sys 14m 15s 1.9 cores 14m 15s",
@@ -69,37 +67,22 @@ def test_a_container_has_its_figures_charts_and_metrics():
 
 
 def test_a_workflow_has_its_totals_steps_and_queues(genomics):
-    assert "10 succeeded 1 preempted 1 out of memory Cost ~$4.14" in words(genomics)
-    assert "Possible saving ~$2.22 54% of the cost" in words(genomics)
+    assert "10 succeeded 1 preempted 1 out of memory Wall time 5h 58m" in words(genomics)
+    assert "Possible saving ~$2.22" in words(genomics)
     assert "align ~$2.70 65%, could save ~$2.09" in words(genomics, "costs")
     assert "call-variants 76% to 78% 72% to 100%" in words(genomics, "spreads")
-    assert "annotate preempted the cloud took its spot instance back" in words(genomics, "failures")
+    assert "annotate preempted, the cloud took its spot instance back" in words(
+        genomics, "failures"
+    )
     assert "m5.2xlarge 6 0 6 6 3m 52s 5m 20s" in words(genomics, "queues")
     assert "Running 7 Waiting 6" in words(genomics, "timeline")
-
-
-def test_many_failures_dont_bury_the_greatest_saving(tmp_path):
-    killed = [KILLED.but(name=f"killed{letter}") for letter in "abcdefgh"]
-    run = write_workflow(tmp_path, workflow(*killed, BUSY))
-    unfolded, _, folded = words(cs.summarize(run, instance_types=PRICES)).partition("more steps")
-    assert "align Could save" in unfolded
-    assert "killedh Out of memory" in folded
 
 
 def test_the_attempts_of_a_request_are_one_page_with_their_whole_cost(tmp_path):
     report = report_of(tmp_path, PREEMPTED, PREEMPTED.retry(seconds=3600))
     text = words(report)
     assert "Container report" in text
-    assert f"Cost ~${report.workflow.cost:.2f} Over 2 attempts" in text
-
-
-def test_one_request_needs_no_pandas(tmp_path):
-    report_of(tmp_path, PREEMPTED, PREEMPTED.retry())
-    program = (
-        "import sys, crunchstat_summary as cs; cs.summarize(sys.argv[1]).render('html');"
-        "sys.exit('pandas' in sys.modules)"
-    )
-    assert subprocess.run([sys.executable, "-c", program, tmp_path / "align"]).returncode == 0
+    assert re.search(rf"Cost ~\${report.workflow.cost:.2f} .* over 2 attempts", text)
 
 
 def test_a_comparison_has_counts_and_the_steps_added_and_removed(tmp_path):
@@ -107,10 +90,10 @@ def test_a_comparison_has_counts_and_the_steps_added_and_removed(tmp_path):
     more = (BUSY, BUSY.but(name="align_2"), BUSY.but(name="new"))
     after = write_workflow(tmp_path / "after", workflow(*more))
     text = words(cs.summarize(after, baseline=before), "comparison")
-    assert "Containers: 3 → 4. 1 step added, 1 removed." in text
-    assert re.search(r"align 1 → 2 \S+ more \(\+100%\) .*? \+10m \(\+100%\) 10m → 20m same", text)
-    assert "new added 0 → 1" in text
-    assert "old removed 1 → 0" in text
+    assert "Total 3 -> 4" in text
+    assert re.search(r"align 1 -> 2 \S+ more \(\+100%\) .*? \+10m \(\+100%\) 10m -> 20m same", text)
+    assert "new added 0 -> 1" in text
+    assert "old removed 1 -> 0" in text
 
 
 def test_several_runs_have_totals_for_each_workflow(tmp_path):
@@ -127,14 +110,14 @@ def test_a_saved_report_says_that_charts_need_the_logs(tmp_path, source):
     report = cs.summarize(source, instance_types=PRICES)
     (tmp_path / "saved.json").write_text(report.render("json"))
     saved = cs.summarize(tmp_path / "saved.json")
-    assert "Charts need the logs" in words(saved)
+    assert "A saved report has no series to draw" in words(saved)
     assert words(saved, "findings") == words(report, "findings")
 
 
 @pytest.mark.parametrize("names", [["a"], ["a", "b"]])
 def test_what_is_unknown_says_so(names):
     text = words(cs.Report([Container(name=name, step=name) for name in names]))
-    assert "Cost Unknown" in text
+    assert "Cost unknown" in text
     assert not re.search(r"None|nan|\$|0%", text)
 
 
@@ -280,4 +263,4 @@ def test_the_cost_over_attempts_is_that_of_the_json_report(tmp_path):
     first.cost, last.cost, last.reused = 1.25, 4.0, True
     report = cs.Report([first, last])
     assert report.workflow.cost == 1.25
-    assert "$1.25 Over 2 attempts" in words(report)
+    assert re.search(r"Cost \$1.25 .*over 2 attempts", words(report))

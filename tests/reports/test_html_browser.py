@@ -44,7 +44,7 @@ def drag(page, figure, start, end):
 
 def test_the_first_screen_has_the_outcome_the_cost_and_what_to_change(visit):
     page = visit(cs.summarize(CONTAINER, instance_types=PRICES))
-    for words in ("Succeeded", "~$0.068", "of 24 GiB requested", "cpu-over-requested", "coresMin:"):
+    for words in ("Succeeded", "~$0.068", "24 GiB requested", "cpu-over-requested", "set coresMin"):
         box = page.get_by_text(words).first.bounding_box()
         assert box["y"] + box["height"] <= 800, words
 
@@ -92,7 +92,7 @@ def test_dragging_zooms_all_charts_and_a_double_click_resets(visit, stairs):
 def test_the_keyboard_moves_the_cursor_and_zooms(visit, stairs):
     page = visit(stairs)
     whole, charts = ticks(page), page.locator(".charts")
-    page.get_by_text("What it rests on").focus()
+    page.get_by_text("What it rests on").last.focus()
     page.keyboard.press("Tab")
     page.keyboard.press("ArrowRight")
     assert readout(page, "CPU", "Total") == "1 core"

@@ -1,90 +1,224 @@
-"""The building blocks of an outline. All text in them is plain, and escaped when it is set."""
+"""What content is made of. All text in it is plain, and each format escapes it as it draws."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
-from ...model.figure import UNKNOWN, label, show
+from ...model.container import FAILURES, UNSUCCESSFUL, Container
+from ...model.figure import UNKNOWN, figures, read, show
 from ...units import count
-from ..tones import Tone
 
 Row = TypeVar("Row")
+Tone = Literal["plain", "good", "warning", "bad", "quiet"]
+
+SPARK_LEVELS = "▁▂▃▄▅▆▇█"
+_MOST_ON_A_PAGE = 1000
 
 
-class Text(NamedTuple):
-    words: str
-    tone: Tone = "plain"
-    link: str | None = None
+class Detail(IntEnum):
+    """How much a report says. Each level has all that the ones before it have."""
+
+    USUAL = 1  # long lists are cut, and say so
+    COMPLETE = 2
+    PAGE = 3  # with charts, and what only a page has room for
+
+
+def tone_of(outcome: str) -> Tone:
+    """How alarming an outcome is. Each format has its own colours for that."""
+    if outcome in UNSUCCESSFUL:
+        return "bad" if outcome in FAILURES else "warning"
+    return "good" if outcome == "succeeded" else "plain"
 
 
 class Spark(NamedTuple):
-    """Heights from 0 to 1; None where there is no sample."""
+    """A sparkline's heights from 0 to 1, with None where there is no sample."""
 
     heights: Sequence[float | None]
 
-
-Cell = str | Text | Spark
-
-
-@dataclass
-class Heading:
-    words: str
-    is_title: bool = False
-    tone: Tone = "plain"
-
-
-@dataclass
-class Lines:
-    lines: list[Text]
-
-
-@dataclass
-class Bullets:
-    items: list[tuple[Text, str]]  # a lead, and the rest
-
-
-@dataclass
-class Table:
-    """The first column names the row."""
-
-    headers: list[str]
-    rows: list[list[Cell]]
-    left: set[int] = field(default_factory=lambda: {0})  # the other columns are figures
-
-    def without_empty_columns(self) -> "Table":
-        kept = [
-            column
-            for column in range(len(self.headers))
-            if not column or any(row[column] not in ("", UNKNOWN) for row in self.rows)
-        ]
-        return self.with_columns(kept)
-
-    def with_columns(self, kept: Sequence[int]) -> "Table":
-        return Table(
-            [self.headers[column] for column in kept],
-            [[row[column] for column in kept] for row in self.rows],
-            {place for place, column in enumerate(kept) if column in self.left},
+    def drawn(self, levels: str = SPARK_LEVELS) -> str:
+        """A character for each height. Only a height of nothing gets the lowest level."""
+        top = len(levels) - 1
+        return "".join(
+            " " if height is None else levels[min(math.ceil(height * top - 0.01), top)]
+            for height in self.heights
         )
 
 
-Block = Heading | Lines | Bullets | Table
+class Text(NamedTuple):
+    """Some words: a line, a cell of a table, or the lead of an entry."""
+
+    words: str
+    tone: Tone = "plain"
+    notes: Sequence[str] = ()  # short asides, such as `reused`
+    link: str | None = None
+    value: Any = None  # what a cell sorts by, if not by its words
+    is_status: bool = False
+    container: Container | None = None  # on a page, the words open its charts
+    spark: Spark | None = None  # drawn in place of the words
+
+    @property
+    def with_notes(self) -> str:
+        return self.words + "".join(f" ({note})" for note in self.notes)
 
 
-def figure_table(
-    rows: Sequence[Any], names: Sequence[Cell], keys: Sequence[str], title: str
+class Highlight(NamedTuple):
+    """A figure of the headline."""
+
+    label: str
+    value: str
+    qualifier: str = ""  # the words after the value, with the blank or colon before them
+    tone: Tone = "plain"
+    footnote: str = ""
+
+
+class Use(NamedTuple):
+    """How much of a resource was used, beside how much was requested."""
+
+    name: str
+    used: str
+    requested: str = ""
+    share: float | None = None
+    peak_share: float | None = None
+    tone: Tone = "plain"
+
+
+class Snippet(NamedTuple):
+    """Settings to copy into a workflow."""
+
+    caption: str
+    code: str
+    evidence: list[str]
+
+
+class Entry(NamedTuple):
+    """An item of a list. Only a page shows its title and snippets."""
+
+    lead: Text
+    text: str
+    title: str = ""
+    snippets: Sequence[Snippet] = ()
+
+
+class Lines(NamedTuple):
+    lines: Sequence[Text]
+
+
+class Entries(NamedTuple):
+    entries: Sequence[Entry]
+
+
+class Graphic(NamedTuple):
+    """The place of a chart, which only a page draws."""
+
+    name: Literal["usage", "costs", "spreads", "timeline"]
+
+
+@dataclass(frozen=True)
+class Column(Generic[Row]):
+    """A column of a table, and how a row's cell is made."""
+
+    label: str
+    cell: Callable[[Row], Text]
+    is_text: bool = False  # else it holds figures, which are set to the right
+    detail: Detail = Detail.USUAL  # the least at which it shows
+    meaning: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of cells, of which the first names the row."""
+
+    noun: str  # what a row is
+    columns: Sequence[Column[Any]]
+    rows: Sequence[Sequence[Text]]
+
+    def with_columns(self, kept: Sequence[int]) -> "Table":
+        rows = [[row[column] for column in kept] for row in self.rows]
+        return replace(self, columns=[self.columns[column] for column in kept], rows=rows)
+
+
+Block = Lines | Entries | Table | Graphic
+
+
+class Section(NamedTuple):
+    id: str
+    title: str  # empty for closing remarks
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Content:
+    """All that a report for people says, in order."""
+
+    kind: str
+    name: str
+    title: Text
+    link: str | None = None
+    outcomes: Sequence[Text] = ()
+    # Lines of figures. A page makes a tile of each.
+    headline: Sequence[Sequence[Highlight]] = ()
+    notices: Sequence[Text] = ()
+    uses: Sequence[Use] = ()
+    sections: Sequence[Section] = field(default_factory=list)
+
+    def headline_lines(self) -> list[Text]:
+        """The outcomes, the headline and the notices, for formats that have only lines."""
+        lines = [", ".join(outcome.words for outcome in self.outcomes)]
+        for line in self.headline:
+            lines.append(in_a_line([f"{one.label} {one.value}{one.qualifier}" for one in line]))
+            lines += [one.footnote for one in line]
+        return [*(Text(line) for line in lines if line), *self.notices]
+
+
+def in_a_line(phrases: Sequence[str]) -> str:
+    """Phrases that each start with a capital, as one line: `Wait 1m, setup 10s, CPU time 14m`."""
+    rest = (one if one[1].isupper() else one[0].lower() + one[1:] for one in phrases[1:])
+    return ", ".join([*phrases[:1], *rest])
+
+
+def figure_columns(kind: type[Row], *keys: str, detail: Detail = Detail.USUAL) -> list[Column[Row]]:
+    """Columns with the labels, units and meanings of the figures' definitions."""
+
+    def column(key: str) -> Column[Row]:
+        definition = figures(kind)[key]  # type: ignore[arg-type]
+        is_text = definition.write is str and key not in ("attempt", "exit_code")
+        return Column(
+            definition.label,
+            lambda row: Text(show(row, key), value=None if is_text else read(row, key)),
+            is_text,
+            detail,
+            definition.meaning.replace("`", ""),
+        )
+
+    return [column(key) for key in keys]
+
+
+def table_of(
+    noun: str, rows: Sequence[Row], columns: Sequence[Column[Row]], detail: Detail
 ) -> Table:
-    """Named rows of figures, with the labels and units of their definitions."""
-    kind = type(rows[0])
-    return Table(
-        [title, *(label(kind, key) for key in keys)],
-        [[name, *(show(row, key) for key in keys)] for name, row in zip(names, rows, strict=True)],
-    )
+    """A table with the columns that `detail` allows, but for those that have nothing to show."""
+    columns = [column for column in columns if column.detail <= detail]
+    table = Table(noun, columns, [[column.cell(row) for column in columns] for row in rows])
+
+    def is_filled(place: int) -> bool:
+        return any(row[place].spark or row[place].words not in ("", UNKNOWN) for row in table.rows)
+
+    return table.with_columns([0, *filter(is_filled, range(1, len(columns)))])
 
 
-def first(rows: Sequence[Row], most: int, complete: bool) -> Sequence[Row]:
-    return rows if complete else rows[:most]
+def shortened(
+    rows: Sequence[Row], most: int, noun: str, detail: Detail
+) -> tuple[Sequence[Row], Lines]:
+    """The rows to show, and a line on any that are left out. `most` is for the usual detail."""
+    shown = rows[: {Detail.COMPLETE: None, Detail.PAGE: _MOST_ON_A_PAGE}.get(detail, most)]
+    if len(shown) == len(rows):
+        return shown, Lines([])
+    where = "see the JSON report" if detail is Detail.PAGE else "add --all"
+    return shown, remarks(f"... and {count(len(rows) - len(shown), f'more {noun}')}: {where}.")
 
 
-def rest_note(rows: Sequence[Any], shown: Sequence[Any], noun: str) -> Iterator[Block]:
-    if left_out := len(rows) - len(shown):
-        yield Lines([Text(f"... and {count(left_out, f'more {noun}')}: add --all.", "quiet")])
+def remarks(*lines: str) -> Lines:
+    """Lines of lesser importance."""
+    return Lines([Text(line, "quiet") for line in lines if line])

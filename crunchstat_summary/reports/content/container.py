@@ -1,68 +1,77 @@
-"""One request: how its last attempt ended, then what that used beside what it asked for."""
+"""The report on one request: how its last attempt ended, and what that used."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 
-from ...advice.wording import caveat, listed
 from ...model.advice import Recommendation
 from ...model.container import Container
-from ...model.figure import label, show
+from ...model.figure import show
 from ...model.results import Results
-from ...units import cores, count, mebibytes
-from ..phrases import in_a_line
-from ..tones import tone_of
-from .blocks import Block, Heading, Lines, Text, figure_table
-from .findings import finding_blocks, partial_lines
-from .resources import resource_blocks
+from ...units import cores, listed, mebibytes, money, size
+from ..names import web_link
+from .blocks import (
+    Content,
+    Detail,
+    Graphic,
+    Lines,
+    Section,
+    Text,
+    remarks,
+    shortened,
+    table_of,
+    tone_of,
+)
+from .columns import attempt_columns, metric_columns
+from .comparison import comparison_section
+from .findings import findings_section
+from .headline import attempts_headline, container_headline, figures_in_a_line, partial_notices
+from .resources import container_use_table, container_uses
 
-_ATTEMPT_KEYS = ("outcome", "run_seconds", "cost", "memory_peak_bytes", "exit_code", "host")
 _DETAILS = (
     ("started_at", "wait_seconds", "setup_seconds", "cpu_seconds"),
     ("exit_code", "host", "uuid", "log_bytes"),
 )
+_PAGE_DETAILS = (
+    ("queued_at", "preempted_at", "finished_at", "elapsed_seconds", "state"),
+    ("major_faults", "keep_cache_utilization_ratio", "request_uuid"),
+)
 
 
-def container_blocks(results: Results) -> Iterator[Block]:
+def container_content(results: Results, detail: Detail) -> Content:
     attempts = sorted(results.containers, key=lambda one: one.attempt)
-    container = attempts[-1]
-    ending = "outcome unknown" if container.outcome == "unknown" else show(container, "outcome")
-    if container.attempt > 1:
-        ending += f", in attempt {container.attempt}"
-    yield Heading(f"{container.name}: {ending}", is_title=True, tone=tone_of(container.outcome))
-    cause = [Text(f"Cause: {container.cause}.")] if container.cause else []
-    total = [Text(_all_attempts(results))] if len(attempts) > 1 else []
-    yield Lines([Text(_time_and_cost(container)), *total, *cause, *partial_lines(results)])
-    yield from finding_blocks(results, complete=True)
-    yield from resource_blocks(container)
-    if len(attempts) > 1:
-        numbers = [str(one.attempt) for one in attempts]
-        table = figure_table(attempts, numbers, _ATTEMPT_KEYS, "Attempt")
-        yield Heading("Attempts")
-        yield replace(table, left={0, 1, len(_ATTEMPT_KEYS)}).without_empty_columns()
-    advice = results.recommendations(container.workflow, container.step)
-    yield Lines([*(Text(_next_time(one)) for one in advice), *_footnotes(container)])
-
-
-def _time_and_cost(container: Container) -> str:
-    is_timed = container.run_is_estimate is False or container.elapsed_seconds is None
-    key = "run_seconds" if is_timed else "elapsed_seconds"
-    time, cost = (
-        "unknown" if getattr(container, name) is None else show(container, name)
-        for name in (key, "cost")
+    last = attempts[-1]
+    ending = "outcome unknown" if last.outcome == "unknown" else show(last, "outcome")
+    if last.attempt > 1:
+        ending += f", in attempt {last.attempt}"
+    cause = [Text(f"Cause: {last.cause}.")] if last.cause else []
+    together = attempts_headline(results.workflow) if len(attempts) > 1 else []
+    return Content(
+        kind="Container report",
+        name=last.name,
+        title=Text(f"{last.name}: {ending}", tone_of(last.outcome)),
+        link=web_link(last),
+        headline=[container_headline(last), together],
+        notices=[*cause, *partial_notices(results)],
+        uses=container_uses(last),
+        sections=list(_sections(results, attempts, detail)),
     )
-    machine = f" on {container.instance_type}" if container.instance_type else ""
-    marks = [
-        ("estimate", container.cost_is_estimate),
-        ("reused, so not paid again", container.reused),
-    ]
-    if notes := [mark for mark, applies in marks if applies]:
-        cost += f" ({', '.join(notes)})"
-    return f"{label(Container, key)} {time}, cost {cost}{machine}"
 
 
-def _all_attempts(results: Results) -> str:
-    figures = in_a_line(results.workflow, "wall_seconds", "cost", "lost_cost")
-    return figures and f"{figures}, over {count(len(results.containers), 'attempt')}"
+def _sections(results: Results, attempts: Sequence[Container], detail: Detail) -> Iterator[Section]:
+    last = attempts[-1]
+    yield from comparison_section(results.comparison, detail)
+    yield from findings_section(results, detail)
+    if detail is Detail.PAGE:
+        yield Section("usage", "Use over time", [Graphic("usage")])
+    elif (uses := container_use_table(last, detail)).rows:
+        yield Section("resources", "Resources", [uses])
+    if len(attempts) > 1:
+        table = table_of("attempt", attempts, attempt_columns(), detail)
+        yield Section("attempts", "Attempts", [table])
+    advice = [Text(_next_time(one)) for one in results.recommendations(last.workflow, last.step)]
+    footnotes = remarks(*_footnotes(last, detail))
+    yield Section("details", "", [Lines([*advice, *footnotes.lines])])
+    if detail is Detail.PAGE and last.metrics:
+        yield _metrics(last)
 
 
 def _next_time(advice: Recommendation) -> str:
@@ -74,18 +83,46 @@ def _next_time(advice: Recommendation) -> str:
         return ""
     if advice.about_right:
         return (
-            f"The request is about right. The least to ask for is {listed(parts)}{caveat(advice)}."
+            f"The request is about right. The least to ask for is {listed(parts)}{advice.caveat}."
         )
     unfit = " No instance type on the price list fits that." if advice.fits is False else ""
-    return f"Next time, request {listed(parts)}{caveat(advice)}.{unfit} See --format cwl."
+    return f"Next time, request {listed(parts)}{advice.caveat}.{unfit} See --format cwl."
 
 
-def _footnotes(container: Container) -> Iterator[Text]:
+def _footnotes(container: Container, detail: Detail) -> Iterator[str]:
     if container.traces is None and container.metrics:
-        yield Text("A saved report has no series to draw: read the logs for them.", "quiet")
+        yield "A saved report has no series to draw: read the logs for them."
     if container.metrics and not container.vcpus_requested and not container.ram_requested_bytes:
-        yield Text("The log doesn't say what was requested: add --vcpus and --ram.", "quiet")
+        yield "The log doesn't say what was requested: add --vcpus and --ram."
     if not container.partial:
-        yield from (Text(f"Note: {warning}.", "quiet") for warning in container.warnings)
-    for keys in _DETAILS:
-        yield Text(in_a_line(container, *keys), "quiet")
+        yield from (f"Note: {warning}." for warning in container.warnings)
+    yield from (figures_in_a_line(container, *keys) for keys in _DETAILS)
+    if detail is Detail.PAGE:
+        yield from (figures_in_a_line(container, *keys) for keys in _PAGE_DETAILS)
+        yield _machine(container)
+        yield "" if web_link(container) else figures_in_a_line(container, "location")
+
+
+def _machine(container: Container) -> str:
+    if not (node := container.instance):
+        return ""
+    facts = [
+        node.vcpus and cores(node.vcpus),
+        node.ram_bytes and size(node.ram_bytes),
+        node.price and f"a list price of {money(node.price)} an hour",
+    ]
+    known = [fact for fact in facts if fact]
+    return f"The {'spot ' * node.preemptible}instance had {listed(known)}" if known else ""
+
+
+def _metrics(container: Container) -> Section:
+    """Every field of the log. Those that never left zero come last."""
+    rows = [
+        (category, name, metric)
+        for category, fields in sorted(container.metrics.items())
+        for name, metric in sorted(fields.items())
+    ]
+    rows.sort(key=lambda row: (not row[2].max, row[0].startswith("fuseop:")))
+    rows_shown, rest = shortened(rows, len(rows), "metric", Detail.PAGE)
+    table = table_of("metric", rows_shown, metric_columns(), Detail.PAGE)
+    return Section("metrics", "All metrics", [table, rest])

@@ -1,18 +1,19 @@
-"""What one container used, beside what it asked for and over time."""
+"""What was used, beside what was asked for and over time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from ...model.arithmetic import ratio
 from ...model.container import Container
 from ...model.figure import UNKNOWN, show
 from ...model.series import Traces
-from ...model.shares import REQUEST_OF, share_of_request
+from ...model.workflow import Occupancy, Workflow
 from ...units import cores, number, percent, size, speed
-from .blocks import Block, Cell, Heading, Spark, Table
+from .blocks import Column, Detail, Spark, Table, Text, Use, table_of
 
-_SPARK_WIDTH = 16
-# Each row's trace, and the columns of it that are summed.
+_SPARK_WIDTH, _TIMELINE_WIDTH = 16, 40
+# Each resource's trace, and the columns of it that are summed.
 _DRAWN = {
     "CPU": ("cpu", ["cpu_cores"]),
     "Memory": ("memory", ["memory_bytes"]),
@@ -22,75 +23,129 @@ _DRAWN = {
     "Network": ("network", ["network_bytes_per_second"]),
     "Keep": ("keep", ["keep_rx_bytes_per_second", "keep_tx_bytes_per_second"]),
 }
-# The figure that a row sets against its request.
-_MEASURED = {
-    "CPU": "cpu_mean_cores",
-    "Memory": "memory_peak_bytes",
-    "Temp space": "disk_growth_bytes",
-}
+_NAME = Column[Use]("", lambda use: Text(use.name), is_text=True)
+_REQUESTED = Column[Use]("Requested", lambda use: Text(use.requested))
+_SHARE = Column[Use]("Share", lambda use: Text("" if use.share is None else percent(use.share)))
 
 
-def resource_blocks(container: Container) -> Iterator[Block]:
-    if rows := [_row(container, name, used) for name, used in _uses(container)]:
-        yield Heading("Resources")
-        headers = ["", "Used", "Requested", "Share", "Over time"]
-        yield Table(headers, rows, left={0, 1, 4}).without_empty_columns()
-
-
-def _uses(one: Container) -> Iterator[tuple[str, str]]:
-    if one.cpu_mean_cores is not None:
-        peak = "" if one.cpu_peak_cores is None else f", peak {number(one.cpu_peak_cores)}"
-        yield "CPU", f"mean {cores(one.cpu_mean_cores)}{peak}"
-    elif one.vcpus_requested:
-        yield "CPU", UNKNOWN
-    if one.memory_peak_bytes is not None:
-        cache = " with cache" if one.memory_includes_cache else ""
-        yield "Memory", f"peak {size(one.memory_peak_bytes)}{cache}"
-    elif one.ram_requested_bytes:
-        yield "Memory", UNKNOWN
+def container_uses(one: Container) -> list[Use]:
+    """Each resource that a container used or asked for."""
+    uses = [_cpu(one), _memory(one)]
     if one.swap_peak_bytes:
-        yield "Swap", f"peak {size(one.swap_peak_bytes)}"
+        uses.append(Use("Swap", f"peak {size(one.swap_peak_bytes)}"))
     if one.disk_growth_bytes is not None:
-        fullness = show(one, "disk_peak_ratio")
-        yield "Temp space", f"{size(one.disk_growth_bytes)}, disk {fullness} full"
+        used = f"{size(one.disk_growth_bytes)}, disk {show(one, 'disk_peak_ratio')} full"
+        asked = one.tmp_requested_bytes
+        share = ratio(one.disk_growth_bytes, asked)
+        uses.append(Use("Temp space", used, size(asked) if asked else "", share))
     if one.disk_read_bytes is not None:
-        yield "Disk I/O", f"{size(one.disk_read_bytes)} in, {show(one, 'disk_write_bytes')} out"
+        moved = f"{size(one.disk_read_bytes)} in, {show(one, 'disk_write_bytes')} out"
+        uses.append(Use("Disk I/O", moved))
     if one.network_bytes is not None:
         rate = one.network_peak_bytes_per_second
-        yield "Network", size(one.network_bytes) + ("" if rate is None else f", peak {speed(rate)}")
+        peak = "" if rate is None else f", peak {speed(rate)}"
+        uses.append(Use("Network", size(one.network_bytes) + peak))
     if one.keep_bytes is not None:
-        misses = one.keep_cache_miss_ratio
-        note = "" if misses is None else f", {percent(misses)} misses"
-        yield "Keep", size(one.keep_bytes) + note
+        share = one.keep_cache_miss_ratio
+        misses = "" if share is None else f", {percent(share)} misses"
+        uses.append(Use("Keep", size(one.keep_bytes) + misses))
+    return [use for use in uses if use.requested or use.used != UNKNOWN]
 
 
-def _row(container: Container, name: str, used: str) -> list[Cell]:
-    key = _MEASURED.get(name)
-    if not key or not (asked := getattr(container, REQUEST_OF[key])):
-        return [name, used, "", "", _spark(container, *_DRAWN[name])]
-    share = share_of_request(container, key)
-    return [
-        name,
-        used,
-        show(container, REQUEST_OF[key]),
-        "" if share is None else percent(share),
-        _spark(container, *_DRAWN[name], asked),
+def _cpu(one: Container) -> Use:
+    mean, peak, asked = one.cpu_mean_cores, one.cpu_peak_cores, one.vcpus_requested
+    used = UNKNOWN if mean is None else f"mean {cores(mean)}"
+    if mean is not None and peak is not None:
+        used += f", peak {number(peak)}"
+    return Use("CPU", used, cores(asked) if asked else "", ratio(mean, asked), ratio(peak, asked))
+
+
+def _memory(one: Container) -> Use:
+    peak, asked = one.memory_peak_bytes, one.ram_requested_bytes
+    cache = " with cache" if one.memory_includes_cache else ""
+    return Use(
+        "Memory",
+        UNKNOWN if peak is None else f"peak {size(peak)}{cache}",
+        size(asked) if asked else "",
+        ratio(peak, asked),
+        tone="bad" if one.outcome == "out_of_memory" else "plain",
+    )
+
+
+def container_use_table(container: Container, detail: Detail) -> Table:
+    columns = [
+        _NAME,
+        Column[Use]("Used", lambda use: Text(use.used), is_text=True),
+        _REQUESTED,
+        _SHARE,
+        Column[Use]("Over time", lambda use: Text("", spark=_spark(container, use.name)), True),
     ]
+    return table_of("resource", container_uses(container), columns, detail)
 
 
-def _spark(container: Container, name: str, columns: list[str], asked: float = 0) -> Cell:
+def _spark(container: Container, resource: str) -> Spark | None:
     """Each stretch's peak, against the request if there is one. All share one time axis."""
-    traces = container.traces or Traces()
+    (name, columns), traces = _DRAWN[resource], container.traces or Traces()
     if not (trace := traces.get(name)) or len(trace.times) < 2:
-        return ""
-    values = np.sum([trace.columns[column] for column in columns], axis=0)
-    if name == "disk":
-        values = values - values[0]
+        return None
+    values = np.sum([container.series_of(name, column) for column in columns], axis=0)
     peers = [other.times for other in traces.values() if other.dated == trace.dated]
     start, end = min(times[0] for times in peers), max(times[-1] for times in peers)
     width = min(_SPARK_WIDTH, max(map(len, peers)))
     places = ((trace.times - start) / (end - start or 1) * (width - 1)).round().astype(int)
     peaks = np.full(width, np.nan)
     np.fmax.at(peaks, places, values)
-    top = max(asked, np.fmax.reduce(peaks, initial=0)) or 1
+    asked = {
+        "CPU": container.vcpus_requested,
+        "Memory": container.ram_requested_bytes,
+        "Temp space": container.tmp_requested_bytes,
+    }.get(resource)
+    top = max(asked or 0, np.fmax.reduce(peaks, initial=0)) or 1
     return Spark([None if np.isnan(peak) else max(peak, 0) / top for peak in peaks])
+
+
+def workflow_uses(workflow: Workflow) -> Iterator[Use]:
+    for name, key, asked, used in (
+        ("CPU", "vcore_seconds", workflow.vcore_seconds, workflow.used_vcore_seconds),
+        ("Memory", "mib_seconds", workflow.mib_seconds, workflow.used_mib_seconds),
+    ):
+        if asked is not None:
+            yield Use(name, show(workflow, f"used_{key}"), show(workflow, key), ratio(used, asked))
+
+
+def workflow_use_table(workflow: Workflow, detail: Detail) -> Table:
+    def preempted(use: Use) -> Text:
+        key = "preempted_vcore_seconds" if use.name == "CPU" else "preempted_mib_seconds"
+        return Text(show(workflow, key) if workflow.preempted_containers else "")
+
+    used = Column[Use]("Used", lambda use: Text(use.used))
+    columns = [_NAME, _REQUESTED, used, _SHARE, Column("Preempted", preempted)]
+    return table_of("resource", list(workflow_uses(workflow)), columns, detail)
+
+
+def occupancy_table(workflow: Workflow) -> Table:
+    """The most containers that ran and waited at once, and how many did over time."""
+    timeline = workflow.timeline
+    rows = [
+        [Text(state), Text(f"{peak:,}"), Text("", spark=_occupancy(timeline, levels, peak))]
+        for state, peak, levels in (
+            ("Running", workflow.peak_running, [point.running for point in timeline]),
+            ("Waiting", workflow.peak_waiting, [point.waiting or 0 for point in timeline]),
+        )
+        if peak is not None
+    ]
+    columns = [Column("", Text, True), Column("Most", Text), Column("Over time", Text, True)]
+    return Table("state", columns, rows)
+
+
+def _occupancy(timeline: Sequence[Occupancy], levels: Sequence[int], peak: int) -> Spark:
+    start = timeline[0].at
+    span = (timeline[-1].at - start).total_seconds() or 1
+    places = [
+        int((point.at - start).total_seconds() / span * (_TIMELINE_WIDTH - 1)) for point in timeline
+    ]
+    heights = [0.0] * _TIMELINE_WIDTH
+    for level, place, following in zip(levels, places, [*places[1:], places[-1]], strict=True):
+        for column in range(place, following + 1):
+            heights[column] = max(heights[column], level / (peak or 1))
+    return Spark(heights)

@@ -1,12 +1,114 @@
-"""One self-contained page: for a request and its attempts, or for a workflow."""
+"""The report as one self-contained page, sealed with the hashes of its styles and script."""
+
+import base64
+import hashlib
+import re
+from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
+
+from jinja2 import Environment, FunctionLoader, StrictUndefined
+from markupsafe import Markup
 
 from ...model.results import Results
-from .container import container_page
-from .page import fill
-from .workflow import workflow_page
+from ...units import count, percent
+from ...version import __version__
+from ..content import content_of
+from ..content.blocks import Detail, Table, Text
+from ..names import StepNames
+from .bars import cost_bars, spreads
+from .panels import Panels, panels_of
+from .timeline import timeline
+from .usage import usage_charts
+
+_STYLES = ("theme.css", "page.css", "charts.css", "tables.css", "print.css")
+_SCRIPTS = ("units.js", "lines.js", "charts.js", "tables.js", "copy.js")
+# One request's charts get what its metrics and earlier attempts leave of the first budget.
+_REQUEST_BYTES, _METRIC_BYTES, _EARLIER_ATTEMPTS_BYTES = 220_000, 130, 80_000
+_PANEL_BYTES, _PANEL_BYTES_PER_CONTAINER = 900_000, 80
 
 
 def render(results: Results) -> str:
-    if results.is_one_request:
-        return fill("container.html", container_page(results))
-    return fill("workflow.html", workflow_page(results))
+    """The page is ASCII, so it reads the same in whatever encoding a caller saves it."""
+    draw = _request_graphics if results.is_one_request else _workflow_graphics
+    graphics, panels = draw(results)
+    template = _environment().get_template("page.html")
+    page = template.render(
+        content=content_of(results, Detail.PAGE), graphics=graphics, panels=panels
+    )
+    return page.encode("ascii", "xmlcharrefreplace").decode()
+
+
+def _request_graphics(results: Results) -> tuple[dict[str, object], Panels]:
+    *earlier, last = sorted(results.containers, key=lambda one: one.attempt)
+    taken = _METRIC_BYTES * min(sum(map(len, last.metrics.values())), 1000)
+    taken += _EARLIER_ATTEMPTS_BYTES if earlier else 0
+    charts = usage_charts(last, _REQUEST_BYTES - taken)
+    return {"usage": charts}, panels_of(earlier, _EARLIER_ATTEMPTS_BYTES)
+
+
+def _workflow_graphics(results: Results) -> tuple[dict[str, object], Panels]:
+    containers, names = results.containers, StepNames(results.containers)
+    graphics: dict[str, object] = {
+        "costs": cost_bars(results.steps, names),
+        "spreads": spreads(results.steps, containers, names),
+        "timeline": timeline(containers, results.workflow.timeline, names),
+    }
+    return graphics, panels_of(
+        containers, _PANEL_BYTES + _PANEL_BYTES_PER_CONTAINER * len(containers)
+    )
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FunctionLoader(lambda name: _source("templates", name)),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    style, script = (
+        "".join(_source("assets", name) for name in names) for names in (_STYLES, _SCRIPTS)
+    )
+    environment.filters |= {
+        "place": _place,
+        "counted": count,
+        "percent": percent,
+        "ranked": _ranked,
+        "aside": lambda words: re.sub(r"^[ :,]+|[()]", "", words),
+        "kind": lambda block: type(block).__name__,
+    }
+    environment.globals |= {
+        "style": Markup(style),
+        "script": Markup(script),
+        "policy": f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; "
+        "img-src data:; base-uri 'none'; form-action 'none'",
+        "version": __version__,
+    }
+    return environment
+
+
+def _source(folder: str, name: str) -> str:
+    """A template or an asset, without the indentation that a page would repeat for every row."""
+    text = (files(__package__) / folder / name).read_text(encoding="ascii")
+    return re.sub(r"^\s+", "", text, flags=re.MULTILINE)
+
+
+def _hash(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+
+def _place(share: float) -> str:
+    """A share as a percentage. In SVG attributes those fit any width, and need no inline style."""
+    return f"{min(max(share, 0), 1) * 100:.4g}%"
+
+
+def _ranked(table: Table) -> list[tuple[Sequence[Text], str]]:
+    """Each row, with its cells' places in their columns: the script sorts by those."""
+    ranks = []
+    for cells in zip(*table.rows, strict=True):
+        values = sorted({cell.value for cell in cells} - {None})
+        rank_of = {value: str(rank) for rank, value in enumerate(values)}
+        ranks.append([rank_of.get(cell.value, "") for cell in cells])
+    return list(zip(table.rows, map(",".join, zip(*ranks, strict=True)), strict=True))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..tones import Tone
+from ..content.blocks import Tone
 from .axes import TimeAxis, Unit, ValueAxis
 from .lines import Series, path, thin
 

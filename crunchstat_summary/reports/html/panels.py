@@ -5,11 +5,14 @@ from itertools import chain
 from typing import NamedTuple
 
 from ...model.container import UNSUCCESSFUL, Container
+from ...model.figure import show
 from ...model.groups import by_step
+from ..content.blocks import Highlight, Text, Use, tone_of
+from ..content.columns import severity
+from ..content.headline import container_headline
+from ..content.resources import container_uses
 from ..names import attempt_name, web_link
 from .charts import ChartStack
-from .figures import Meter, Tile, container_meters, cost_tile, outcome_tile, time_tile
-from .listings import severity
 from .usage import usage_charts
 
 _FRAME_BYTES = 10_000  # a panel without its paths
@@ -20,20 +23,20 @@ class Panel(NamedTuple):
     id: str
     name: str
     link: str | None
-    warnings: list[str]
-    tiles: list[Tile]
-    meters: list[Meter]
+    notices: list[Text]
+    headline: list[Highlight]
+    uses: list[Use]
     usage: ChartStack
 
 
 class Panels(NamedTuple):
     shown: list[Panel]
-    ids: dict[int, str]  # by the `id` of the container
+    ids: dict[Container, str]  # of the panels
     is_selection: bool
     is_cut: bool  # even the selection is too long
 
 
-def panels(containers: Sequence[Container], most_bytes: int) -> Panels:
+def panels_of(containers: Sequence[Container], most_bytes: int) -> Panels:
     most = most_bytes // (_FRAME_BYTES + _LEAST_PATH_BYTES)
     sampled = [one for one in containers if one.traces]
     wanted = sampled if len(sampled) <= most else _representatives(sampled)
@@ -43,12 +46,13 @@ def panels(containers: Sequence[Container], most_bytes: int) -> Panels:
     ids = {}
     for one in chosen:
         if usage := usage_charts(one, path_bytes):
-            ids[id(one)] = name = f"container-{len(shown) + 1}"
-            tiles = [outcome_tile(one), time_tile(one), cost_tile(one)]
-            meters = container_meters(one)
-            shown.append(
-                Panel(name, attempt_name(one), web_link(one), one.warnings, tiles, meters, usage)
-            )
+            ids[one] = f"container-{len(shown) + 1}"
+            notices = [Text(warning, "warning") for warning in one.warnings[:3]]
+            cause = f": {one.cause}" if one.cause else ""
+            outcome = Highlight("Outcome", show(one, "outcome"), cause, tone_of(one.outcome))
+            headline = [outcome, *container_headline(one)]
+            name, uses = attempt_name(one), container_uses(one)
+            shown.append(Panel(ids[one], name, web_link(one), notices, headline, uses, usage))
     return Panels(shown, ids, len(chosen) < len(sampled), len(chosen) < len(wanted))
 
 
@@ -63,7 +67,7 @@ def _representatives(containers: Sequence[Container]) -> list[Container]:
         (_typical(members) for members in steps),
         (one for one in sorted(containers, key=severity) if one.outcome in UNSUCCESSFUL),
     )
-    return list({id(one): one for one in picks}.values())
+    return list(dict.fromkeys(picks))
 
 
 def _typical(by_weight: list[Container]) -> Container:

@@ -1,7 +1,7 @@
 """When a workflow's containers waited and ran, and how many did at once."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +11,10 @@ from ...model.figure import show
 from ...model.groups import grouped
 from ...model.workflow import Occupancy
 from ...units import MIB, count
+from ..content.blocks import Tone, tone_of
+from ..content.headline import figures_in_a_line
 from ..names import StepNames, attempt_name
-from ..phrases import in_a_line
-from ..tones import Tone, tone_of
-from .axes import CORES, COUNT, SIZE, TimeAxis
+from .axes import CORES, COUNT, SIZE, TimeAxis, Unit
 from .charts import ChartStack, Plot, stack
 from .lines import Series, coordinate
 
@@ -26,11 +26,12 @@ _LANE_PIXELS = 14
 _BAND_PIXELS, _LOW_BAND_PIXELS = 120, 42
 _MOST_TALL_BANDS = 8
 _MARK_PLACES = 60  # along a lane; in a crowd, one mark stands for all at its place
-_OCCUPANCY = (
-    ("Containers", COUNT, "", 1),
-    ("Cores requested", CORES, "_vcpus", 1),
-    ("RAM requested", SIZE, "_mib", MIB),
-)
+# Each chart's title, unit and factor, and what it takes of a level: running, then waiting.
+_OCCUPANCY: list[tuple[str, Unit, int, Callable[[Occupancy], tuple[int | None, int | None]]]] = [
+    ("Containers", COUNT, 1, lambda level: (level.running, level.waiting)),
+    ("Cores requested", CORES, 1, lambda level: (level.running_vcpus, level.waiting_vcpus)),
+    ("RAM requested", SIZE, MIB, lambda level: (level.running_mib, level.waiting_mib)),
+]
 
 
 class Bar(NamedTuple):
@@ -89,13 +90,12 @@ def timeline(
 def _occupancy(levels: Sequence[Occupancy], axis: TimeAxis) -> Iterator[Plot]:
     since = np.array([level.at.timestamp() for level in levels]) - (axis.origin or 0)
     until, unbroken = np.append(since[1:], axis.seconds), np.zeros(len(levels), np.intp)
-    for title, unit, suffix, factor in _OCCUPANCY:
-        series = []
-        for state in ("running", "waiting"):
-            values = np.array([getattr(level, state + suffix) for level in levels], float) * factor
+    for title, unit, factor, amounts in _OCCUPANCY:
+        series, both = [], np.array([amounts(level) for level in levels], float).T * factor
+        for state, values in zip(("Running", "Waiting"), both, strict=True):
             if not np.isnan(values).any():
                 peak = float(values.max())
-                series.append(Series(state.capitalize(), peak, until, values, unbroken, since))
+                series.append(Series(state, peak, until, values, unbroken, since))
         if series:
             yield Plot(title, unit, series)
 
@@ -149,5 +149,5 @@ def _joined(bars: Sequence[Bar]) -> list[Bar]:
 
 
 def _tooltip(container: Container) -> str:
-    figures = in_a_line(container, "wait_seconds", "run_seconds", "cost")
+    figures = figures_in_a_line(container, "wait_seconds", "run_seconds", "cost")
     return f"{attempt_name(container)}: {show(container, 'outcome')}. {figures}"

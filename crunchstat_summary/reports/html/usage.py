@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...advice.wording import listed
 from ...model.container import UNSUCCESSFUL, Container
-from ...model.figure import show
+from ...model.figure import read, show
 from ...model.series import Floats, Trace
-from ...units import count, size
-from ..tones import tone_of
+from ...units import count, listed, size
+from ..content.blocks import tone_of
 from .axes import CORES, RATE, SIZE, SPEED, TimeAxis, Unit
 from .charts import ChartStack, Event, Plot, stack
 from .lines import Series, coordinate
@@ -81,7 +80,7 @@ def usage_charts(container: Container, most_bytes: int) -> ChartStack | None:
             if source.trace in traces
             and (one := _series(container, source, traces[source.trace], origin, gaps))
         ]
-        requested = getattr(container, subject.request) if subject.request else None
+        requested = read(container, subject.request) if subject.request else None
         if any(one.peak for one in series) or (series and subject.request):
             plots.append(Plot(subject.title, subject.unit, series, requested))
         elif series:
@@ -115,10 +114,7 @@ def _series(
     gaps: list[tuple[float, float]],
 ) -> Series | None:
     times = trace.times - (origin if trace.dated and origin else 0)
-    values = trace.columns[source.column]
-    if source.trace == "disk":
-        baseline = (container.disk_peak_bytes or 0) - (container.disk_growth_bytes or 0)
-        values = np.maximum(values - baseline, 0)
+    values = container.series_of(source.trace, source.column)
     known = np.isfinite(values)
     if not known.any():
         return None
@@ -130,7 +126,7 @@ def _series(
     if interval and not trace.thinned:
         breaks[1:] |= waits > _SILENT_INTERVALS * interval
     is_rate = source.column.endswith(("_per_second", "_cores"))
-    figure = getattr(container, source.peak) if source.peak else None
+    figure = read(container, source.peak) if source.peak else None
     return Series(
         source.label,
         peak=max(figure or 0, float(values[known].max())),

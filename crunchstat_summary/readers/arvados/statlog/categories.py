@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from ....model.container import KEEP_NETWORK
+
 FIELDS = {
     "cpu": ("user", "sys", "cpus"),
     "mem": ("cache", "swap", "pgmajfault", "rss"),
@@ -15,7 +17,7 @@ FIELDS = {
     "fuseop:": ("count", "time"),
 }
 SUMS = (("user", "sys"), ("tx", "rx"))
-KEEP_NETWORK, KEEP_IO = "net:keep0", "blkio:0:0"
+KEEP_IO = "blkio:0:0"
 
 _LEVELS = frozenset({"cpus", "cache", "swap", "rss"})
 

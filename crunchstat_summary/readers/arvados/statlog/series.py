@@ -4,8 +4,9 @@ from collections import defaultdict
 
 import numpy as np
 
+from ....model.container import KEEP_NETWORK
 from ....model.series import TRACE_COLUMNS, Floats, Trace, extremes
-from .categories import KEEP_IO, KEEP_NETWORK, is_disk, is_interface
+from .categories import KEEP_IO, is_disk, is_interface
 from .counters import BRIEF_SECONDS
 from .samples import Samples
 

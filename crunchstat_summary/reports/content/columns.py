@@ -1,0 +1,137 @@
+"""The columns of each table, in order."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from ...model.container import Container, Metric
+from ...model.figure import UNKNOWN, show
+from ...model.workflow import Queue, Step, Workflow
+from ...units import cores, duration, number, size, speed
+from ..names import StepNames, attempt_name, web_link
+from .blocks import Column, Detail, Text, figure_columns, tone_of
+
+Writer = Callable[[float], str]
+MetricRow = tuple[str, str, Metric]  # with its category and name
+
+_TONES_BY_SEVERITY = ("bad", "warning", "plain", "good")
+_SIZE_CATEGORIES = ("blkio:", "net:", "mem", "statfs")
+
+
+def severity(container: Container) -> int:
+    """A rank that is lowest for the outcomes that a reader looks for first."""
+    return _TONES_BY_SEVERITY.index(tone_of(container.outcome))
+
+
+def container_columns(names: StepNames, detail: Detail) -> list[Column[Container]]:
+    of = partial(figure_columns, Container)
+    return [
+        Column("Container", container_name, is_text=True),
+        Column("Outcome", _outcome, is_text=True),
+        *of("run_seconds", "cost", "cpu_mean_cores"),
+        *of("vcpus_requested", detail=Detail.PAGE),
+        *of("memory_peak_bytes", "ram_requested_bytes"),
+        Column("Instance RAM", lambda one: _amount(one.instance and one.instance.ram_bytes, size)),
+        Column("Exit", _exit),
+        *of("setup_seconds", "swap_peak_bytes", "major_faults"),
+        Column("Step", lambda one: Text(names.of(one.workflow, one.step)), True, Detail.PAGE),
+        *of("started_at", "wait_seconds", detail=Detail.PAGE),
+        *of("host", "instance_type", "state", "log_bytes", "uuid", detail=Detail.COMPLETE),
+        Column("Log", partial(_log, detail), True, Detail.COMPLETE),
+        *of("cause", detail=Detail.PAGE),
+    ]
+
+
+def attempt_columns() -> list[Column[Container]]:
+    return [
+        Column("Attempt", lambda one: Text(str(one.attempt), container=one), is_text=True),
+        Column("Outcome", _outcome, is_text=True),
+        *figure_columns(Container, "run_seconds", "cost", "memory_peak_bytes", "exit_code", "host"),
+    ]
+
+
+def step_columns(steps: Sequence[Step], names: StepNames) -> list[Column[Step]]:
+    of = partial(figure_columns, Step)
+    has_subworkflows = len({step.parent for step in steps} - {None}) > 1
+    counts = of("succeeded", "failed", "preempted", "retried", "reused")
+    return [
+        Column("Step", lambda step: Text(names.of(step.workflow, step.name)), is_text=True),
+        *of("containers", "cost", "cost_share"),
+        *(of("cost_share_of_parent") if has_subworkflows else []),
+        *(of("parent", "cost_with_children", detail=Detail.PAGE) if has_subworkflows else []),
+        *of("memory_peak_bytes", "run_seconds_total"),
+        *of("run_seconds_mean", "run_seconds_min", "run_seconds_max"),
+        *of("cpu_seconds", detail=Detail.PAGE),
+        *(column for column in counts if any(column.cell(step).value for step in steps)),
+    ]
+
+
+def workflow_columns() -> list[Column[Workflow]]:
+    return [
+        Column("Workflow", lambda one: Text(one.name or "(other logs)"), is_text=True),
+        *figure_columns(Workflow, "runs", "containers", "failed_containers", "cost", "lost_cost"),
+        *figure_columns(Workflow, "saving", "wall_seconds", "cpu_seconds"),
+    ]
+
+
+def queue_columns(queues: Sequence[Queue]) -> list[Column[Queue]]:
+    has_many_owners = len({queue.owner for queue in queues}) > 1
+    return [
+        *figure_columns(Queue, "queue", *["owner"] * has_many_owners, "containers"),
+        *figure_columns(Queue, "running", "waiting", "total"),
+        *figure_columns(Queue, "wait_seconds_mean", "wait_seconds_max"),
+    ]
+
+
+def metric_columns() -> list[Column[MetricRow]]:
+    def amounts(
+        label: str, value: Callable[[Metric], float | None], meaning: str
+    ) -> Column[MetricRow]:
+        def cell(row: MetricRow) -> Text:
+            write_amount, write_rate = _metric_writers(*row[:2])
+            return _amount(value(row[2]), write_rate if "rate" in label else write_amount)
+
+        return Column(label, cell, meaning=meaning)
+
+    return [
+        Column("Category", lambda row: Text(row[0]), is_text=True),
+        Column("Metric", lambda row: Text(row[1]), is_text=True),
+        amounts("Highest", lambda metric: metric.max, "The greatest value logged."),
+        amounts("Highest rate", lambda metric: metric.max_rate, "The most in one interval."),
+        amounts("Total", lambda metric: metric.total, "Each task's last value, summed."),
+    ]
+
+
+def container_name(container: Container) -> Text:
+    marks = (("reused", container.reused), ("partial", container.partial))
+    notes = [mark for mark, applies in marks if applies]
+    return Text(attempt_name(container), notes=notes, link=web_link(container), container=container)
+
+
+def _outcome(one: Container) -> Text:
+    return Text(show(one, "outcome"), tone_of(one.outcome), value=severity(one), is_status=True)
+
+
+def _exit(one: Container) -> Text:
+    code = show(one, "exit_code")
+    return Text(f"{code} {one.signal}" if one.signal else code, value=one.exit_code)
+
+
+def _log(detail: Detail, one: Container) -> Text:
+    if detail is Detail.PAGE and (link := web_link(one)):
+        return Text("Workbench", link=link)
+    return Text(show(one, "location"))
+
+
+def _amount(value: float | None, write: Writer) -> Text:
+    return Text(UNKNOWN if value is None else write(value), value=value)
+
+
+def _metric_writers(category: str, name: str) -> tuple[Writer, Writer]:
+    """How to write a metric's amount, and its rate."""
+    if category == "cpu":
+        return cores if name == "cpus" else duration, cores
+    if name in ("time", "elapsed"):
+        return duration, lambda rate: f"{number(rate)} s/s"
+    if category.startswith(_SIZE_CATEGORIES) and name != "pgmajfault":
+        return size, speed
+    return number, lambda rate: f"{number(rate)}/s"

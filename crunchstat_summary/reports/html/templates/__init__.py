@@ -1,1 +1,0 @@
-"""Jinja2 templates. A package, so that they are installed."""
