@@ -34,6 +34,7 @@ class _Overrides(NamedTuple):
     ram_bytes: int | None
     prices: Cluster | None
     at: datetime | None
+    no_excerpts: bool
 
 
 def summarize(
@@ -46,6 +47,8 @@ def summarize(
     until: Time | None = None,
     baseline: "Source | Report | None" = None,
     skip_child_jobs: bool = False,
+    no_excerpts: bool = False,
+    by: str | None = None,
     threads: int | None = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
@@ -71,9 +74,9 @@ def summarize(
     prices = None if instance_types is None else load_price_list(instance_types)
 
     options = Options(
-        skip_children=skip_child_jobs, threads=threads, executor=executor, progress=progress
+        skip_children=skip_child_jobs, by=by, threads=threads, executor=executor, progress=progress
     )
-    overrides = _Overrides(vcpus, ram_bytes, prices, instant)
+    overrides = _Overrides(vcpus, ram_bytes, prices, instant, no_excerpts)
     if baseline is not None and not isinstance(baseline, Report):  # first, to fail early
         baseline = _report([baseline], options, overrides)
     report = _report(sources, replace(options, since=start, until=end), overrides)
@@ -121,6 +124,8 @@ def _containers(loaded: Loaded, options: Options, overrides: _Overrides) -> list
         raise SourceError("\n".join(loaded.errors) or "the sources hold no log")
     for container in containers:
         assume_request(container, overrides.vcpus, overrides.ram_bytes)
+        if overrides.no_excerpts:
+            container.error_lines = []
     if not (containers := assemble(within_period(containers, options.since, options.until))):
         raise SourceError("\n".join([*loaded.errors, "no run began in the given period"]))
     return [one for one in containers if not (options.skip_children and one.parent_step)]

@@ -72,9 +72,22 @@ CWL = Engine(
 )
 
 
+NEXTFLOW = Engine(
+    format="nextflow",
+    write_size=lambda size_bytes: f"{mebibytes(size_bytes)}.MB",
+    cores=Setting("cpus"),
+    ram=Setting("memory"),
+    tmp=Setting("disk"),
+    time_limit=Setting("time"),
+    cores_variable="task.cpus",
+)
+# A recorded command is sized for the CWL step that it is to become.
+_BY_NAME = {"arvados": CWL, "nextflow": NEXTFLOW, "command": CWL}
+
+
 def engine_of(container: Container) -> Engine:
     """The engine whose settings decide what this container asks for."""
-    return CWL
+    return _BY_NAME.get(container.engine, CWL)
 
 
 def ram_min(ram_bytes: int, is_runner: bool) -> int:

@@ -33,6 +33,7 @@ class Options:
     """What to read of the sources, and with what."""
 
     skip_children: bool = False
+    by: str | None = None  # the CWL input that names samples
     since: datetime | None = None
     until: datetime | None = None
     threads: int | None = None

@@ -58,8 +58,16 @@ class ArgumentParser(argparse.ArgumentParser):
         add("-o", "--output", metavar="FILE", help="write the report to FILE")
         add("--vcpus", type=_positive, metavar="N", help="the cores requested, if logs lack it")
         add("--ram", type=_checked(_ram), metavar="SIZE", help="the RAM requested, like 8G")
-        add("--instance-types", metavar="FILE", help="a price list: the cluster's config as JSON")
+        add("--instance-types", metavar="FILE", help="a price list: the cluster's config")
         add("--all", action="store_true", help="every row and column in a table report")
+
+        add("--brief", action="store_true", help="only the headline, failures, changes and steps")
+        add("--no-excerpts", action="store_true", help="quote nothing that a container wrote")
+        add("--by", metavar="INPUT", help="name samples by this CWL input")
+
+        add = self.add_argument_group("applying the advice").add_argument
+        add("--workflow", metavar="FILE", help="the CWL workflow that --format patch changes")
+        add("--trials", action="store_true", help="take the trial requests too, in cwl and patch")
 
         add = self.add_argument_group("many runs").add_argument
         add("--baseline", metavar="SOURCE", help="show the change from this run")

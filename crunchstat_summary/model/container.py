@@ -11,7 +11,7 @@ from ..units import MIB, cores, duration, moment, money, number, percent, size, 
 from ..untrusted import redact
 from .arithmetic import ratio
 from .figure import figure, nested
-from .machines import Gpu, InstanceType
+from .machines import Gpu, InstanceType, MemoryOption
 from .series import Floats, Traces, frame_of
 
 if TYPE_CHECKING:
@@ -27,6 +27,20 @@ Outcome = Literal[
     "running",
     "waiting",
     "unknown",
+]
+CauseKind = Literal[
+    "memory_kill",  # the kernel killed the command at its limit
+    "child_kill",  # or a process that the command had started, whatever the exit code
+    "allocation",
+    "heap",
+    "disk_full",
+    "missing_command",
+    "missing_file",
+    "bad_input",
+    "crash",
+    "keep",
+    "unexplained_kill",
+    "other",
 ]
 FAILURES: frozenset[Outcome] = frozenset({"failed", "out_of_memory", "timed_out"})
 UNSUCCESSFUL: frozenset[Outcome] = FAILURES | {"preempted", "cancelled"}
@@ -98,6 +112,8 @@ class Container:
     signal: str | None = figure("Signal", str, "The signal that an exit code over 128 stands for.")
     outcome: Outcome = figure("Outcome", outcome_in_words, "How it ended.", "unknown")
     cause: str | None = figure("Cause", str, "Why it didn't succeed, in words.")
+    cause_kind: CauseKind | None = figure(
+        "Kind of cause", outcome_in_words, "The kind of failure, by which failures are grouped.")
     reused: bool = figure(
         "Reused", yes_or_no, "It had finished before the request was made.", False)
     partial: bool = figure(
@@ -125,6 +141,13 @@ class Container:
         "the sum over tasks.")
     time_limit_seconds: int | None = figure("Time limit", duration, "The request's `max_run_time`.")
 
+    stalled_since: datetime | None = figure(
+        "Stalled since", moment, "When a long stretch without any work began.")
+    stalled_seconds: float | None = figure("Stalled for", duration, "How long that lasted.")
+    measured_to_exit: bool = figure(
+        "Measured to its exit", yes_or_no,
+        "Its totals and peak cover the whole run, however short that was.", False)
+
     cpu_seconds: float | None = figure("CPU time", duration, "User + sys, summed over restarts.")
     cpu_mean_cores: float | None = figure(
         "Mean CPU", cores,
@@ -136,6 +159,12 @@ class Container:
         "Peak memory", size, "The higher of the `rss` samples and crunch-run's maximum.")
     memory_includes_cache: bool | None = figure(
         "Memory includes cache", yes_or_no, "The peak counts the page cache (cgroup v2).")
+    memory_floor_bytes: int | None = figure(
+        "Least memory", size,
+        "The most memory that file I/O can't explain as page cache: an estimate of the least that "
+        "it needs. It is the peak itself where that excludes the cache.")
+    paging: bool | None = figure(
+        "Paging", yes_or_no, "At its limit, it kept reading mapped files back from disk.")
     swap_peak_bytes: int | None = figure("Peak swap", size, "As for peak memory.")
     major_faults: int | None = figure("Major faults", number, "Pages read back from disk.")
     ram_requested_bytes: int | None = figure("Requested RAM", size, "The request's `ram`.")
@@ -171,12 +200,26 @@ class Container:
     keep_cache_ram_bytes: int | None = figure("Keep cache in RAM", size, "As requested.")
     keep_cache_disk_bytes: int | None = figure("Keep cache on disk", size, "As requested.")
 
+    collection_cache_bytes: int | None = figure(
+        "Collection cache", size, "The part of a workflow runner's RAM that is its cache.")
+
     cost: float | None = figure(
         "Cost", money, "The record's own figure; else hourly price x time, with price changes.",
         estimated_by="cost_is_estimate")
     cost_is_estimate: bool | None = figure(
         "Cost is an estimate", yes_or_no, "It was worked out here, or is still growing.")
 
+    sample: str | None = figure(
+        "Sample", str, "The sample that it worked on. Work for several samples has none.")
+    input_bytes: int | None = figure("Input size", size, "The size of its input files.")
+
+    engine: str = figure(
+        "Engine", str, "What ran it: `arvados`, `nextflow`, or `command` for a recording.",
+        "arvados")
+    workflow_id: str | None = figure(
+        "Workflow id", str, "On a run's top request, its `template_uuid`, else its `arv:gitPath`.")
+    project: str | None = figure("Project", str, "On a run's top request, its project's name.")
+    user: str | None = figure("User", str, "On a run's top request, the name of who ran it.")
     workflow: str | None = figure("Workflow", str, "The name of the workflow that it ran in.")
     run: str | None = figure("Run", str, "The workflow run: its top request's UUID, or its folder.")
     parent_step: str | None = figure("Parent step", str, "The step of its parent.")
@@ -201,6 +244,12 @@ class Container:
         "Metrics", "`max`, `max_rate` and `total` of every field of every category.", dict)
     cpu_profile: list[CpuLevel] = nested(
         "CPU profile", "Seconds and CPU seconds by the whole cores that they needed.", list)
+    memory_options: tuple[MemoryOption, ...] = nested(
+        "Memory options", "The options of its command that bind its memory.", tuple)
+    error_lines: list[str] = nested(
+        "Error lines", "Up to 12 redacted lines of its own output that show why it failed.", list)
+    depends_on: list[str] | None = nested(
+        "Depends on", "The UUIDs of the containers whose outputs it read.")
     gaps: list[Gap] = nested("Gaps", "The first stretches without samples.", list)
     warnings: list[str] = nested("Warnings", "What was lost or is missing, a line each.", list)
     # fmt: on

@@ -33,6 +33,15 @@ class InstanceType:
     gpu: Gpu | None = None
 
 
+@dataclass(frozen=True)
+class MemoryOption:
+    """An option of a command that decides how much memory it may use."""
+
+    kind: str  # `heap` for a JVM's, or `buffer` for a sorter's
+    option: str | None  # as it is written, such as `-Xmx8g`; None for a default
+    size_bytes: int
+
+
 @dataclass(frozen=True, kw_only=True)
 class Request:
     """Everything that the dispatcher weighs when it picks an instance type."""

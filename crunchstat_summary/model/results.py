@@ -8,7 +8,7 @@ from .comparison import Comparison
 from .container import Container
 from .groups import StepKey
 from .machines import Cluster
-from .workflow import Queue, Step, Workflow
+from .workflow import Queue, Run, Sample, Step, Workflow
 
 FORMAT_VERSION = 1
 
@@ -22,6 +22,8 @@ class Results:
     workflow: Workflow
     queues: list[Queue]
     findings: list[Finding]
+    samples: list[Sample] = field(default_factory=list)
+    runs: list[Run] = field(default_factory=list)
     workflows: list[Workflow] = field(default_factory=list)
     comparison: Comparison | None = None
     cluster: Cluster | None = None

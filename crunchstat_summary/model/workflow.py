@@ -17,6 +17,7 @@ from ..units import (
     yes_or_no,
 )
 from .advice import Recommendation
+from .container import Outcome, outcome_in_words
 from .figure import figure, nested
 
 
@@ -81,6 +82,22 @@ class Occupancy:
 
 
 @dataclass(kw_only=True)
+class PathStage:
+    """One request on the critical path. Its four times add up to its part of the wall time."""
+
+    name: str = figure("Container", str, "The request's name.", "")
+    step: str = figure("Step", str, "Its step.", "")
+    uuid: str | None = figure("UUID", str, "Its last attempt's container.")
+    started_at: datetime | None = figure("Started", moment, "When its last attempt started.")
+    wait_seconds: float | None = figure(
+        "Waiting", duration, "From the end of the stage before it until it had a machine.")
+    setup_seconds: float | None = figure("Setup", duration, "From then until its command started.")
+    run_seconds: float | None = figure("Running", duration, "The run time of its last attempt.")
+    lost_seconds: float | None = figure(
+        "Lost attempts", duration, "The setup and run time of its earlier attempts.")
+
+
+@dataclass(kw_only=True)
 class Workflow:
     """Totals over the whole report. Reused containers count only where it says so."""
 
@@ -108,6 +125,29 @@ class Workflow:
         estimated_by="cost_is_estimate")
     saving: float | None = figure(
         "Possible saving", rough_money, "The savings of all recommendations that save, summed.")
+    trial_saving: float | None = figure(
+        "Saving to try for", rough_money, "The trials' savings, summed. Never part of `saving`.")
+    cost_per_sample: float | None = figure(
+        "Cost per sample", money,
+        "The mean over samples that finished, with their failed attempts and reused containers.",
+        estimated_by="cost_is_estimate")
+    cost_per_sample_min: float | None = figure(
+        "Cheapest sample", money, "The least of them.", estimated_by="cost_is_estimate")
+    cost_per_sample_max: float | None = figure(
+        "Costliest sample", money, "The most of them.", estimated_by="cost_is_estimate")
+    shared_cost: float | None = figure(
+        "Shared cost", money, "The part of `cost` that belongs to no single sample.",
+        estimated_by="cost_is_estimate")
+    why_no_samples: str | None = figure("No samples", str, "Why samples can't be told apart.")
+    median_run_cost: float | None = figure(
+        "Median cost", money, "The median cost of a run that has ended.",
+        estimated_by="cost_is_estimate")
+    median_run_seconds: float | None = figure(
+        "Median time", duration, "The median wall time of a run that has ended.")
+    critical_path_is_estimate: bool | None = figure(
+        "Path is an estimate", yes_or_no, "Some link of `critical_path` is inferred from times.")
+    critical_step: str | None = figure(
+        "Slowest step", str, "The step that takes most of the critical path.")
     vcore_seconds: float | None = figure(
         "Cores requested", core_hours, "Requested cores x run time, summed.")
     mib_seconds: float | None = figure(
@@ -133,6 +173,9 @@ class Workflow:
         "Partial", yes_or_no, "A log is partial, or a source couldn't be read.", False)
     outcomes: dict[str, int] = nested("Outcomes", "Attempts by outcome.", dict)
     errors: list[str] = nested("Errors", "The sources that couldn't be read, and why.", list)
+    critical_path: list[PathStage] = nested(
+        "Critical path", "The chain that set the wall time, first to last. Of several runs, it is "
+        "the latest's.", list)
     timeline: list[Occupancy] = nested(
         "Timeline", "Running and waiting containers and their requests, at each change.", list)
 
@@ -151,3 +194,46 @@ class Queue:
     waits: int = figure("Waits", number, "The containers whose wait is known.", 0)
     wait_seconds_mean: float | None = figure("Mean wait", duration, "Over those containers.")
     wait_seconds_max: float | None = figure("Worst wait", duration, "Over those containers.")
+
+
+@dataclass(kw_only=True)
+class Sample:
+    """The containers that worked on one sample alone."""
+
+    name: str = figure("Sample", str, "Its containers' `sample`.", "")
+    workflow: str | None = figure("Workflow", str, "The workflow that processed it.")
+    containers: int = figure("Containers", number, "Attempts, reused ones too.", 0)
+    cost: float | None = figure(
+        "Cost", money, "What was paid for it in this report, with failed attempts.",
+        estimated_by="cost_is_estimate")
+    cost_is_estimate: bool | None = figure(
+        "Cost is an estimate", yes_or_no, "Some part of it is an estimate, or is unknown.")
+    reused_cost: float | None = figure(
+        "Paid earlier", money, "What its reused containers cost when they ran.")
+    run_seconds: float | None = figure(
+        "Run time", duration, "The run times of all attempts but reused ones, summed.")
+    input_bytes: int | None = figure(
+        "Input size", size, "The size of the files that it started from.")
+    finished: bool | None = figure(
+        "Finished", yes_or_no, "Every request for it succeeded in the end, and none is missing.")
+
+
+@dataclass(kw_only=True)
+class Run:
+    """One execution of a workflow."""
+
+    name: str = figure("Run", str, "Its top request's name, else its folder.", "")
+    run: str | None = figure("Id", str, "Its containers' `run`.")
+    workflow: str | None = figure("Workflow", str, "The workflow that it is a run of.")
+    owner: str | None = figure("Owner", str, "Who ran it, by name where the cluster tells.")
+    project: str | None = figure("Project", str, "Its project, by name where the cluster tells.")
+    started_at: datetime | None = figure("Started", moment, "The first start.")
+    wall_seconds: float | None = figure("Wall time", duration, "From then to the last end.")
+    containers: int = figure("Containers", number, "Attempts, reused ones too.", 0)
+    reused: int = figure("Reused", number, "Containers that an earlier run had finished.", 0)
+    cost: float | None = figure(
+        "Cost", money, "As for the whole report.", estimated_by="cost_is_estimate")
+    cost_is_estimate: bool | None = figure(
+        "Cost is an estimate", yes_or_no, "Some part of it is an estimate, or is unknown.")
+    outcome: Outcome = figure(
+        "Outcome", outcome_in_words, "How its runner ended, else how its steps did.", "unknown")

@@ -10,10 +10,22 @@ from ..model.comparison import Comparison, StepChange
 from ..model.container import Container
 from ..model.figure import figures
 from ..model.results import FORMAT_VERSION, Results
-from ..model.workflow import Queue, Step, Workflow
+from ..model.workflow import PathStage, Queue, Run, Sample, Step, Workflow
 
 _OPTIONAL_KEYS = ("workflows", "comparison", "cluster")
-DESCRIBED = (Container, Step, Recommendation, Workflow, Queue, Finding, Comparison, StepChange)
+DESCRIBED = (
+    Container,
+    Step,
+    Recommendation,
+    Workflow,
+    Queue,
+    Sample,
+    Run,
+    PathStage,
+    Finding,
+    Comparison,
+    StepChange,
+)
 
 
 def _document(results: Results) -> dict[str, Any]:

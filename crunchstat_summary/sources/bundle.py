@@ -1,6 +1,6 @@
 """What every source hands to the readers."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
@@ -34,6 +34,8 @@ class LogFile:
     # Decompressed bytes, fetched only when asked for, and before the next file is. A fault on
     # the way is a SourceError that gives the cause alone; what came before it counts.
     chunks: Iterable[bytes] = ()
+    # Gives that many bytes of its end, at any later time. None if it can only be read in turn.
+    read_end: Callable[[int], bytes] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -63,6 +63,13 @@ def peek(chunks: Iterable[bytes]) -> tuple[bytes, Iterator[bytes]]:
     return head[:_HEAD_BYTES], chain([head], rest)
 
 
+def last_bytes(chunks: Iterable[bytes], size: int) -> bytes:
+    end = b""
+    for chunk in chunks:
+        end = (end + chunk)[-size:]
+    return end
+
+
 def _raising(error: SourceError) -> Iterator[bytes]:
     yield from ()
     raise error

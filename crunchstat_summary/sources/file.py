@@ -11,7 +11,16 @@ from typing import IO, Any, Literal
 from ..errors import SourceError
 from .archives import Member, indexed_members, streamed_members
 from .bundle import Content, LogCollection, LogFile, LoneFile, Loss
-from .compression import Advance, Expansion, OverLimit, cause_of, decompressed, peek, read_chunks
+from .compression import (
+    Advance,
+    Expansion,
+    OverLimit,
+    cause_of,
+    decompressed,
+    last_bytes,
+    peek,
+    read_chunks,
+)
 from .names import (
     attempt_of,
     is_archive_name,
@@ -33,6 +42,18 @@ def file_chunks(path: str, advance: Advance = lambda size: None) -> Iterator[byt
     try:
         with open(path, "rb") as file:
             yield from read_chunks(file, advance)
+    except OSError as error:
+        raise SourceError(cause_of(error)) from None
+
+
+def file_end(path: str, size: int) -> bytes:
+    """The last `size` bytes of a file. Only a compressed one has to be read from its start."""
+    if plain_name(path) != path.lower():
+        return last_bytes(decompressed(file_chunks(path)), size)
+    try:
+        with open(path, "rb") as file:
+            file.seek(max(os.fstat(file.fileno()).st_size - size, 0))
+            return file.read(size)
     except OSError as error:
         raise SourceError(cause_of(error)) from None
 

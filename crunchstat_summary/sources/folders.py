@@ -5,13 +5,15 @@ import stat
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal, NamedTuple
 
 from ..errors import SourceError
 from .bundle import Bundle, Content, LogCollection, LogFile
 from .compression import Advance, cause_of, decompressed
-from .file import FileBundle, file_chunks
+from .file import FileBundle, file_chunks, file_end
 from .names import (
+    ALWAYS_READ,
     Role,
     attempt_of,
     is_archive_name,
@@ -49,7 +51,7 @@ class FolderBundle:
 
     @property
     def size(self) -> int:
-        return sum(file.size or 0 for file in self.files if file.role != "other")
+        return sum(file.size or 0 for file in self.files if file.role in ALWAYS_READ)
 
     def contents(self, advance: Advance) -> Iterator[Content]:
         name = last_name(os.path.normpath(os.path.join(self.cwd, self.path)))
@@ -63,6 +65,7 @@ class FolderBundle:
                 attempt=file.attempt,
                 size=file.size,
                 chunks=decompressed(file_chunks(os.path.join(self.cwd, file.path), advance)),
+                read_end=partial(file_end, os.path.join(self.cwd, file.path)),
             )
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from ..untrusted import redact
 
-Role = Literal["stats", "lifecycle", "node", "record", "other"]
+Role = Literal["stats", "lifecycle", "node", "record", "output", "other"]
 
 _ROLES: dict[str, Role] = {
     "crunchstat.txt": "stats",
@@ -14,9 +14,12 @@ _ROLES: dict[str, Role] = {
     "crunch-run.txt": "lifecycle",
     "node.json": "node",
     "container.json": "record",
-    **dict.fromkeys(["hoststat.txt", "stdout.txt", "stderr.txt", "node-info.txt"], "other"),
-    **dict.fromkeys(["keepstore.txt", "usage_report.html"], "other"),
+    **dict.fromkeys(["stdout.txt", "stderr.txt"], "output"),
+    **dict.fromkeys(
+        ["hoststat.txt", "node-info.txt", "keepstore.txt", "usage_report.html"], "other"
+    ),
 }
+ALWAYS_READ: frozenset[Role] = frozenset({"stats", "lifecycle", "node", "record"})
 _JOB_LOG = re.compile(r"[0-9a-z]{5}-8i9sb-[0-9a-z]{15}\.log\.txt")
 _ATTEMPT_FOLDER = re.compile(r"log[ _]for[ _]container[ _]([0-9a-z]{5}-[0-9a-z]{5}-[0-9a-z]{15})")
 _ARCHIVE = re.compile(r"\.(zip|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz))$", re.IGNORECASE)

@@ -1,6 +1,6 @@
 """A log collection's files, parsed and sorted into attempts."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -11,6 +11,7 @@ from ...sources.names import plain_name
 from ...sources.text import as_utf8
 from ..values import read_json
 from .machines import parse_node, unreadable_keys
+from .output import tail_of
 from .records import ContainerRecord, parse_container_file
 from .statlog.lifecycle import Lifecycle, read_lifecycle
 from .statlog.log import MapBlocks, StatLog, read_stat_log
@@ -29,6 +30,7 @@ class ParsedFile:
     lifecycle: Lifecycle | None = None
     node: InstanceType | None = None
     record: ContainerRecord | None = None
+    tail: Callable[[], bytes] | None = None  # reads the end of the command's output
     fault: str | None = None
     notes: list[str] = field(default_factory=list)  # each completes "<file> ..."
 
@@ -73,6 +75,8 @@ class ParsedCollection:
                 parsed.notes = [f"has no plain number for {' or '.join(keys)}"]
         elif file.role == "record":
             parsed.record = parse_container_file(read_json(file.chunks))
+        elif file.role == "output":
+            parsed.tail = tail_of(file)
         elif file.role != "other":
             parsed.head, chunks = _peek(file.chunks)
             if not file.attempt and (copy := self._copy_in_folder(file, parsed.head)):

@@ -1,7 +1,7 @@
 """Everything that an attempt's files and records say, gathered in one place."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property, reduce
@@ -34,6 +34,8 @@ class Evidence:
     losses: Sequence[str] = ()  # data is missing: the result is partial
     notes: Sequence[str] = ()  # worth a warning, and no more
     has_log: bool = False
+    # The end of each file that the command wrote, by its name. A call reads it.
+    outputs: Mapping[str, Callable[[], bytes]] = field(default_factory=dict)
 
     @cached_property
     def constraints(self) -> Constraints:
@@ -115,9 +117,9 @@ class Evidence:
 
     @property
     def memory_includes_cache(self) -> bool | None:
-        """Whether `rss` counts the page cache, as it does where there is no `cache` field."""
+        """Whether `rss` counts the page cache, as a cgroup's does if there is no `cache` field."""
         memory = self.stats.metrics.get("mem", {})
-        return "cache" not in memory if "rss" in memory else None
+        return "cache" not in memory and not self.record.is_recording if "rss" in memory else None
 
     def peak(self, category: str, name: str) -> int | None:
         """The highest sample of one field."""
@@ -206,6 +208,7 @@ def _from_files(attempt: Attempt) -> Evidence:
         skipped_lines=sum(log.skipped_lines for log in logs),
         losses=losses,
         notes=notes,
+        outputs={plain_name(file.name): file.tail for file in files if file.tail},
         has_log=lifecycle.lines > 0 or any(log.is_log or log.is_empty for log in logs),
     )
 

@@ -63,6 +63,7 @@ def container_of(evidence: Evidence, collection: LogCollection, attempt: int) ->
         run_seconds=evidence.run_seconds,
         run_is_estimate=None if evidence.run_seconds is None else not evidence.has_logged_times,
         elapsed_seconds=evidence.elapsed_seconds,
+        measured_to_exit=record.is_recording and evidence.exit_code is not None,
         # What it used
         cpu_seconds=float(_counted(metrics["cpu"]["user+sys"])) if cpu else None,
         cpu_mean_cores=cpu.mean_cores if cpu else None,
@@ -105,8 +106,11 @@ def container_of(evidence: Evidence, collection: LogCollection, attempt: int) ->
         image_bytes=asked.image_bytes,
         gpu_requested=asked.gpu,
         preemptible=asked.preemptible,
+        memory_options=asked.memory_options or (),
+        collection_cache_bytes=asked.collection_cache_bytes,
         is_runner=bool(asked.is_runner),
         # Where it ran, and what that cost
+        engine="command" if record.is_recording else "arvados",
         instance=node,
         queue=instance_type or asked.partition or "default",
         cost=cost,

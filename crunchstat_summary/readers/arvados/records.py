@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from ...model.machines import Gpu
+from ...model.machines import Gpu, MemoryOption
 from ...units import MIB
 from ..values import amount, flag, instant, mapping, text, texts, whole
+from .commands import collection_cache_bytes, memory_options
 from .machines import parse_gpu_request
 
 _MANIFEST_SIZE = re.compile(r"[0-9a-f]{32}\+(\d{1,12})")
@@ -31,6 +32,8 @@ class Constraints:
     partition: str | None = None
     is_runner: bool | None = None
     time_limit_seconds: int | None = None
+    memory_options: tuple[MemoryOption, ...] | None = None
+    collection_cache_bytes: int | None = None
 
     def or_else(self, fallback: "Constraints") -> "Constraints":
         """These constraints, with the fallback's in place of those that are unknown."""
@@ -52,6 +55,7 @@ class ContainerRecord:
     cost: float | None = None
     error: str | None = None
     preempted: bool = False
+    is_recording: bool = False  # crunchstat-record wrote it
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,6 +86,7 @@ def parse_container(record: Mapping[str, Any]) -> ContainerRecord:
         finished_at=instant(record.get("finished_at")),
         cost=amount(record.get("cost")) or None,
         error=text(status.get("error")),
+        is_recording=record.get("recorded_by") == "crunchstat-record",
         preempted=bool(status.get("preemptionNotice")),
     )
 
@@ -92,7 +97,10 @@ def parse_container_file(record: Mapping[str, Any]) -> ContainerRecord:
     if parsed.state in ("Complete", "Cancelled"):  # someone saved the finished record in its place
         return parsed
     return ContainerRecord(
-        uuid=parsed.uuid, constraints=parsed.constraints, created_at=parsed.created_at
+        uuid=parsed.uuid,
+        constraints=parsed.constraints,
+        created_at=parsed.created_at,
+        is_recording=parsed.is_recording,
     )
 
 
@@ -121,11 +129,15 @@ def _constraints(record: Mapping[str, Any]) -> Constraints:
         if mapping(mount).get("kind") == "tmp"
     }
     output_path = record.get("output_path")
-    command = record.get("command")
-    program = command[0] if isinstance(command, list) and command else None
+    words = record.get("command")
+    command = [word for word in words if isinstance(word, str)] if isinstance(words, list) else []
+    environment = {name: str(value) for name, value in mapping(record.get("environment")).items()}
+    ram_bytes = whole(constraints.get("ram")) or None
     return Constraints(
         vcpus=whole(constraints.get("vcpus")) or None,
-        ram_bytes=whole(constraints.get("ram")) or None,
+        ram_bytes=ram_bytes,
+        memory_options=memory_options(command, environment, ram_bytes) or None,
+        collection_cache_bytes=collection_cache_bytes(command),
         tmp_bytes=sum(capacities.values()) or None,
         outdir_bytes=capacities.get(posixpath.normpath(text(output_path) or "")) or None,
         keep_cache_ram_bytes=whole(constraints.get("keep_cache_ram")),
@@ -134,7 +146,9 @@ def _constraints(record: Mapping[str, Any]) -> Constraints:
         gpu=parse_gpu_request(constraints),
         preemptible=flag(scheduling["preemptible"]) if "preemptible" in scheduling else None,
         partition=",".join(texts(scheduling.get("partitions"))) or None,
-        is_runner=flag(scheduling.get("supervisor")) or program == "arvados-cwl-runner" or None,
+        is_runner=flag(scheduling.get("supervisor"))
+        or command[:1] == ["arvados-cwl-runner"]
+        or None,
         time_limit_seconds=whole(scheduling.get("max_run_time")) or None,
     )
 

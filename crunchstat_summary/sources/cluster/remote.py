@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Literal
 from urllib.parse import quote, unquote
 from xml.etree import ElementTree
 
 from ...errors import SourceError
 from ..bundle import Content, LogCollection, LogFile, Loss
-from ..compression import Advance, decompressed
+from ..compression import Advance, decompressed, last_bytes
 from ..names import role_of
 from .client import Client, Json, connect
 from .faults import Fault, NotFound
@@ -30,7 +31,8 @@ class RemoteBundle:
     log_id: str | None = None
     size: int = 0
     kind: Literal["remote"] = "remote"
-    # What this process has at hand: the log collection or its manifest, and a connection.
+    # What this process alone has at hand. `log` is the log collection, or its manifest.
+    properties: Json = field(default_factory=dict, repr=False)  # the request's; they are private
     log: StoredLog | str | None = field(default=None, repr=False)
     client: Client | None = field(default=None, repr=False)
 
@@ -40,7 +42,7 @@ class RemoteBundle:
 
     def __getstate__(self) -> dict[str, Any]:
         """A manifest is signed for one token, so a worker asks for its own."""
-        return {**vars(self), "log": None, "client": None}
+        return {**vars(self), "properties": {}, "log": None, "client": None}
 
     def contents(self, advance: Advance) -> Iterator[Content]:
         if not self.client and not self.log:
@@ -63,6 +65,7 @@ class RemoteBundle:
                 attempt=file.attempt,
                 size=file.size,
                 chunks=decompressed(_counted(file.chunks, advance)),
+                read_end=partial(last_bytes, file.chunks),
             )
         yield from losses
 
@@ -128,7 +131,7 @@ def _live_files(client: Client, request_uuid: str, container_uuid: str) -> list[
     files = []
     try:
         for name, size in _listing(client.log_endpoint(request_uuid, container_uuid, "PROPFIND")):
-            if (role := role_of(name)) == "other":
+            if (role := role_of(name)) in ("other", "output"):
                 files.append(RemoteFile(name, role, container_uuid, size, ()))
             elif role:
                 body = client.log_endpoint(request_uuid, f"{container_uuid}/{quote(name)}")

@@ -21,10 +21,12 @@ _ASKED = ("runtime_constraints", "scheduling_parameters")
 _REQUEST_FIELDS = (
     *("uuid", "name", "owner_uuid", "created_at", "state", "priority", "properties", *_ASKED),
     *("container_uuid", "container_count", "requesting_container_uuid", "log_uuid"),
+    "modified_by_user_uuid",
 )
 _CONTAINER_FIELDS = (
     *("uuid", "created_at", "started_at", "finished_at", "state", "exit_code", "cost", "log"),
     *("runtime_status", "command", "container_image", "mounts", "output_path", *_ASKED),
+    *("output", "runtime_user_uuid"),
 )
 _RESUBMITTED = "arv:failed_container_resubmitted"
 
@@ -66,7 +68,7 @@ class ClusterSearch:
             except SourceError as error:
                 if not log and "log_uuid" not in request:
                     raise SourceError(f"{uuid}: {error}") from None
-        bundle = self._of_request(_slim(request))
+        bundle = self._of_request(request)
         bundle.log = log
         with suppress(SourceError):
             self._add_manifests([bundle])
@@ -83,7 +85,7 @@ class ClusterSearch:
             tops = [self._container(target.id)]
         else:
             request = self.client.get("container_requests", target.id, _REQUEST_FIELDS)
-            tops = [self._of_request(_slim(request))]
+            tops = [self._of_request(request)]
         for top in tops:
             top.run, top.workflow = top.request["uuid"] if top.request else top.latest, top.name
         return tops
@@ -91,7 +93,7 @@ class ClusterSearch:
     def _collection(self, collection_id: str) -> RemoteBundle:
         manifest = self.client.manifest(collection_id)
         files = self.client.stored_log(manifest).files(None)
-        if all(file.role in ("other", "node") for file in files):
+        if all(file.role in ("other", "output", "node") for file in files):
             raise SourceError("the collection holds no log")
         return RemoteBundle(
             name=collection_id,
@@ -157,7 +159,7 @@ class ClusterSearch:
 
     def _requests(self, key: str, values: Sequence[str], *filters: Filter) -> list[Json]:
         found = self.client.find("container_requests", key, values, _REQUEST_FIELDS, *filters)
-        requests = [_slim(request) for request in islice(found, MAX_REQUESTS + 1)]
+        requests = list(islice(found, MAX_REQUESTS + 1))
         _check_count(len(requests))
         return sorted(requests, key=lambda request: (request["created_at"], request["uuid"]))
 
@@ -167,7 +169,10 @@ class ClusterSearch:
             location=self._link("processes", request["uuid"]),
             run=parent.run if parent else None,
             workflow=parent.workflow if parent else None,
-            request=request,
+            request=_slim(request),
+            properties=properties
+            if isinstance(properties := request.get("properties"), dict)
+            else {},
             latest=request.get("container_uuid"),
             log_id=request.get("log_uuid"),
             client=self.client,

@@ -6,7 +6,7 @@ from itertools import repeat
 from typing import Any, NamedTuple
 
 from ...units import MIB
-from ..names import Role, attempt_of, is_job_log, is_log_name, role_of
+from ..names import ALWAYS_READ, Role, attempt_of, is_job_log, is_log_name, role_of
 from .faults import Fault, Service
 
 _READ_BYTES = 16 * MIB  # in few reads, before other threads push the block out of the cache
@@ -89,4 +89,4 @@ def _read_sizes(file: Any) -> Iterator[int]:
 
 
 def bytes_to_read(files: Iterable[RemoteFile]) -> int:
-    return sum(file.size or 0 for file in files if file.role != "other")
+    return sum(file.size or 0 for file in files if file.role in ALWAYS_READ)

@@ -86,11 +86,14 @@ class SeriesBuilder:
 
 def _values(name: str, samples: Samples) -> list[Floats]:
     if name == "memory":
-        return [samples.value(field) for field in ("rss", "swap", "cache")]
+        return [samples.value(field) for field in ("rss", "swap", "cache", "pgmajfault")]
     if name == "disk":
         used, total = samples.value("used"), samples.value("total")
         return [used, np.where(total > 0, used / total, np.nan)]
     first, second = (samples.delta(field) for field in _RATES[name])
+    if name in ("keep_io", "disk_io"):
+        moved = samples.value("write") + samples.value("read")
+        return [first / samples.seconds, second / samples.seconds, moved]
     deltas = [first, second, first + second][: len(TRACE_COLUMNS[name])]
     return [delta / samples.seconds for delta in deltas]
 
