@@ -20,6 +20,7 @@ from .model.machines import Cluster
 from .parallel import Progress
 from .report import Report
 from .units import MIB, count, parse_end, parse_size, parse_time, size
+from .untrusted import redact
 
 _LEAST_RAM_BYTES = 16 * MIB  # Docker gives no container less
 _CONTAINERS_WARNED_OF = 10
@@ -142,10 +143,10 @@ def _log_origins(loaded: Loaded) -> None:
     origins = grouped(loaded.containers, lambda one: one.run or one.location or one.name)
     origins |= {f"the saved report {path}": one.containers for path, one in loaded.saved.items()}
     for origin, containers in origins.items():
-        logger.info("read %s from %s", count(len(containers), "container"), origin)
+        logger.info("read %s from %s", count(len(containers), "container"), redact(origin))
         if logger.isEnabledFor(logging.DEBUG):
             for container in containers:
-                logger.debug("%s", _described(container))
+                logger.debug("%s", redact(_described(container)))
 
 
 def _described(container: Container) -> str:

@@ -5,12 +5,6 @@ from functools import lru_cache
 
 from ..model.container import Container
 from ..model.machines import Cluster, Gpu, InstanceType, Request
-from ..units import GIB
-
-
-def default_keep_cache(ram_bytes: int) -> int:
-    """The disk cache of a container that names none."""
-    return min(max(ram_bytes, 2 * GIB), 32 * GIB)
 
 
 def request_of(container: Container, vcpus: int, ram_bytes: int) -> Request:

@@ -7,11 +7,11 @@ from functools import cached_property
 from ..engines import engine_of
 from ..model.advice import Recommendation
 from ..model.container import Container
-from ..model.machines import InstanceType, Request
+from ..model.machines import InstanceType, Request, default_keep_cache
 from ..units import HOUR, MIB, round_up
 from . import thresholds
 from .cores import advise_cores, can_size_cores, slowdown
-from .dispatcher import Dispatcher, default_keep_cache, request_of
+from .dispatcher import Dispatcher, request_of
 from .ram import advise_ram, can_size_ram
 from .sizes import SizeGroup
 from .storage import advise_keep_cache, advise_tmp, can_size_tmp, has_default_cache, is_thrashing

@@ -1,9 +1,9 @@
 """How much temp space and Keep cache to request."""
 
 from ..model.container import Container
+from ..model.machines import default_keep_cache
 from ..units import round_up
 from . import thresholds
-from .dispatcher import default_keep_cache
 from .sizes import SizeGroup
 
 

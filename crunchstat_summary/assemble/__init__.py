@@ -5,17 +5,19 @@ later stage changes a container.
 """
 
 import os
-from collections.abc import Hashable, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
 
 from ..model.container import Container
 from ..model.groups import by_run, grouped
 from ..readers.arvados.outcome import Ending, in_light_of_memory
+from ..untrusted import clean, redact
 from .runs import name_workflows
 from .steps import join_scatters, name_steps
 
 
 def assemble(containers: Sequence[Container]) -> list[Container]:
-    """Each container once, with its workflow, step and attempt number filled in."""
+    """Each container once, with its workflow, step and attempt filled in, fit to be shown."""
     for run in by_run(containers).values():
         _inherit_reuse(run)
         name_steps([one for one in run if not one.step_is_given])
@@ -24,6 +26,7 @@ def assemble(containers: Sequence[Container]) -> list[Container]:
         join_scatters([one for one in workflow if not one.step_is_given])
     kept = [min(copies, key=_preference) for copies in grouped(containers, _identity).values()]
     _continue_attempts(kept)
+    _redact_names(kept)
     return kept
 
 
@@ -32,11 +35,9 @@ def assume_request(container: Container, vcpus: int | None, ram_bytes: int | Non
     container.vcpus_requested = container.vcpus_requested or vcpus
     if ram_bytes and not container.ram_requested_bytes:
         container.ram_requested_bytes = ram_bytes
-        container.outcome, container.cause, _ = in_light_of_memory(
-            Ending(container.outcome, container.cause),
-            container.exit_code,
-            container.memory_peak_bytes,
-            ram_bytes,
+        ending = Ending(container.outcome, container.cause, container.cause_kind)
+        container.outcome, container.cause, container.cause_kind, _ = in_light_of_memory(
+            ending, container.exit_code, container.memory_peak_bytes, ram_bytes
         )
 
 
@@ -76,3 +77,30 @@ def _continue_attempts(containers: Sequence[Container]) -> None:
             for container in requests[following]:
                 container.attempt += shift
             uuid = following
+
+
+def _redact_names(containers: Sequence[Container]) -> None:
+    """Names are grouped as they were given, and only then redacted."""
+    name, place = _DistinctNames(clean), _DistinctNames(redact)
+    for one in containers:
+        one.name, one.step = name[one.name], name[one.step]
+        one.parent_step = one.parent_step and name[one.parent_step]
+        one.workflow = one.workflow and name[one.workflow]
+        one.sample = one.sample and name[one.sample]
+        one.run = one.run and place[one.run]
+        one.location = one.location and place[one.location]
+
+
+class _DistinctNames(dict[str, str]):
+    """Maps names to their redacted forms, with a number on those that would become the same."""
+
+    def __init__(self, redacted: Callable[[str], str]) -> None:
+        self._redacted = redacted
+        self._uses: Counter[str] = Counter()
+
+    def __missing__(self, name: str) -> str:
+        if (shown := self._redacted(name)) != name:
+            self._uses[shown] += 1
+            shown += f" ({self._uses[shown]})" if self._uses[shown] > 1 else ""
+        self[name] = shown
+        return shown

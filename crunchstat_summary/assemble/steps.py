@@ -25,6 +25,8 @@ def name_steps(run: list[Container]) -> None:
                 container = run[position]
                 container.step, container.parent_step = step, parent_step
                 container.is_runner |= position in children
+                if container.is_runner:  # it waits for its steps
+                    container.stalled_since = container.stalled_seconds = None
                 if (parent := parents[position]) is not None and not container.request_uuid:
                     container.parent_uuid = run[parent].uuid
             if below := [child for one in members for child in children.get(one, [])]:

@@ -2,10 +2,15 @@
 
 from dataclasses import dataclass, field, replace
 
-from ..units import MIB
+from ..units import GIB, MIB
 
 _KEEPSTORE_BYTES, _BUFFER_BYTES = 220 * MIB, 64 * MIB
 _USABLE_PERCENT = 95  # of an instance's RAM
+
+
+def default_keep_cache(ram_bytes: int) -> int:
+    """The disk cache of a container that names none."""
+    return min(max(ram_bytes, 2 * GIB), 32 * GIB)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,7 +14,7 @@ Floats = NDArray[np.float64]
 Indexes = NDArray[np.intp]
 
 # Each trace's columns. A rate stands at the end of the interval that it covers.
-# `major_faults` and the `io_bytes` are running totals, which stay exact when a trace is thinned.
+# `major_faults`, and the bytes moved, written and read, are running totals.
 TRACE_COLUMNS = {
     "cpu": ("cpu_user_cores", "cpu_sys_cores", "cpu_cores"),
     "memory": ("memory_bytes", "swap_bytes", "cache_bytes", "major_faults"),
@@ -24,9 +24,14 @@ TRACE_COLUMNS = {
         "network_bytes_per_second",
     ),
     "keep": ("keep_tx_bytes_per_second", "keep_rx_bytes_per_second"),
-    "keep_io": ("keep_write_bytes_per_second", "keep_read_bytes_per_second", "keep_io_bytes"),
+    "keep_io": ("keep_write_bytes_per_second", "keep_read_bytes_per_second", "keep_moved_bytes"),
     "keep_cache": ("keep_cache_hits_per_second", "keep_cache_misses_per_second"),
-    "disk_io": ("disk_write_bytes_per_second", "disk_read_bytes_per_second", "disk_io_bytes"),
+    "disk_io": (
+        "disk_write_bytes_per_second",
+        "disk_read_bytes_per_second",
+        "disk_written_bytes",
+        "disk_read_bytes",
+    ),
     "disk": ("disk_used_bytes", "disk_used_ratio"),
 }
 

@@ -68,8 +68,9 @@ def is_hidden(name: str) -> bool:
 
 
 def last_name(path: str) -> str:
-    """The last part of a path. A token has slashes, so it is first taken out of the whole."""
-    return os.path.basename(redact(path))
+    """The last part of a path, unless that is the end of a token, which has slashes of its own."""
+    name, shown = os.path.basename(path), os.path.basename(redact(path))
+    return name if redact(name) == shown else shown
 
 
 def stem(name: str) -> str:

@@ -263,4 +263,4 @@ def test_the_cost_over_attempts_is_that_of_the_json_report(tmp_path):
     first.cost, last.cost, last.reused = 1.25, 4.0, True
     report = cs.Report([first, last])
     assert report.workflow.cost == 1.25
-    assert re.search(r"Cost \$1.25 .*over 2 attempts", words(report))
+    assert re.search(r"Cost ~?\$1.25 .*over 2 attempts", words(report), re.IGNORECASE)

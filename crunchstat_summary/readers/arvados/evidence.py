@@ -170,7 +170,11 @@ def _newest_record(
     """The API's record, which is newer than `container.json`."""
     if evidence.uuid and evidence.uuid in collection.containers:
         record = parse_container(collection.containers[evidence.uuid])
-        return replace(record, constraints=record.constraints.or_else(evidence.record.constraints))
+        return replace(
+            record,
+            constraints=record.constraints.or_else(evidence.record.constraints),
+            secrets=[*record.secrets, *evidence.record.secrets],
+        )
     if request.container_uuid and evidence.uuid not in (None, request.container_uuid):
         # Its record is hidden, but only a cancelled container is ever tried again.
         return replace(evidence.record, state="Cancelled")

@@ -9,10 +9,11 @@ from ...model.container import KEEP_NETWORK, UNFINISHED, Container, Gap, Metric,
 from ...model.series import Traces
 from ...sources.bundle import LogCollection
 from ...units import HOUR, from_epoch
-from ...untrusted import clean, redact
+from ...untrusted import clean
 from .evidence import Evidence
-from .outcome import Ending, ending_of
+from .outcome import Ending, ending_of, signal_of
 from .statlog.categories import KEEP_IO, is_disk, is_interface
+from .symptoms import is_paging, longest_stall, memory_floor
 
 _SILENCE_SECONDS = 60  # beyond two intervals, between the last sample and the exit
 _EXPECTED_STATS = ("CPU", "memory", "network I/O", "storage space")
@@ -27,10 +28,10 @@ def container_of(evidence: Evidence, collection: LogCollection, attempt: int) ->
     losses = [*evidence.losses, *_missing_end(evidence, ending)]
     cost, cost_is_estimate = _cost(evidence, ending)
     instance_type = (node.provider_type or node.name) if node else None
-    name = clean(collection.name)
+    stall = longest_stall(evidence)
     return Container(
-        name=name,
-        step=name,
+        name=collection.name,
+        step=collection.name,
         uuid=evidence.uuid,
         request_uuid=request.uuid,
         parent_uuid=request.parent_uuid,
@@ -41,9 +42,11 @@ def container_of(evidence: Evidence, collection: LogCollection, attempt: int) ->
         # How it ended
         state=evidence.state,
         exit_code=evidence.exit_code,
-        signal=ending.signal,
+        signal=signal_of(evidence.exit_code),
         outcome=ending.outcome,
         cause=ending.cause,
+        cause_kind=ending.kind,
+        error_lines=list(ending.error_lines),
         reused=evidence.is_reused,
         partial=bool(losses),
         skipped_lines=evidence.skipped_lines,
@@ -63,6 +66,8 @@ def container_of(evidence: Evidence, collection: LogCollection, attempt: int) ->
         run_seconds=evidence.run_seconds,
         run_is_estimate=None if evidence.run_seconds is None else not evidence.has_logged_times,
         elapsed_seconds=evidence.elapsed_seconds,
+        stalled_since=from_epoch(stall.since) if stall and stall.since else None,
+        stalled_seconds=stall.seconds if stall else None,
         measured_to_exit=record.is_recording and evidence.exit_code is not None,
         # What it used
         cpu_seconds=float(_counted(metrics["cpu"]["user+sys"])) if cpu else None,
@@ -72,6 +77,8 @@ def container_of(evidence: Evidence, collection: LogCollection, attempt: int) ->
         gaps=[Gap(from_epoch(start), from_epoch(end)) for start, end in cpu.gaps] if cpu else [],
         memory_peak_bytes=evidence.memory_peak("rss"),
         memory_includes_cache=evidence.memory_includes_cache,
+        memory_floor_bytes=memory_floor(evidence),
+        paging=is_paging(evidence),
         swap_peak_bytes=evidence.memory_peak("swap"),
         major_faults=max(
             known([_total(metrics, "mem", "pgmajfault"), lifecycle.peaks.get("pgmajfault")]),
@@ -117,9 +124,9 @@ def container_of(evidence: Evidence, collection: LogCollection, attempt: int) ->
         cost_is_estimate=cost_is_estimate,
         owner=request.owner,
         resubmitted_as=request.resubmitted_as,
-        workflow=collection.workflow and clean(collection.workflow),
-        run=collection.run and redact(collection.run),
-        location=collection.location and redact(collection.location),
+        workflow=collection.workflow,
+        run=collection.run,
+        location=collection.location,
     )
 
 
@@ -187,7 +194,7 @@ def _missing_end(evidence: Evidence, ending: Ending) -> Iterator[str]:
     lifecycle, cpu = evidence.lifecycle, evidence.stats.cpu
     if ending.outcome == "running":
         yield "it is still running"
-    elif ending.outcome == "waiting":
+    elif ending.outcome in ("waiting", "preempted"):  # a preempted log ends as its machine did
         return
     elif evidence.record.started_at and not (evidence.has_log or evidence.losses):
         yield "it left no log"

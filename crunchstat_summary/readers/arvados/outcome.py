@@ -1,17 +1,30 @@
 """How a container ended, and why."""
 
+import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...model.container import KILLED_EXIT_CODE, Outcome
+from ...model.container import KILLED_EXIT_CODE, UNSUCCESSFUL, CauseKind, Outcome
 from ...units import duration, percent, size
+from . import symptoms
+from .causes import CAUSES, KILL, Cause, find_cause
 from .evidence import Evidence
+from .output import excerpt, lines_of
 from .statlog.lifecycle import is_stop_message
 
 OUT_OF_MEMORY_SHARE = 0.9  # of the request; Arvados logs no message when the kernel kills
+_FULL_DISK_SHARE = 0.995
 # As Linux numbers them, whatever machine reads the log.
 _SIGNALS = dict(
     enumerate("HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM".split(), 1)  # noqa: SIM905
 ) | {24: "XCPU", 25: "XFSZ"}
+_CRASHES = ("SIGILL", "SIGTRAP", "SIGABRT", "SIGBUS", "SIGFPE", "SIGSEGV")
+_NOT_FOUND_EXIT_CODE = 127
+_MEMORY_KINDS: tuple[CauseKind, ...] = ("memory_kill", "child_kill", "allocation", "heap")
+# What a killed process leaves for the others to trip over.
+_SIDE_EFFECTS: tuple[CauseKind, ...] = ("bad_input", "crash", "missing_file")
+# A runner repeats the logs of its failed steps, whose secrets its own record doesn't know.
+_QUOTED_STEP = re.compile(r"\s+\d{4}-\d\d-\d\dT|\s{2,}")
 
 
 class Ending(NamedTuple):
@@ -19,55 +32,143 @@ class Ending(NamedTuple):
 
     outcome: Outcome
     cause: str | None = None
-    signal: str | None = None
+    kind: CauseKind | None = None
+    error_lines: Sequence[str] = ()
+
+
+def signal_of(exit_code: int | None) -> str | None:
+    number = (exit_code or 0) - 128
+    return f"SIG{_SIGNALS[number]}" if number in _SIGNALS else None
 
 
 def ending_of(evidence: Evidence) -> Ending:
-    number = (evidence.exit_code or 0) - 128
-    signal = f"SIG{_SIGNALS[number]}" if number in _SIGNALS else None
-    outcome, cause = _judge(evidence, signal)
-    if outcome != "succeeded":
-        error = evidence.record.error or evidence.lifecycle.error
-        cause = "; ".join(dict.fromkeys(filter(None, [cause, error]))) or None
-    return in_light_of_memory(
-        Ending(outcome, cause, signal),
-        evidence.exit_code,
-        evidence.memory_peak("rss"),
-        evidence.constraints.ram_bytes,
-    )
+    ending = _as_recorded(evidence)
+    if ending.outcome == "succeeded":
+        return _success(evidence)
+    if ending.outcome in UNSUCCESSFUL and ending.outcome != "preempted" and not evidence.job:
+        ending = _diagnosed(ending, evidence)
+    is_own_text = evidence.constraints.is_runner  # which belongs among the error lines
+    error = (None if is_own_text else evidence.record.error) or evidence.lifecycle.error
+    if error and ending.kind != "memory_kill":
+        return ending._replace(cause="; ".join(dict.fromkeys(filter(None, [ending.cause, error]))))
+    return ending
 
 
-def _judge(evidence: Evidence, signal: str | None) -> tuple[Outcome, str | None]:
+def _as_recorded(evidence: Evidence) -> Ending:
+    """The outcome that Arvados's own records and messages give."""
     lifecycle, request, state = evidence.lifecycle, evidence.request, evidence.state
     if evidence.job:
-        return _judge_job(evidence.job.endings, evidence.tasks or 1)
+        return _of_job(evidence.job.endings, evidence.tasks or 1)
     if state == "Complete" and evidence.exit_code == 0:
-        return "succeeded", None
+        return Ending("succeeded")
     if state == "Running":
-        return "running", None
+        return Ending("running")
     if state in ("Queued", "Locked") or (request.state and not evidence.uuid):
         if request.state == "Final":
-            return "cancelled", "it never started"
-        return "waiting", "held or cancelled (priority 0)" if request.is_held else None
+            return Ending("cancelled", "it never started")
+        return Ending("waiting", "held or cancelled (priority 0)" if request.is_held else None)
     if lifecycle.preempted or evidence.record.preempted:
-        return "preempted", "the cloud took its spot instance back"
+        return Ending("preempted", "the cloud took its spot instance back")
     if lifecycle.timed_out:
         limit = evidence.constraints.time_limit_seconds
         of_limit = f" of {duration(limit)}" if limit else ""
-        return "timed_out", f"it ran past its time limit{of_limit}"
+        return Ending("timed_out", f"it ran past its time limit{of_limit}")
     if lifecycle.stop_message or state == "Cancelled":
         never_ran = None if evidence.started_at else "it never started"
-        return "cancelled", lifecycle.stop_message or never_ran
+        return Ending("cancelled", lifecycle.stop_message or never_ran)
     if evidence.exit_code:
-        return "failed", f"exit code {evidence.exit_code}" + (f" ({signal})" if signal else "")
-    return "unknown", None
+        signal = signal_of(evidence.exit_code)
+        return Ending(
+            "failed", f"exit code {evidence.exit_code}" + (f" ({signal})" if signal else "")
+        )
+    return Ending("unknown")
 
 
-def _judge_job(endings: dict[int, str], tasks: int) -> tuple[Outcome, str | None]:
+def _of_job(endings: dict[int, str], tasks: int) -> Ending:
     if failed := sorted(task for task, ending in endings.items() if ending == "permanent"):
-        return "failed", f"task {failed[0]} failed"
+        return Ending("failed", f"task {failed[0]} failed", "other")
     has_succeeded = len(endings) >= tasks and set(endings.values()) == {"success"}
-    return "succeeded" if has_succeeded else "unknown", None
+    return Ending("succeeded" if has_succeeded else "unknown")
+
+
+def _success(evidence: Evidence) -> Ending:
+    """A success, with any sign that a process in it was killed at the memory limit."""
+    if not symptoms.has_reached_limit(evidence, OUT_OF_MEMORY_SHARE):
+        return Ending("succeeded")
+    lines = _output(evidence)
+    if found := find_cause(lines, [KILL]):
+        quoted = excerpt(lines, found[1], evidence.record.secrets)[-1:]
+        return Ending("succeeded", kind="child_kill", error_lines=quoted)
+    return Ending("succeeded", kind="child_kill" if symptoms.shows_kill(evidence) else None)
+
+
+def _output(evidence: Evidence) -> list[str]:
+    """The end of its standard error, else of its standard output, and its recorded status."""
+    tails = (evidence.outputs.get(name) for name in ("stderr.txt", "stdout.txt"))
+    lines = next(filter(None, map(lines_of, filter(None, tails))), [])
+    status = evidence.record.error_report
+    if evidence.constraints.is_runner:
+        return [line for line in lines if not _QUOTED_STEP.match(line)] + list(status[:1])
+    return [*lines, *status]
+
+
+def _diagnosed(ending: Ending, evidence: Evidence) -> Ending:
+    """The ending of a container that didn't succeed, with what its output and series add."""
+    lines = _output(evidence)
+    # A runner's output tells of its steps' troubles, which are no cause of its own.
+    known = (
+        [one for one in CAUSES if one.kind == "allocation"]
+        if evidence.constraints.is_runner
+        else CAUSES
+    )
+    written, key = find_cause(lines, known) or (None, None)
+    ending = ending._replace(error_lines=excerpt(lines, key, evidence.record.secrets))
+    peak, request = evidence.memory_peak("rss"), evidence.constraints.ram_bytes
+    if (killed := in_light_of_memory(ending, evidence.exit_code, peak, request)) != ending:
+        return killed
+    if ending.outcome != "failed":
+        return ending._replace(kind=_kind_behind_stop(ending, written, evidence))
+    cause = _cause_of_failure(written, evidence)
+    return ending._replace(
+        outcome="out_of_memory" if cause.kind in _MEMORY_KINDS else "failed",
+        cause=f"{cause.words}, with {ending.cause}" if cause.words else ending.cause,
+        kind=cause.kind,
+    )
+
+
+def _kind_behind_stop(
+    ending: Ending, written: Cause | None, evidence: Evidence
+) -> CauseKind | None:
+    """What went wrong in a container that Arvados stopped, if anything shows."""
+    if "arv-mount" in f"{ending.cause} {evidence.lifecycle.error}":
+        return "keep"
+    if symptoms.shows_kill(evidence) or (written is KILL and symptoms.has_reached_limit(evidence)):
+        return "child_kill"
+    if found := find_cause([evidence.lifecycle.error or ""]):
+        return found[0].kind
+    is_fatal = written and written is not KILL and not written.is_often_harmless
+    return written.kind if written and is_fatal else None
+
+
+def _cause_of_failure(written: Cause | None, evidence: Evidence) -> Cause:
+    """The cause of a non-zero exit. `written` is the one that its output shows, if any."""
+    is_near_limit = symptoms.has_reached_limit(evidence, OUT_OF_MEMORY_SHARE)
+    is_vague = not written or written is KILL or written.kind in _SIDE_EFFECTS
+    if (written is KILL and is_near_limit) or (is_vague and symptoms.shows_kill(evidence)):
+        limit = size(evidence.constraints.ram_bytes or 0)
+        return Cause("child_kill", f"a process in it was killed at its limit of {limit}")
+    if evidence.exit_code == KILLED_EXIT_CODE and is_vague:
+        return Cause("unexplained_kill", "")
+    if written:
+        return written._replace(kind="unexplained_kill") if written is KILL else written
+    disk = evidence.stats.traces.get("disk")
+    if disk and disk.columns["disk_used_ratio"][-1] >= _FULL_DISK_SHARE:
+        return Cause("disk_full", "the disk was full")
+    if evidence.exit_code == _NOT_FOUND_EXIT_CODE:
+        return Cause("missing_command", "a command was not found")
+    if signal_of(evidence.exit_code) in _CRASHES:
+        return Cause("crash", "it crashed")
+    return Cause("other", "")
 
 
 def in_light_of_memory(
@@ -82,4 +183,5 @@ def in_light_of_memory(
     if not (is_killed and peak and request and peak >= OUT_OF_MEMORY_SHARE * request):
         return ending
     level = f"{size(peak)}, {percent(peak / request)} of its {size(request)}"
-    return Ending("out_of_memory", f"killed (exit code {exit_code}) at {level}", ending.signal)
+    cause = f"killed (exit code {exit_code}) at {level}"
+    return ending._replace(outcome="out_of_memory", cause=cause, kind="memory_kill")

@@ -2,17 +2,19 @@
 
 import posixpath
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
 from ...model.machines import Gpu, MemoryOption
 from ...units import MIB
+from ...untrusted import secrets_of
 from ..values import amount, flag, instant, mapping, text, texts, whole
 from .commands import collection_cache_bytes, memory_options
 from .machines import parse_gpu_request
 
+_MOST_STATUS_LINES = 100
 _MANIFEST_SIZE = re.compile(r"[0-9a-f]{32}\+(\d{1,12})")
 
 
@@ -54,6 +56,8 @@ class ContainerRecord:
     finished_at: datetime | None = None
     cost: float | None = None
     error: str | None = None
+    error_report: Sequence[str] = ()  # that error and its details, as lines that aren't redacted
+    secrets: Sequence[str] = field(default=(), repr=False)  # to be kept out of quoted lines
     preempted: bool = False
     is_recording: bool = False  # crunchstat-record wrote it
 
@@ -86,6 +90,8 @@ def parse_container(record: Mapping[str, Any]) -> ContainerRecord:
         finished_at=instant(record.get("finished_at")),
         cost=amount(record.get("cost")) or None,
         error=text(status.get("error")),
+        error_report=[*_lines(status.get("error")), *_lines(status.get("errorDetail"))],
+        secrets=secrets_of(_command(record), _environment(record)),
         is_recording=record.get("recorded_by") == "crunchstat-record",
         preempted=bool(status.get("preemptionNotice")),
     )
@@ -100,6 +106,7 @@ def parse_container_file(record: Mapping[str, Any]) -> ContainerRecord:
         uuid=parsed.uuid,
         constraints=parsed.constraints,
         created_at=parsed.created_at,
+        secrets=parsed.secrets,
         is_recording=parsed.is_recording,
     )
 
@@ -129,9 +136,7 @@ def _constraints(record: Mapping[str, Any]) -> Constraints:
         if mapping(mount).get("kind") == "tmp"
     }
     output_path = record.get("output_path")
-    words = record.get("command")
-    command = [word for word in words if isinstance(word, str)] if isinstance(words, list) else []
-    environment = {name: str(value) for name, value in mapping(record.get("environment")).items()}
+    command, environment = _command(record), _environment(record)
     ram_bytes = whole(constraints.get("ram")) or None
     return Constraints(
         vcpus=whole(constraints.get("vcpus")) or None,
@@ -151,6 +156,20 @@ def _constraints(record: Mapping[str, Any]) -> Constraints:
         or None,
         time_limit_seconds=whole(scheduling.get("max_run_time")) or None,
     )
+
+
+def _command(record: Mapping[str, Any]) -> list[str]:
+    words = record.get("command")
+    return [word for word in words if isinstance(word, str)] if isinstance(words, list) else []
+
+
+def _environment(record: Mapping[str, Any]) -> dict[str, str]:
+    return {name: str(value) for name, value in mapping(record.get("environment")).items()}
+
+
+def _lines(report: object) -> list[str]:
+    lines = report.splitlines()[-_MOST_STATUS_LINES:] if isinstance(report, str) else []
+    return [line for line in lines if line.strip()]
 
 
 def _image_bytes(image: object) -> int | None:

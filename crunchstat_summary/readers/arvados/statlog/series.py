@@ -92,8 +92,9 @@ def _values(name: str, samples: Samples) -> list[Floats]:
         return [used, np.where(total > 0, used / total, np.nan)]
     first, second = (samples.delta(field) for field in _RATES[name])
     if name in ("keep_io", "disk_io"):
-        moved = samples.value("write") + samples.value("read")
-        return [first / samples.seconds, second / samples.seconds, moved]
+        written, read = samples.value("write"), samples.value("read")
+        totals = [written, read] if name == "disk_io" else [written + read]
+        return [first / samples.seconds, second / samples.seconds, *totals]
     deltas = [first, second, first + second][: len(TRACE_COLUMNS[name])]
     return [delta / samples.seconds for delta in deltas]
 
