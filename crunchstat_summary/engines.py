@@ -1,11 +1,15 @@
 """Each workflow engine's names for its settings, so that no rule has to spell them."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from .model.advice import Recommendation
+from .model.advice import Recommendation, Resource
 from .model.container import Container
-from .units import MIB, mebibytes
+from .units import MIB, MINUTE
+
+DEFAULT_RUNNER_CACHE_BYTES = 256 * MIB
 
 
 @dataclass(frozen=True)
@@ -14,6 +18,8 @@ class Setting:
 
     name: str
     section: str | None = None  # where in the workflow's file it is written
+    unit: int = 1  # the bytes or seconds that a value of 1 stands for
+    write: Callable[[int], str] = str
 
     def __str__(self) -> str:
         return self.name
@@ -24,62 +30,114 @@ class Setting:
         return f" in {self.section}" if self.section else ""
 
 
+class Value(NamedTuple):
+    """What one setting is now and what it should be, in its own unit."""
+
+    resource: Resource
+    setting: Setting
+    now: int | None
+    advised: int
+
+    @property
+    def is_changed(self) -> bool:
+        return self.advised != self.now
+
+    @property
+    def written(self) -> str:
+        return self.setting.write(self.advised)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Engine:
     """The words in which one engine's users ask for resources. A setting that it lacks is None."""
 
-    format: str | None  # the `--format` that prints its settings
-    write_size: Callable[[int], str]  # bytes, as the value of a setting
+    name: str
+    format: str  # the `--format` that prints its settings
     cores: Setting
     ram: Setting
     tmp: Setting | None = None
     outdir: Setting | None = None
-    time_limit: Setting | None = None
+    time_limit: Setting
     keep_cache: Setting | None = None
     spot: Setting | None = None
-    cores_variable: str | None = None  # what passes the granted cores to a tool
+    retry: str  # what tries a step again with more RAM
+    cores_variable: str  # what passes the granted cores to a tool
+    needs_time_limit: bool = False  # its schedulers queue a step by its limit, so that is sized
     runner_section: str | None = None  # where the workflow runner's own cores and RAM are set
-    runner_cache_bytes: int = 0  # the Keep cache that the runner adds to its own RAM setting
+    output_log: str  # where all that a step wrote can be read
+    missing_request: str  # how to add the request to a report that lacks it
+    reuse_caveat: str = ""
 
-    def ram_to_set(self, ram_bytes: int, is_runner: bool) -> int:
-        """The bytes to put in the RAM setting, for the container to ask for `ram_bytes`."""
-        added = self.runner_cache_bytes if is_runner else 0
-        return max(ram_bytes - added, MIB)
+    def values(self, advice: Recommendation, is_runner: bool = False) -> list[Value]:
+        """Every setting that the advice has a value for, changed or not."""
+        # The runner adds its collection cache to the RAM that its setting names.
+        added = (advice.runner_cache_bytes or DEFAULT_RUNNER_CACHE_BYTES) if is_runner else 0
+        ram = [_less(amount, added) for amount in (advice.current_ram_bytes, advice.ram_bytes)]
+        outdir = [advice.current_outdir_bytes, advice.outdir_bytes]
+        totals = [advice.current_tmp_bytes, advice.tmp_bytes]
+        tmp = [_less(total, part or 0) for total, part in zip(totals, outdir, strict=True)]
+        cache = [advice.current_keep_cache_bytes, advice.keep_cache_bytes]
+        time = [advice.current_time_limit_seconds, advice.time_limit_seconds]
+        amounts = [
+            (Resource.CORES, self.cores, [advice.current_vcpus, advice.vcpus]),
+            (Resource.RAM, self.ram, ram),
+            (Resource.TMP, None if is_runner else self.tmp, tmp),
+            (Resource.TMP, None if is_runner else self.outdir, outdir),
+            (Resource.KEEP_CACHE, self.keep_cache, cache),
+            (Resource.TIME, self.time_limit, time),
+        ]
+        return [
+            Value(resource, setting, now and _in_unit(now, setting), _in_unit(advised, setting))
+            for resource, setting, (now, advised) in amounts
+            if setting and advised
+        ]
 
-    def tmp_to_set(self, advice: Recommendation) -> dict[Setting, int]:
-        """Map each setting for temp space to its share of the advised bytes."""
-        if not self.tmp or not advice.tmp_bytes:
-            return {}
-        if not self.outdir or not advice.outdir_bytes:
-            return {self.tmp: advice.tmp_bytes}
-        outdir_bytes = mebibytes(advice.outdir_bytes) * MIB
-        return {self.tmp: max(advice.tmp_bytes - outdir_bytes, MIB), self.outdir: outdir_bytes}
+
+def _less(amount: int | None, part: int) -> int | None:
+    return amount and max(amount - part, MIB)
+
+
+def _in_unit(amount: int, setting: Setting) -> int:
+    return math.ceil(amount / setting.unit)
+
+
+def _nextflow_size(mebibytes: int) -> str:
+    return f"{mebibytes}.MB"
+
+
+def _nextflow_time(minutes: int) -> str:
+    return f"{minutes}.min" if minutes % 60 else f"{minutes // 60}.h"
 
 
 CWL = Engine(
+    name="CWL",
     format="cwl",
-    write_size=lambda size_bytes: str(mebibytes(size_bytes)),
     cores=Setting("coresMin", "ResourceRequirement"),
-    ram=Setting("ramMin", "ResourceRequirement"),
-    tmp=Setting("tmpdirMin", "ResourceRequirement"),
-    outdir=Setting("outdirMin", "ResourceRequirement"),
+    ram=Setting("ramMin", "ResourceRequirement", MIB),
+    tmp=Setting("tmpdirMin", "ResourceRequirement", MIB),
+    outdir=Setting("outdirMin", "ResourceRequirement", MIB),
     time_limit=Setting("timelimit", "ToolTimeLimit"),
-    keep_cache=Setting("keep_cache", "arv:RuntimeConstraints"),
+    keep_cache=Setting("keep_cache", "arv:RuntimeConstraints", MIB),
     spot=Setting("usePreemptible", "arv:UsePreemptible"),
+    retry="arv:OutOfMemoryRetry",
     cores_variable="$(runtime.cores)",
     runner_section="arv:WorkflowRunnerResources",
-    runner_cache_bytes=256 * MIB,
+    output_log="stderr.txt",
+    missing_request="The log doesn't say what was requested: add --vcpus and --ram.",
+    reuse_caveat="A step whose request changes is not reused, so finished samples would run again.",
 )
-
-
 NEXTFLOW = Engine(
+    name="Nextflow",
     format="nextflow",
-    write_size=lambda size_bytes: f"{mebibytes(size_bytes)}.MB",
     cores=Setting("cpus"),
-    ram=Setting("memory"),
-    tmp=Setting("disk"),
-    time_limit=Setting("time"),
+    ram=Setting("memory", unit=MIB, write=_nextflow_size),
+    time_limit=Setting("time", unit=MINUTE, write=_nextflow_time),
+    retry="a retry",
     cores_variable="task.cpus",
+    needs_time_limit=True,
+    output_log=".command.err in the task's work folder",
+    missing_request="The trace doesn't say what was requested: read the run's "
+    "execution_report.html, or add cpus, memory, time and attempt to trace.fields.",
 )
 # A recorded command is sized for the CWL step that it is to become.
 _BY_NAME = {"arvados": CWL, "nextflow": NEXTFLOW, "command": CWL}
@@ -88,13 +146,3 @@ _BY_NAME = {"arvados": CWL, "nextflow": NEXTFLOW, "command": CWL}
 def engine_of(container: Container) -> Engine:
     """The engine whose settings decide what this container asks for."""
     return _BY_NAME.get(container.engine, CWL)
-
-
-def ram_min(ram_bytes: int, is_runner: bool) -> int:
-    """CWL's `ramMin` for a container that should ask for `ram_bytes`."""
-    return mebibytes(CWL.ram_to_set(ram_bytes, is_runner))
-
-
-def mounts(advice: Recommendation) -> dict[str, int]:
-    """The advised temp space as CWL asks for it, in MiB by the name of the setting."""
-    return {setting.name: mebibytes(share) for setting, share in CWL.tmp_to_set(advice).items()}

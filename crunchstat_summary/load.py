@@ -17,7 +17,7 @@ from .model.results import Results
 from .parallel import Progress, read_bundles
 from .readers.arvados.machines import parse_cluster, parse_price_list
 from .readers.result import Problem, ReadResult, joined
-from .readers.values import read_json
+from .readers.values import read_config
 from .sources.bundle import Bundle
 from .sources.compression import decompressed
 from .sources.file import StreamBundle, file_chunks
@@ -144,6 +144,6 @@ def _on_cluster(ids: Iterable[str], options: Options) -> _Found:
 
 def load_price_list(path: str | os.PathLike[str]) -> Cluster:
     try:
-        return parse_price_list(read_json(decompressed(file_chunks(os.fspath(path)))))
+        return parse_price_list(read_config(decompressed(file_chunks(os.fspath(path)))))
     except SourceError as error:
         raise SourceError(redact(f"{os.fspath(path)}: {error}")) from None

@@ -81,6 +81,11 @@ def mebibytes(value: float) -> int:
     return math.ceil(value / MIB)
 
 
+def in_mebibytes(value: float) -> str:
+    """A request, or a use beside one, in the unit of its setting: `3500 MiB`."""
+    return f"{mebibytes(value)} MiB"
+
+
 def clock_parts(seconds: int) -> list[str]:
     """`["1h", "0m", "5s"]`: every unit from the largest that isn't zero."""
     counts = (seconds // DAY, seconds % DAY // HOUR, seconds % HOUR // MINUTE, seconds % MINUTE)

@@ -4,15 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..model.advice import Finding, Group, Recommendation, total_gain
-from ..model.container import Container
+from ..model.container import UNSUCCESSFUL, Container
 from ..model.groups import StepKey, by_step
 from ..model.machines import Cluster
 from .dispatcher import Dispatcher
 from .plan import Plan
 from .rules import RULES
-from .rules.rule import Case
+from .rules.rule import Case, Surroundings
 from .sizes import size_groups
-from .wording import evidence
+from .spot import SpotMarket
+from .trials import offer_trial
+from .wording import evidence, reason
 
 _GROUP_ORDER: dict[Group | None, int] = {"failure": 0, "saving": 1, "risk": 2, "note": 3}
 _RULE_ORDER = {code: place for place, code in enumerate(RULES)}
@@ -29,24 +31,36 @@ class Advice:
 def advise(containers: Sequence[Container], cluster: Cluster | None) -> Advice:
     """Advise on every step. The findings are in the order in which a reader should see them."""
     dispatcher = Dispatcher(cluster or Cluster())
+    failed_steps = (one for one in containers if one.outcome in UNSUCCESSFUL and one.parent_step)
+    surroundings = Surroundings(
+        spot_market=SpotMarket(containers, dispatcher),
+        let_down={(one.run, one.parent_step) for one in failed_steps if one.outcome != "preempted"},
+    )
     advice = Advice({}, [])
     for key, members in by_step(containers).items():
         groups = size_groups(members)
         plans = [Plan(group, dispatcher) for group in groups if group.can_be_advised]
-        case = Case(members, groups, plans)
+        offers = {plan: offer for plan in plans if (offer := offer_trial(plan))}
         advice.recommendations[key] = [
-            replace(plan.recommendation, evidence=evidence(plan)) for plan in plans
+            replace(
+                plan.recommendation,
+                trial=offers[plan].trial if plan in offers else None,
+                reason=reason(plan),
+                evidence=evidence(plan),
+            )
+            for plan in plans
         ]
-        advice.findings += filter(None, (rule.apply(case) for rule in RULES.values()))
+        case = Case(members, groups, plans, offers, surroundings)
+        advice.findings += (finding for rule in RULES.values() for finding in rule.apply(case))
     advice.findings.sort(key=lambda finding: _rank(finding, advice))
     return advice
 
 
 def _rank(finding: Finding, advice: Advice) -> tuple[int, list[float], str, int]:
-    """A key to sort by: savings go largest first, and other groups in the order of their rules."""
+    """A key to sort by: the largest saving goes first in each group, and then the first rule."""
     group, rule = _GROUP_ORDER[finding.group], _RULE_ORDER[finding.code]
     if finding.group != "saving":
-        return group, [rule], finding.step, rule
+        return group, [-(finding.further_saving or 0), rule], finding.step, rule
     advised = advice.recommendations[finding.workflow, finding.step]
     gains = (
         total_gain(one.saving for one in advised),

@@ -1,22 +1,28 @@
-"""How many cores to request: replay each container's CPU use with fewer."""
+"""How many cores to request, by replaying each container's CPU use with fewer, and how long."""
 
+import math
 from itertools import count
 
 from ..model.container import Container
+from ..units import round_up
 from . import thresholds
-from .sizes import SizeGroup
+from .sizes import Need, SizeGroup, is_too_short
 
 
-def slowdown(container: Container, cores: int) -> float:
+def slowdown(container: Container, cores: int | None) -> float:
     """The share by which it would run longer, if an interval takes max(seconds, CPU / cores)."""
-    seconds = sum(level.seconds for level in container.cpu_profile)
-    if not seconds or cores == container.vcpus_requested:
+    if not cores or cores == container.vcpus_requested:
+        return 0.0
+    if not (seconds := sum(level.seconds for level in container.cpu_profile)):
         return 0.0
     delays = (level.cpu_seconds / cores - level.seconds for level in container.cpu_profile)
     return sum(max(delay, 0) for delay in delays) / seconds
 
 
 def _fewest_cores(container: Container) -> int:
+    if not container.cpu_profile:  # a mean hides bursts, so it gets a margin
+        needed = thresholds.MEAN_CORES_FACTOR * (container.cpu_mean_cores or 0)
+        return max(math.ceil(needed - thresholds.MEAN_CORES_SLACK), 1)
     most = max((level.cores for level in container.cpu_profile), default=1)
     tolerated = thresholds.MAX_SLOWDOWN_SHARE
     if container.time_limit_seconds and container.run_seconds:
@@ -45,16 +51,35 @@ def is_serial(container: Container) -> bool:
 
 
 def can_size_cores(group: SizeGroup) -> bool:
-    """Whether there is a CPU series to replay."""
-    return any(one.cpu_profile for one in group.witnesses)
+    return any(one.cpu_profile or one.cpu_mean_cores is not None for one in group.witnesses)
 
 
-def advise_cores(group: SizeGroup) -> int | None:
-    """The cores to request: the present number, where there is nothing to size them by."""
+def size_cores(group: SizeGroup) -> Need | None:
+    """The cores to request, or None if there is no ground for a change."""
     current = group.first.vcpus_requested
     if not can_size_cores(group):
-        return current
-    advised = max(map(_fewest_cores, group.members))
-    if current and any(map(is_uncapped, group.witnesses)):
-        return max(advised, *(round(one.cpu_mean_cores or 0) for one in group.witnesses))
-    return advised if group.may_shrink else max(advised, current or 0)
+        return None
+    advised = max(_fewest_cores(one) for one in group.members if not is_too_short(one))
+    if not current:
+        return Need(advised)
+    if uncapped := list(filter(is_uncapped, group.witnesses)):
+        return Need(max(current, *(round(one.cpu_mean_cores or 0) for one in uncapped)))
+    return Need(min(advised, current)) if group.step.may_cut_cores else None
+
+
+def size_time(group: SizeGroup) -> Need | None:
+    """The time limit to request, or None if there is no ground for a change."""
+    current = group.first.time_limit_seconds
+    longest = max(one.run_seconds or 0 for one in group.members)
+    late = [one for one in group.members if one.outcome == "timed_out"]
+    if not late and (not group.witnesses or not longest or not group.step.may_cut_cores):
+        return None
+    if late:
+        longest = max(longest, *(one.time_limit_seconds or 0 for one in late))
+        return Need(_in_steps(thresholds.TIMED_OUT_FACTOR * longest), True)
+    advised = _in_steps(max(thresholds.TIME_FACTOR * longest, thresholds.TIME_LEAST_SECONDS))
+    return Need(min(advised, current or advised))
+
+
+def _in_steps(seconds: float) -> int:
+    return round_up(seconds, thresholds.TIME_STEP_SECONDS)

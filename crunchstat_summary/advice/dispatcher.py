@@ -1,24 +1,12 @@
 """The instance type that Arvados's cloud dispatcher picks, by its own integer arithmetic."""
 
+import math
 import re
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
+from functools import cache
 
-from ..model.container import Container
+from ..model.groups import grouped
 from ..model.machines import Cluster, Gpu, InstanceType, Request
-
-
-def request_of(container: Container, vcpus: int, ram_bytes: int) -> Request:
-    """What the container asked for, with these cores and this RAM."""
-    return Request(
-        vcpus=vcpus,
-        ram_bytes=ram_bytes,
-        tmp_bytes=container.tmp_requested_bytes or 0,
-        keep_cache_ram_bytes=container.keep_cache_ram_bytes or 0,
-        keep_cache_disk_bytes=container.keep_cache_disk_bytes or 0,
-        image_bytes=container.image_bytes or 0,
-        preemptible=bool(container.preemptible),
-        gpu=container.gpu_requested,
-    )
 
 
 def needed_scratch(request: Request) -> int:
@@ -41,37 +29,62 @@ class Dispatcher:
                 kind.name or "",
             ),
         )
-        self.first_choice = lru_cache(maxsize=4096)(self._first_choice)
+        self.has_types = bool(self._preferred)
+        self._by_provider_type = grouped(
+            self._preferred, lambda kind: (kind.provider_type or kind.name, kind.preemptible)
+        )
+        self._contenders = cache(self._find_contenders)
 
     def eligible(self, request: Request) -> list[InstanceType]:
         """The types that it would try, in order."""
-        fitting = [kind for kind in self._preferred if self._fits(kind, request)]
-        if not fitting:
+        suited = self._suited(request.vcpus, request.preemptible, request.gpu)
+        if not (fitting := list(self._large_enough(suited, request))):
             return []
         dearest = (fitting[0].price or 0) * max(self.cluster.maximum_price_factor, 1)
         return [kind for kind in fitting if (kind.price or 0) <= dearest]
 
-    def _first_choice(self, request: Request) -> InstanceType | None:
-        return next(iter(self.eligible(request)), None)
+    def first_choice(self, request: Request) -> InstanceType | None:
+        contenders = self._contenders(request.vcpus, request.preemptible, request.gpu)
+        return next(self._large_enough(contenders, request), None)
 
     def listed(self, node: InstanceType | None) -> InstanceType | None:
         """The price list's entry for the machine that a container ran on."""
         if not node or not node.provider_type:
             return None
-        for kind in self._preferred:
-            names = (kind.provider_type or kind.name, kind.preemptible, kind.scratch_bytes)
-            if names == (node.provider_type, node.preemptible, node.scratch_bytes):
-                return kind
-        return None
+        entries = self._by_provider_type.get((node.provider_type, node.preemptible), ())
+        return next((kind for kind in entries if kind.scratch_bytes == node.scratch_bytes), None)
 
-    def _fits(self, kind: InstanceType, request: Request) -> bool:
-        return (
-            (kind.vcpus or 0) >= request.vcpus
-            and (kind.ram_bytes or 0) >= self.cluster.needed_ram(request)
-            and (kind.scratch_bytes is None or kind.scratch_bytes >= needed_scratch(request))
-            and kind.preemptible == request.preemptible
-            and _has_gpus(kind.gpu, request.gpu)
-        )
+    def twin(self, node: InstanceType, preemptible: bool) -> InstanceType | None:
+        """The entry for the same machine as a spot instance, or on demand."""
+        return next(iter(self._by_provider_type.get((node.provider_type, preemptible), ())), None)
+
+    def _suited(self, vcpus: int, preemptible: bool, gpu: Gpu | None) -> Iterator[InstanceType]:
+        for kind in self._preferred:
+            is_of_kind = kind.preemptible == preemptible and _has_gpus(kind.gpu, gpu)
+            if is_of_kind and (kind.vcpus or 0) >= vcpus:
+                yield kind
+
+    def _find_contenders(self, vcpus: int, preemptible: bool, gpu: Gpu | None) -> list[InstanceType]:
+        """The suited types, but for those that a preferred one matches in both RAM and disk."""
+        kept: list[InstanceType] = []
+        for kind in self._suited(vcpus, preemptible, gpu):
+            if not any(_holds(other, kind.ram_bytes or 0, _scratch(kind)) for other in kept):
+                kept.append(kind)
+        return kept
+
+    def _large_enough(
+        self, kinds: Iterable[InstanceType], request: Request
+    ) -> Iterator[InstanceType]:
+        ram, scratch = self.cluster.needed_ram(request), needed_scratch(request)
+        return (kind for kind in kinds if _holds(kind, ram, scratch))
+
+
+def _scratch(kind: InstanceType) -> float:
+    return math.inf if kind.scratch_bytes is None else kind.scratch_bytes
+
+
+def _holds(kind: InstanceType, ram_bytes: int, scratch_bytes: float) -> bool:
+    return (kind.ram_bytes or 0) >= ram_bytes and _scratch(kind) >= scratch_bytes
 
 
 def _has_gpus(offered: Gpu | None, needed: Gpu | None) -> bool:
@@ -86,7 +99,7 @@ def _has_gpus(offered: Gpu | None, needed: Gpu | None) -> bool:
     return (
         offered.stack == needed.stack
         and offered.devices >= needed.devices
-        and offered.vram_bytes >= needed.vram_bytes
+        and (not offered.vram_bytes or offered.vram_bytes >= needed.vram_bytes)
         and _version(offered.driver_version) >= _version(needed.driver_version)
         and is_target
     )

@@ -1,250 +1,233 @@
-"""The new request for one size of a step: where it would run, and what that would cost."""
+"""The new request for one size of a step: which changes are worth making, and their effect."""
 
-from dataclasses import dataclass, replace
-from enum import Enum
 from functools import cached_property
+from itertools import combinations
 
 from ..engines import engine_of
-from ..model.advice import Recommendation
+from ..model.advice import Recommendation, Resource
 from ..model.container import Container
-from ..model.machines import InstanceType, Request, default_keep_cache
-from ..units import HOUR, MIB, round_up
+from ..units import MIB, round_up
 from . import thresholds
-from .cores import advise_cores, can_size_cores, slowdown
-from .dispatcher import Dispatcher, request_of
-from .ram import advise_ram, can_size_ram
-from .sizes import SizeGroup
-from .storage import advise_keep_cache, advise_tmp, can_size_tmp, has_default_cache, is_thrashing
+from .commands import larger_heap
+from .cores import can_size_cores, size_cores, size_time, slowdown
+from .costs import Bill, Changes, caches_in_ram, current_instance, free_ram, instance_for
+from .dispatcher import Dispatcher
+from .ram import is_ram_known, size_ram
+from .sizes import Need, SizeGroup
+from .storage import cache_of, cache_to_keep, can_size_tmp, size_keep_cache, size_tmp
+
+_NO_DIFFERENCE = 1e-9  # in dollars
 
 
-class Resource(Enum):
-    """Something that a step can ask for too much or too little of. Its value is its name."""
-
-    CORES = "cores"
-    RAM = "RAM"
-    TMP = "temp space"
-
-
-@dataclass(frozen=True)
-class Amounts:
-    """The values that a workflow's author sets for a step, each None where it is unknown.
-
-    A `Request` is what the dispatcher makes of them, with the image, GPUs and defaults added.
-    """
-
-    vcpus: int | None
-    ram_bytes: int | None
-    tmp_bytes: int | None
-    keep_cache_bytes: int | None = None  # None leaves the cache as it is set
-
-    def of(self, resource: Resource) -> int | None:
-        match resource:
-            case Resource.CORES:
-                return self.vcpus
-            case Resource.RAM:
-                return self.ram_bytes
-            case Resource.TMP:
-                return self.tmp_bytes
-
-    def changed(self, resource: Resource, amount: int | None) -> "Amounts":
-        match resource:
-            case Resource.CORES:
-                return replace(self, vcpus=amount)
-            case Resource.RAM:
-                return replace(self, ram_bytes=amount)
-            case Resource.TMP:
-                return replace(self, tmp_bytes=amount)
-
-
-def _asked_by(container: Container) -> Amounts:
-    return Amounts(
-        container.vcpus_requested, container.ram_requested_bytes, container.tmp_requested_bytes
-    )
+def _asked_by(container: Container) -> dict[Resource, int | None]:
+    return {
+        Resource.CORES: container.vcpus_requested,
+        Resource.RAM: container.ram_requested_bytes,
+        Resource.TMP: container.tmp_requested_bytes,
+        Resource.KEEP_CACHE: cache_of(container),
+        Resource.TIME: container.time_limit_seconds,
+    }
 
 
 class Plan:
-    """What a group of containers asks for now, what it should ask for, and the effect of that."""
+    """What a group of containers asks for now, what it should ask for, and the effect of that.
+
+    A change is of one of three kinds. A remedy cures a failure, and is made at any price. A
+    precaution is a rise that is made only if it costs nothing. A cut is made only if it pays.
+    """
 
     def __init__(self, group: SizeGroup, dispatcher: Dispatcher) -> None:
-        self.group, self._dispatcher = group, dispatcher
-        self.engine = engine_of(group.first)
-        most_tmp = group.highest(lambda one: one.tmp_requested_bytes)
-        self.current = replace(_asked_by(group.first), tmp_bytes=most_tmp)
-        ram = advise_ram(group)
-        cache = advise_keep_cache(group, ram) if self.engine.keep_cache else None
-        self.advised = Amounts(advise_cores(group), ram, advise_tmp(group), cache)
+        self.group, self.dispatcher, self.engine = group, dispatcher, engine_of(group.first)
+        self.current = _asked_by(group.first)
+        self.current[Resource.TMP] = group.highest(lambda one: one.tmp_requested_bytes)
+        # Reused containers help to choose the request, but nothing is saved on them.
+        self.whole_bill = Bill(group.members, dispatcher, group.spared)
+        ran = [one for one in group.members if not one.reused]
+        has_reused = len(ran) < len(group.members)
+        self.paid_bill = Bill(ran, dispatcher, group.spared) if has_reused else self.whole_bill
 
-    @property
-    def is_thrashing(self) -> bool:
-        return any(map(is_thrashing, self.group.members))
+        self.remedies: dict[Resource, int] = {}
+        self.precautions: dict[Resource, int] = {}
+        self.cuts: dict[Resource, int] = {}
+        for resource, need in self._needs().items():
+            now = self.current[resource]
+            if need and (not now or need.amount > now):
+                is_required = need.is_urgent or not now
+                (self.remedies if is_required else self.precautions)[resource] = need.amount
+            elif need and need.amount != now:
+                self.cuts[resource] = need.amount
+        self.changes = self._choose()
+
+    def advised(self, resource: Resource) -> int | None:
+        return self.changes.get(resource, self.current[resource])
 
     def lowers(self, resource: Resource) -> bool:
-        now, then = self.current.of(resource), self.advised.of(resource)
-        return bool(now and then and then < now)
+        return (self.advised(resource) or 0) < (self.current[resource] or 0)
 
     def raises(self, resource: Resource) -> bool:
-        now, then = self.current.of(resource), self.advised.of(resource)
-        return bool(now and then and then > now)
+        return (self.advised(resource) or 0) > (self.current[resource] or 0)
 
-    def is_over_requested(self, resource: Resource) -> bool:
-        """Whether cutting it halves the request, or has a part in a cheaper instance type."""
-        now, then = self.current.of(resource), self.advised.of(resource)
-        if not now or not then or then >= now:
-            return False
-        if now >= thresholds.OVER_REQUEST_FACTOR * then:
-            return True
-        if not self._is_cheaper(self.advised, self.current):
-            return False
-        alone = self.current.changed(resource, then)
-        without = self.advised.changed(resource, now)
-        return self._is_cheaper(alone, self.current) or self._is_cheaper(self.advised, without)
+    @property
+    def is_priced(self) -> bool:
+        return self.whole_bill.cost({}) is not None
 
-    def _is_measured(self) -> bool:
-        """Whether the use of everything that it asks for is known. A runner's disk is not sized."""
-        group = self.group
-        tmp_matters = self.current.tmp_bytes and not group.first.is_runner
-        is_tmp_known = not tmp_matters or can_size_tmp(group)
-        return can_size_cores(group) and can_size_ram(group) and is_tmp_known
+    def _needs(self) -> dict[Resource, Need | None]:
+        group, engine = self.group, self.engine
+        return {
+            Resource.CORES: size_cores(group),
+            Resource.RAM: size_ram(group),
+            Resource.TMP: size_tmp(group) if engine.tmp else None,
+            Resource.KEEP_CACHE: size_keep_cache(group) if engine.keep_cache else None,
+            Resource.TIME: size_time(group) if engine.needs_time_limit else None,
+        }
 
-    def _is_about_right(self) -> bool:
-        if not self.current.vcpus or not self.current.ram_bytes or not self._is_measured():
-            return False
-        is_enough = not any(map(self.raises, Resource))
-        is_untroubled = self.group.may_shrink and not self.is_thrashing
-        return is_enough and is_untroubled and not any(map(self.is_over_requested, Resource))
+    def _choose(self) -> Changes:
+        rises = {**self.remedies, **self.precautions}
+        limit = self.whole_bill.cost(self.remedies) if self.is_priced else None
+        if limit is None:
+            return self.with_cache_kept({**rises, **self._large_cuts()})
+        if self._costs_at_most(cheapest := self.cheapest_with(rises), limit):
+            return cheapest
+        # Its machine is tight as it is, so it gets what that gives for nothing, and no cut.
+        changes = dict(self.remedies)
+        for resource, amount in self.precautions.items():
+            if resource is Resource.RAM:
+                amount = min(amount, free_ram(self.group.first, changes, self.dispatcher) or 0)
+            is_a_rise = amount > (self.current[resource] or 0)
+            if is_a_rise and self._costs_at_most({**changes, resource: amount}, limit):
+                changes[resource] = amount
+        return changes
 
-    def _is_cheaper(self, amounts: Amounts, other: Amounts) -> bool:
-        first, second = (self._instance(self.group.first, one) for one in (amounts, other))
-        if not first or not second or first == second:
-            return False
-        if first.price and second.price:
-            return first.price < second.price
-        return (first.vcpus, first.ram_bytes) != (second.vcpus, second.ram_bytes)
+    def _large_cuts(self) -> Changes:
+        """The cuts to make where no price can tell whether they pay."""
+        return {
+            resource: amount
+            for resource, amount in self.cuts.items()
+            if (self.current[resource] or 0) >= thresholds.OVER_REQUEST_FACTOR * amount
+            and not (resource is Resource.CORES and self.group.first.gpu_requested)
+        }
 
-    def _request(self, container: Container, amounts: Amounts) -> Request | None:
-        if not amounts.vcpus or not amounts.ram_bytes:
+    def cheapest_with(self, fixed: Changes) -> Changes:
+        """These changes, with the fewest of the other cuts that give the lowest cost."""
+        cuts = [cut for cut in self.cuts.items() if cut[0] not in fixed]
+        best = self.with_cache_kept(fixed)
+        for some in (one for size in range(len(cuts)) for one in combinations(cuts, size + 1)):
+            changes = self._with_free_cores(self.with_cache_kept({**fixed, **dict(some)}))
+            to_beat = self.whole_bill.cost(best) or float("inf")
+            if self._costs_at_most(changes, to_beat - 2 * _NO_DIFFERENCE):
+                best = changes
+        return best
+
+    def _with_free_cores(self, changes: Changes) -> Changes:
+        """The same changes, but with no slowdown that the machine's idle cores could avoid."""
+        vcpus, now = changes.get(Resource.CORES), self.current[Resource.CORES]
+        instance = instance_for(self.group.first, changes, self.dispatcher)
+        if not vcpus or not now or not instance:
+            return changes
+        for more in range(vcpus + 1, min(now - 1, instance.vcpus or 0) + 1):
+            wider = {**changes, Resource.CORES: more}
+            is_slowed = self._slowdown(more - 1) >= thresholds.NOTABLE_SLOWDOWN_SHARE
+            if not is_slowed or instance_for(self.group.first, wider, self.dispatcher) != instance:
+                break
+            changes = wider
+        return changes
+
+    def with_cache_kept(self, changes: Changes) -> Changes:
+        ram_bytes = changes.get(Resource.RAM)
+        kept = cache_to_keep(self.group, ram_bytes) if ram_bytes and self.engine.keep_cache else 0
+        return {Resource.KEEP_CACHE: kept, **changes} if kept else changes
+
+    def _costs_at_most(self, changes: Changes, limit: float) -> bool:
+        cost = self.whole_bill.cost(changes)
+        return cost is not None and cost <= limit + _NO_DIFFERENCE
+
+    def _slowdown(self, vcpus: int | None) -> float:
+        return max(slowdown(one, vcpus) for one in self.group.members)
+
+    def paid_for(self, changes: Changes) -> float | None:
+        """What the containers that ran in this report would have cost under these changes."""
+        if not self.is_priced:
             return None
-        request = replace(
-            request_of(container, amounts.vcpus, amounts.ram_bytes),
-            tmp_bytes=amounts.tmp_bytes or 0,
-        )
-        if self._caches_in_ram(container):
-            default = self._dispatcher.cluster.default_keep_cache_ram_bytes
-            cache = amounts.keep_cache_bytes or request.keep_cache_ram_bytes or default
-            return replace(request, keep_cache_ram_bytes=cache)
-        default = default_keep_cache(amounts.ram_bytes) if has_default_cache(container) else 0
-        cache = amounts.keep_cache_bytes or default or request.keep_cache_disk_bytes
-        return replace(request, keep_cache_disk_bytes=cache)
+        return self.paid_bill.cost(changes) if self.paid_bill.attempts else 0.0
 
-    def _caches_in_ram(self, container: Container) -> bool:
-        by_default = self._dispatcher.cluster.default_keep_cache_ram_bytes > 0
-        return bool(container.keep_cache_ram_bytes) or (
-            by_default and not container.keep_cache_disk_bytes
-        )
-
-    def _instance(self, container: Container, amounts: Amounts) -> InstanceType | None:
-        request = self._request(container, amounts)
-        return self._dispatcher.first_choice(request) if request else None
-
-    def _current_instance(self, container: Container) -> InstanceType | None:
-        """The type that its request leads to, not a dearer one that it got for want of capacity."""
-        choices = (
-            self._instance(container, _asked_by(container)),
-            self._dispatcher.listed(container.instance),
-        )
-        return min(filter(None, choices), key=lambda kind: kind.price or 0, default=None)
+    @cached_property
+    def saving_by_cuts(self) -> float | None:
+        """The part of the whole saving that the cuts make. The rest comes of not failing first."""
+        before, after = self.paid_for(self.remedies), self.paid_for(self.changes)
+        whole = self.recommendation.saving
+        if before is None or after is None or whole is None:
+            return None
+        return round(max(min(before - after, whole), 0), 9)
 
     @cached_property
     def recommendation(self) -> Recommendation:
-        group, advised, current = self.group, self.advised, self.current
-        request = self._request(group.first, advised)
-        instance, was = self._instance(group.first, advised), self._current_instance(group.first)
-        has_list = bool(self._dispatcher.cluster.instance_types)
-        free_ram = self._free_ram(request, instance) if request and instance else None
-        before, after = self._costs()
+        group, changes, dispatcher = self.group, self.changes, self.dispatcher
+        was = current_instance(group.first, dispatcher)
+        instance = instance_for(group.first, changes, dispatcher) if changes else was
+        before, after = self.paid_for({}), self.paid_for(changes)
+        is_whole = all(map(self.advised, (Resource.CORES, Resource.RAM)))
         return Recommendation(
-            vcpus=advised.vcpus,
-            ram_bytes=advised.ram_bytes,
-            ram_free_up_to_bytes=free_ram,
-            tmp_bytes=advised.tmp_bytes,
+            vcpus=self.advised(Resource.CORES),
+            ram_bytes=self.advised(Resource.RAM),
+            ram_is_known=is_ram_known(group),
+            ram_floor_bytes=group.highest(lambda one: one.memory_floor_bytes),
+            ram_ceiling_bytes=group.highest(lambda one: one.memory_peak_bytes),
+            ram_free_up_to_bytes=free_ram(group.first, changes, dispatcher),
+            heap_bytes=larger_heap(group),
+            tmp_bytes=self.advised(Resource.TMP),
             outdir_bytes=self._outdir_bytes(),
-            keep_cache_bytes=advised.keep_cache_bytes,
-            keep_cache_in_ram=self._caches_in_ram(group.first),
+            keep_cache_bytes=changes.get(Resource.KEEP_CACHE),
+            keep_cache_in_ram=caches_in_ram(group.first, dispatcher),
+            time_limit_seconds=changes.get(Resource.TIME),
+            runner_cache_bytes=group.first.collection_cache_bytes,
             instance_type=instance.name if instance else None,
-            fits=instance is not None if has_list and request else None,
+            fits=instance is not None if dispatcher.has_types and is_whole else None,
             cost=after,
             saving=None if before is None or after is None else round(before - after, 9),
             tentative=len(group.witnesses) < thresholds.CONFIDENT_CONTAINERS,
             about_right=self._is_about_right(),
+            from_expression=group.step.varies_by_input,
             containers=len(group.members),
-            current_vcpus=current.vcpus,
-            current_ram_bytes=current.ram_bytes,
-            current_tmp_bytes=current.tmp_bytes,
+            current_vcpus=self.current[Resource.CORES],
+            current_ram_bytes=self.current[Resource.RAM],
+            current_tmp_bytes=self.current[Resource.TMP],
+            current_outdir_bytes=group.highest(lambda one: one.outdir_requested_bytes),
+            current_keep_cache_bytes=self.current[Resource.KEEP_CACHE],
+            current_time_limit_seconds=self.current[Resource.TIME],
             current_instance_type=was.name if was else None,
             current_cost=before,
-            slowdown_ratio=round(max(map(self._slowdown, group.members)), 9),
+            slowdown_ratio=round(self._slowdown(changes.get(Resource.CORES)), 9),
             vcore_seconds_saved=self._saved(Resource.CORES, 1),
             mib_seconds_saved=self._saved(Resource.RAM, MIB),
         )
 
-    def _slowdown(self, container: Container) -> float:
-        return slowdown(container, self.advised.vcpus) if self.advised.vcpus else 0.0
-
-    def _ran(self) -> list[Container]:
-        return [one for one in self.group.members if one.run_seconds is not None and not one.reused]
-
-    def _stretch(self, container: Container) -> float:
-        """Its run time under the advice, over what it was. A kill that was retried is spared."""
-        return 0.0 if container in self.group.spared else 1 + self._slowdown(container)
-
-    def _costs(self) -> tuple[float | None, float | None]:
-        """The cost before and after: what was paid, with any discount, scaled by list prices."""
-        before = after = 0.0
-        for container in self._ran():
-            was, then = self._current_instance(container), self._instance(container, self.advised)
-            if not was or not was.price or not then or not then.price:
-                return None, None
-            ran_at = (container.instance.price if container.instance else None) or was.price
-            hours = (
-                container.cost / ran_at
-                if container.cost
-                else (container.billed_seconds() or 0) / HOUR
-            )
-            before += hours * was.price
-            after += hours * then.price * self._stretch(container)
-        return (round(before, 9), round(after, 9)) if before else (None, None)
+    def _is_about_right(self) -> bool:
+        """Whether all that it asks for was measured, gave no trouble, and can stay."""
+        group = self.group
+        tmp_matters = self.current[Resource.TMP] and self.engine.tmp and not group.first.is_runner
+        is_measured = (
+            can_size_cores(group) and is_ram_known(group) and (not tmp_matters or can_size_tmp(group))
+        )
+        is_untroubled = group.step.may_cut_cores and group.step.may_cut_ram
+        return bool(is_measured and is_untroubled and not (self.changes or self.precautions))
 
     def _saved(self, resource: Resource, unit: int) -> float | None:
         """The fall in the requested amount times the run time, in `unit`-seconds."""
-        then = self.advised.of(resource)
-        if not then or not self.current.of(resource) or not self._ran():
+        bill, saved = self.paid_bill, 0.0
+        if not self.current[resource] or not bill.attempts:
             return None
-        saved = sum(
-            ((_asked_by(one).of(resource) or 0) - then * self._stretch(one))
-            * (one.run_seconds or 0)
-            for one in self._ran()
-        )
+        for one in bill.attempts if self.changes else ():
+            asked = _asked_by(one)[resource] or 0
+            saved += asked * (one.run_seconds or 0)
+            saved -= self.changes.get(resource, asked) * bill.seconds(one, self.changes)
         return round(saved / unit, 3)
-
-    def _free_ram(self, request: Request, instance: InstanceType) -> int:
-        """The most RAM that the advised request can name and still get this instance type."""
-        most = self._dispatcher.cluster.largest_ram(
-            instance.ram_bytes or 0, request.vcpus, request.keep_cache_ram_bytes
-        )
-        # More RAM can enlarge the default disk cache, and so outgrow the instance's disk.
-        low, high = request.ram_bytes // MIB, most // MIB
-        while low < high:
-            middle = (low + high + 1) // 2
-            chosen = self._instance(self.group.first, replace(self.advised, ram_bytes=middle * MIB))
-            low, high = (middle, high) if chosen == instance else (low, middle - 1)
-        return max(low * MIB, request.ram_bytes)
 
     def _outdir_bytes(self) -> int | None:
         """The output folder's share of the temp space: as before, but neither part a sliver."""
         outdir = self.group.highest(lambda one: one.outdir_requested_bytes)
-        now = self.current.tmp_bytes
-        if not outdir or not now or not (then := self.advised.tmp_bytes):
-            return None
+        now, then = self.current[Resource.TMP], self.changes.get(Resource.TMP)
+        if not outdir or not now or not then:
+            return outdir
         least = thresholds.TMP_LEAST_BYTES // 2
         share = max(round_up(then * outdir / now, MIB), min(outdir, least))
         return min(share, then - min(now - outdir, least))

@@ -1,13 +1,16 @@
 """How much RAM to request."""
 
 import math
+import sys
 from collections.abc import Iterable
 
+from ..engines import DEFAULT_RUNNER_CACHE_BYTES
 from ..errors import UsageError
 from ..model.container import Container
 from ..units import round_up
 from . import thresholds
-from .sizes import SizeGroup, is_witness
+from .commands import fills_request, heap_above_request, larger_heap, least_ram, ram_for
+from .sizes import Need, SizeGroup, is_too_short, is_witness, lacked_memory, maps_files
 
 
 def recommend_ram(peak_bytes: Iterable[float]) -> int:
@@ -33,58 +36,102 @@ def is_swapping(container: Container) -> bool:
     return (container.swap_peak_bytes or 0) >= thresholds.SWAPPING_BYTES
 
 
+def _share_of_request(container: Container) -> float:
+    """Its own memory over its request. The page cache is left out, since that proves nothing."""
+    if lacked_memory(container) or container.paging or is_too_short(container):
+        return 0
+    return (container.own_memory_bytes() or 0) / (container.ram_requested_bytes or math.inf)
+
+
 def is_near_limit(container: Container) -> bool:
-    """Whether its peak came near its request. A peak that counts page cache proves nothing."""
-    peak, request = container.memory_peak_bytes, container.ram_requested_bytes
-    if not peak or not request or container.outcome == "out_of_memory":
+    is_near = _share_of_request(container) >= thresholds.RAM_NEAR_LIMIT_SHARE
+    return is_above_request(container) or (is_near and not fills_request(container))
+
+
+def is_above_request(container: Container) -> bool:
+    """Whether it used more than it asked for, as it can where nothing enforces the request."""
+    return _share_of_request(container) > thresholds.UNCAPPED_FACTOR
+
+
+def demand(container: Container) -> int:
+    """The RAM that is known to hold it. Page cache beyond its request is no part of that."""
+    peak = (container.memory_peak_bytes or 0) + (container.memory_rounding_bytes or 0)
+    if container.memory_includes_cache and container.ram_requested_bytes:
+        peak = min(peak, max(container.ram_requested_bytes, container.memory_floor_bytes or 0))
+    return peak + ((container.swap_peak_bytes or 0) if is_swapping(container) else 0)
+
+
+def _measured(group: SizeGroup) -> list[Container]:
+    return [one for one in group.witnesses if one.memory_peak_bytes is not None]
+
+
+def is_ram_known(group: SizeGroup) -> bool | None:
+    """False where the page cache hides the need, and None where memory wasn't measured."""
+    if not (measured := _measured(group)):
+        return None
+    if any(maps_files(one) or _is_full_of_cache(one) for one in measured):
         return False
-    return not container.memory_includes_cache and peak >= thresholds.RAM_NEAR_LIMIT_SHARE * request
+    ceiling = recommend_ram(one.memory_peak_bytes or 0 for one in measured)
+    floor = recommend_ram(one.own_memory_bytes() or 0 for one in measured)
+    return ceiling < thresholds.OVER_REQUEST_FACTOR * floor
 
 
-def _demand(container: Container) -> int:
-    swapped = (container.swap_peak_bytes or 0) if is_swapping(container) else 0
-    return (container.memory_peak_bytes or 0) + swapped
+def _is_full_of_cache(container: Container) -> bool:
+    """Whether the cache took it to its limit. From then on, the log can't show the program grow."""
+    near = thresholds.RAM_NEAR_LIMIT_SHARE * (container.ram_requested_bytes or math.inf)
+    return (container.own_memory_bytes() or 0) < near <= (container.memory_peak_bytes or 0)
 
 
-def can_size_ram(group: SizeGroup) -> bool:
-    return any(one.memory_peak_bytes is not None for one in group.witnesses)
-
-
-def advise_ram(group: SizeGroup) -> int | None:
-    """The RAM to request: the present amount, where there is nothing to size it by."""
-    current = group.first.ram_requested_bytes
-    measured = [one for one in group.witnesses if one.memory_peak_bytes is not None]
-    if not measured and not group.out_of_memory:
-        return current
-
-    advised = recommend_ram(map(_demand, measured)) if measured else 0
-    # Others show only a lower bound of their need, which counts when it is above the rest.
-    highest = max(
-        map(_demand, (one for one in group.members if one.outcome != "out_of_memory")), default=0
-    )
-    if highest > max(map(_demand, measured), default=0):
-        advised = recommend_ram([*map(_demand, measured), highest])
-    is_tight = any(is_near_limit(one) or is_swapping(one) for one in group.members)
-    if not is_tight:
-        sufficient = [one.ram_requested_bytes or advised for one in measured]
-        advised = min(advised, max(sufficient, default=advised))
+def size_ram(group: SizeGroup) -> Need | None:
+    """The RAM to request, or None if there is nothing to size it by."""
+    current = group.first.ram_requested_bytes or 0
+    by_use, after_trouble = _by_use(group), _after_trouble(group)
+    if not by_use and not after_trouble:
+        return None
+    least = [by_use, after_trouble, _earlier_need(group)]
+    if not group.step.may_cut_ram or any(map(fills_request, group.members)):
+        least.append(current)
+    by_options = least_ram(group, group.highest(Container.own_memory_bytes) or 0)
+    is_bound_to_rise = heap_above_request(group) or not current
+    least.append(by_options if is_bound_to_rise else min(by_options, current))
     if group.first.is_runner:
-        advised = max(advised, min(filter(None, [thresholds.RUNNER_RAM_BYTES, current])))
-    if is_tight or not group.may_shrink:
-        advised = max(advised, current or 0)
-    floors = [
-        highest,
-        _earlier_need(group, measured),
-        *(_after_kill(killed, group) for killed in group.out_of_memory),
+        cache = group.first.collection_cache_bytes or DEFAULT_RUNNER_CACHE_BYTES
+        least.append(min(thresholds.RUNNER_RAM_BYTES + cache, current or sys.maxsize))
+    is_urgent = after_trouble > current or any(map(is_above_request, group.members))
+    return Need(max(least), is_urgent)
+
+
+def _by_use(group: SizeGroup) -> int:
+    """The RAM that the peaks call for. A request that proved enough, with room, isn't raised."""
+    if not (measured := _measured(group)):
+        return 0
+    peaks = list(map(demand, measured))
+    # Others show only a lower bound of their need, which counts when it is above the rest.
+    highest = max(demand(one) for one in group.members if not lacked_memory(one))
+    advised = recommend_ram([*peaks, highest] if highest > max(peaks) else peaks)
+    if any(is_near_limit(one) or is_swapping(one) for one in group.members):
+        return max(advised, group.first.ram_requested_bytes or 0)
+    return min(advised, max(one.ram_requested_bytes or advised for one in measured))
+
+
+def _after_trouble(group: SizeGroup) -> int:
+    """The least RAM that would have spared the members that ran out of it, or paged."""
+    needs = [_after_kill(one, group) for one in group.out_of_memory if one.cause_kind != "heap"]
+    needs += [
+        thresholds.PAGING_FACTOR * (one.ram_requested_bytes or 0)
+        for one in group.members
+        if one.paging
     ]
-    return advised if advised >= max(floors) else round_up(max(floors), thresholds.RAM_STEP_BYTES)
+    if heap_bytes := larger_heap(group):
+        needs.append(ram_for(heap_bytes))
+    return round_up(max(needs, default=0), thresholds.RAM_STEP_BYTES)
 
 
-def _earlier_need(group: SizeGroup, measured: list[Container]) -> int:
+def _earlier_need(group: SizeGroup) -> int:
     """The RAM that runs under an earlier request call for, up to what has sufficed since."""
     if not group.earlier:
         return 0
-    need = recommend_ram(map(_demand, [*measured, *group.earlier]))
+    need = recommend_ram(map(demand, [*_measured(group), *group.earlier]))
     return min(need, group.first.ram_requested_bytes or need)
 
 
@@ -93,11 +140,11 @@ def shown_need(killed: Container, group: SizeGroup) -> Container | None:
     retry, limit = group.last_retry(killed), killed.ram_requested_bytes or 0
     if not retry or not is_witness(retry):
         return None
-    return retry if _demand(retry) >= thresholds.RAM_NEAR_LIMIT_SHARE * limit else None
+    return retry if demand(retry) >= thresholds.RAM_NEAR_LIMIT_SHARE * limit else None
 
 
 def _after_kill(killed: Container, group: SizeGroup) -> int:
-    failed_at = max(killed.ram_requested_bytes or 0, killed.memory_peak_bytes or 0)
+    failed_at = max(killed.ram_requested_bytes or 0, demand(killed))
     if shown_need(killed, group):
         return failed_at + thresholds.RAM_STEP_BYTES
     return math.ceil(thresholds.OUT_OF_MEMORY_FACTOR * failed_at)

@@ -1,17 +1,31 @@
 """The containers of a step that asked for one size, and what each can testify to."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
+from typing import NamedTuple
 
+from ..engines import engine_of
 from ..model.arithmetic import known
-from ..model.container import KILLED_EXIT_CODE, Container
-from ..model.groups import by_run, grouped
+from ..model.container import FAILURES, KILLED_EXIT_CODE, MEMORY_KINDS, Container
+from ..model.groups import Key, by_run, grouped
+from ..units import END_OF_TIME
 from . import thresholds
+
+
+class Need(NamedTuple):
+    """How much of a resource some containers should ask for."""
+
+    amount: int
+    is_urgent: bool = False  # they failed, or nearly did, for want of it
 
 
 def is_too_short(container: Container) -> bool:
     """Whether it has too few samples to size by. The Keep mount's earlier lines don't count."""
+    if container.measured_to_exit:
+        return False
     if "cpu" in container.metrics:
         seconds = [sum(level.seconds for level in container.cpu_profile)]
     else:
@@ -28,11 +42,36 @@ def is_witness(container: Container) -> bool:
     """Whether it finished and was measured throughout. Only such evidence lowers a request."""
     is_measured = has_cpu_use(container) or container.memory_peak_bytes is not None
     is_whole = container.outcome in ("succeeded", "unknown") and not container.partial
-    return is_whole and is_measured and not is_too_short(container)
+    return is_whole and is_measured and not is_too_short(container) and not container.cause_kind
 
 
 def is_unexplained_kill(container: Container) -> bool:
+    if container.cause_kind:
+        return container.cause_kind == "unexplained_kill"
     return container.outcome == "failed" and container.exit_code == KILLED_EXIT_CODE
+
+
+def lacked_memory(container: Container) -> bool:
+    return container.outcome == "out_of_memory" or container.cause_kind in MEMORY_KINDS
+
+
+def _needs_more_time(container: Container) -> bool:
+    return container.outcome == "timed_out" and engine_of(container).needs_time_limit
+
+
+def maps_files(container: Container) -> bool:
+    """Whether it maps large files, such as a database. They count as cache, and are needed."""
+    return (container.major_faults or 0) >= thresholds.MAPPED_FAULTS
+
+
+@dataclass(frozen=True)
+class StepFacts:
+    """What any container of a step means for all of them."""
+
+    has_unexplained_kill: bool
+    may_cut_cores: bool
+    may_cut_ram: bool
+    varies_by_input: bool
 
 
 @dataclass(eq=False)
@@ -40,12 +79,9 @@ class SizeGroup:
     """The containers of a step that asked for the same cores and RAM, and their retries."""
 
     members: list[Container]  # the first has the group's size; retries may have more RAM
-    retries: dict[Container, Container] = field(default_factory=dict)  # by the one that failed
-    may_shrink: bool = True
+    retries: dict[Container, Container]  # by the one that failed
+    step: StepFacts
     earlier: list[Container] = field(default_factory=list)  # of sizes that are no longer asked for
-
-    def __contains__(self, container: Container) -> bool:
-        return container in set(self.members)
 
     @property
     def first(self) -> Container:
@@ -57,12 +93,12 @@ class SizeGroup:
 
     @cached_property
     def out_of_memory(self) -> list[Container]:
-        """The members that ran out of memory, or that the runner resubmitted with more RAM."""
+        """The members that lacked memory, or that the runner resubmitted with more RAM."""
         return [
             one
             for one in self.members
-            if one.outcome == "out_of_memory"
-            or (one in self.retries and not is_unexplained_kill(one))
+            if lacked_memory(one)
+            or (one.resubmitted_as and one in self.retries and not is_unexplained_kill(one))
         ]
 
     @cached_property
@@ -73,8 +109,12 @@ class SizeGroup:
 
     @property
     def can_be_advised(self) -> bool:
-        has_basis = self.may_shrink or self.first.ram_requested_bytes
-        return bool(self.out_of_memory or (self.witnesses and has_basis))
+        has_basis = not self.step.has_unexplained_kill or self.first.ram_requested_bytes
+        has_remedy = self.out_of_memory or any(
+            one.paging or one.cause_kind == "disk_full" or _needs_more_time(one)
+            for one in self.members
+        )
+        return bool(has_remedy or (self.witnesses and has_basis))
 
     @property
     def runs(self) -> int:
@@ -94,16 +134,35 @@ def size_groups(step: Sequence[Container]) -> list[SizeGroup]:
     """A step's containers by size, most RAM first. A retry stays with the size that failed."""
     retries = _retries(step)
     retried = set(retries.values())
-    may_shrink = not any(map(is_unexplained_kill, step))
-    originals = (container for container in step if container not in retried)
+    originals = [container for container in step if container not in retried]
+    facts = _facts(step, originals, retries)
     groups = []
     sizes = grouped(originals, lambda one: (one.vcpus_requested, one.ram_requested_bytes))
     for members in sizes.values():
         for member in members:  # grows as it goes, since a retry may be retried
             if retry := retries.get(member):
                 members.append(retry)
-        groups.append(SizeGroup(members, retries, may_shrink))
+        groups.append(SizeGroup(members, retries, facts))
     return sorted(_in_use(groups, step), key=lambda one: -(one.first.ram_requested_bytes or 0))
+
+
+def _facts(
+    step: Sequence[Container], originals: Sequence[Container], retries: dict[Container, Container]
+) -> StepFacts:
+    was_killed = any(map(is_unexplained_kill, step))
+    was_held_up = any(one.stalled_seconds or one.paging for one in step)
+    needs_its_ram = any(lacked_memory(one) or one.paging or maps_files(one) for one in step)
+    was_resubmitted = any(one.resubmitted_as for one in retries)
+    sizes_in_each_run = (
+        {(one.vcpus_requested, one.ram_requested_bytes, one.tmp_requested_bytes) for one in run}
+        for run in by_run([one for one in originals if one.ram_requested_bytes]).values()
+    )
+    return StepFacts(
+        has_unexplained_kill=was_killed,
+        may_cut_cores=not (was_killed or was_held_up),
+        may_cut_ram=not (was_killed or needs_its_ram or was_resubmitted),
+        varies_by_input=any(len(sizes) > 1 for sizes in sizes_in_each_run),
+    )
 
 
 def _in_use(groups: list[SizeGroup], step: Sequence[Container]) -> list[SizeGroup]:
@@ -131,29 +190,52 @@ def _in_use(groups: list[SizeGroup], step: Sequence[Container]) -> list[SizeGrou
 
 
 def _retries(step: Sequence[Container]) -> dict[Container, Container]:
-    """Map each failure to its retry. Files name none, so it is a later one with more RAM."""
+    """Map each failure to the retry that had more RAM."""
     retries: dict[Container, Container] = {}
     for run in by_run(step).values():
-        least = min(one.ram_requested_bytes or 0 for one in run)
-        larger = dict.fromkeys(one for one in run if (one.ram_requested_bytes or 0) > least)
-        for killed in filter(_may_be_retried, run):
-            candidates = [one for one in larger if _may_replace(one, killed)]
-            named = [one for one in candidates if one.name == killed.name]
-            if choices := named or ([] if killed.request_uuid else candidates):
-                retry = min(choices, key=lambda one: one.ram_requested_bytes or 0)
-                retries[killed] = retry
-                del larger[retry]
+        if not (failures := list(filter(_may_be_retried, run))):
+            continue
+        namesakes = grouped(run, lambda one: one.name)
+        retries |= _matched(failures, namesakes, lambda one: one.name)
+        # A folder may have any name, so there a later container with more RAM is the retry.
+        taken = set(retries.values())
+        unnamed = [one for one in failures if one not in retries and _is_on_disk(one)]
+        free = grouped((one for one in run if one not in taken), lambda one: one.vcpus_requested)
+        retries |= _matched(unnamed, free, lambda one: one.vcpus_requested)
     return retries
 
 
 def _may_be_retried(container: Container) -> bool:
-    was_resubmitted = container.outcome == "failed" and container.resubmitted_as is not None
-    return container.outcome == "out_of_memory" or was_resubmitted
+    has_attempts = container.step_is_given or container.resubmitted_as is not None
+    return container.outcome == "out_of_memory" or (container.outcome in FAILURES and has_attempts)
 
 
-def _may_replace(retry: Container, killed: Container) -> bool:
-    has_more = (retry.ram_requested_bytes or 0) > (killed.ram_requested_bytes or 0)
-    is_earlier = bool(
-        retry.started_at and killed.started_at and retry.started_at < killed.started_at
-    )
-    return has_more and not is_earlier and retry.vcpus_requested == killed.vcpus_requested
+def _is_on_disk(container: Container) -> bool:
+    return not container.request_uuid and not container.step_is_given
+
+
+def _matched(
+    failures: Sequence[Container],
+    candidates: Mapping[Key, list[Container]],
+    key: Callable[[Container], Key],
+) -> dict[Container, Container]:
+    """Give each failure the first later candidate with its key and the next larger request."""
+    retries = {}
+    for value, alike in grouped(failures, key).items():
+        by_ram: dict[int, deque[Container]] = defaultdict(deque)
+        for one in sorted(candidates.get(value, ()), key=_start):
+            by_ram[one.ram_requested_bytes or 0].append(one)
+        for failure in sorted(alike, key=_start):
+            for ram in sorted(ram for ram in by_ram if ram > (failure.ram_requested_bytes or 0)):
+                waiting = by_ram[ram]
+                while waiting and failure.started_at and _start(waiting[0]) < failure.started_at:
+                    waiting.popleft()  # too early for this failure, and so for all later ones
+                if waiting:
+                    retries[failure] = waiting.popleft()
+                    break
+                del by_ram[ram]
+    return retries
+
+
+def _start(container: Container) -> datetime:
+    return container.started_at or END_OF_TIME

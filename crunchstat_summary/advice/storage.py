@@ -4,37 +4,43 @@ from ..model.container import Container
 from ..model.machines import default_keep_cache
 from ..units import round_up
 from . import thresholds
-from .sizes import SizeGroup
+from .sizes import Need, SizeGroup, is_too_short
 
 
-def is_disk_full(container: Container) -> bool:
+def is_disk_nearly_full(container: Container) -> bool:
     return (container.disk_peak_ratio or 0) >= thresholds.DISK_FULL_SHARE
 
 
-def _least_written(container: Container) -> int:
-    """The disk's growth, less all that the Keep disk cache can have added to it."""
-    cached = min(container.keep_cache_disk_bytes or 0, container.keep_fetched_bytes or 0)
-    return (container.disk_growth_bytes or 0) - cached
+def filled_the_disk(container: Container) -> bool:
+    """Whether the disk was nearly full, and much of what it held was this container's."""
+    own_share = (container.tmp_used_bytes() or 0) / (container.disk_peak_bytes or 1)
+    return is_disk_nearly_full(container) and own_share >= thresholds.DISK_OWN_SHARE
 
 
 def can_size_tmp(group: SizeGroup) -> bool:
     return any(one.disk_growth_bytes is not None for one in group.witnesses)
 
 
-def advise_tmp(group: SizeGroup) -> int | None:
-    """The temp space to request: the present amount, where there is nothing to size it by."""
-    current = group.highest(lambda one: one.tmp_requested_bytes)
-    growth = group.highest(lambda one: one.disk_growth_bytes)
-    if growth is None or group.first.is_runner:
-        return current
-    is_full = any(map(is_disk_full, group.members))
-    factor = thresholds.DISK_FULL_FACTOR if is_full else thresholds.TMP_FACTOR
-    advised = max(round_up(growth * factor, thresholds.TMP_STEP_BYTES), thresholds.TMP_LEAST_BYTES)
-    if is_full or (current and max(map(_least_written, group.members)) > current):
-        return max(advised, current or 0)
-    if not group.may_shrink or not can_size_tmp(group):
-        return current
-    return min(advised, current or advised)
+def size_tmp(group: SizeGroup) -> Need | None:
+    """The temp space to request, or None if there is no ground for a change."""
+    current = group.highest(lambda one: one.tmp_requested_bytes) or 0
+    used = group.highest(Container.tmp_used_bytes)
+    if failed := [one for one in group.members if one.cause_kind == "disk_full"]:
+        had = max(current, *(one.disk_growth_bytes or 0 for one in failed))
+        return Need(_tmp_amount(thresholds.DISK_FULL_FACTOR * had), is_urgent=True)
+    if used is None or group.first.is_runner:
+        return None
+    if any(map(filled_the_disk, group.members)):
+        return Need(max(_tmp_amount(thresholds.DISK_FULL_FACTOR * used), current))
+    advised = _tmp_amount(thresholds.TMP_FACTOR * used)
+    if used > (current or thresholds.TMP_LEAST_BYTES):
+        return Need(advised)
+    may_cut = current and can_size_tmp(group) and not group.step.has_unexplained_kill
+    return Need(min(advised, current)) if may_cut else None
+
+
+def _tmp_amount(size_bytes: float) -> int:
+    return max(round_up(size_bytes, thresholds.TMP_STEP_BYTES), thresholds.TMP_LEAST_BYTES)
 
 
 def cache_of(container: Container) -> int | None:
@@ -51,20 +57,27 @@ def is_thrashing(container: Container) -> bool:
     """Whether far more was fetched from Keep than was read, and more than the cache holds."""
     fetched, read = container.keep_fetched_bytes or 0, container.keep_read_bytes
     least = max(thresholds.THRASHING_BYTES, cache_of(container) or 0)
-    return read is not None and fetched >= max(least, thresholds.THRASHING_FACTOR * read)
+    is_much = read is not None and fetched >= max(least, thresholds.THRASHING_FACTOR * read)
+    return is_much and not is_too_short(container)
 
 
-def advise_keep_cache(group: SizeGroup, ram_bytes: int | None) -> int | None:
-    """The Keep cache to request, or None if the cache can stay as it is set."""
-    first = group.first
+def _present_cache(first: Container) -> int | None:
     if first.is_runner or not (first.ram_requested_bytes or cache_of(first)):
         return None
-    current = cache_of(first) or default_keep_cache(first.ram_requested_bytes or 0)
-    default = default_keep_cache(ram_bytes or 0) if has_default_cache(first) else 0
-    if any(map(is_thrashing, group.members)):
-        larger = thresholds.KEEP_CACHE_FACTOR * current
-        return max(larger, thresholds.KEEP_CACHE_LEAST_BYTES, default)
-    # Less RAM shrinks the default cache. Keep as much of it as the step has filled.
+    return cache_of(first) or default_keep_cache(first.ram_requested_bytes or 0)
+
+
+def size_keep_cache(group: SizeGroup) -> Need | None:
+    """A larger cache for a step whose cache thrashes."""
+    if not (current := _present_cache(group.first)) or not any(map(is_thrashing, group.members)):
+        return None
+    return Need(max(thresholds.KEEP_CACHE_FACTOR * current, thresholds.KEEP_CACHE_LEAST_BYTES))
+
+
+def cache_to_keep(group: SizeGroup, ram_bytes: int) -> int | None:
+    """The cache to name, where less RAM would take away most of a default cache that is in use."""
+    if not (current := _present_cache(group.first)) or not has_default_cache(group.first):
+        return None
     fetched = group.highest(lambda one: one.keep_fetched_bytes) or 0
     filled = min(current, round_up(fetched, thresholds.TMP_STEP_BYTES))
-    return filled if default and filled > default else None
+    return filled if filled > thresholds.KEEP_CACHE_FACTOR * default_keep_cache(ram_bytes) else None

@@ -1,15 +1,27 @@
 """What to request next time, and what is worth a reader's attention."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import Enum
 from typing import Literal
 
-from ..units import core_hours, cores, gib_hours, number, percent, rough_money, size, yes_or_no
+from ..units import core_hours, cores, duration, gib_hours, number, percent, rough_money, size, yes_or_no
 from .arithmetic import known, total
+from .container import CauseKind, outcome_in_words
 from .figure import figure, nested
 
 Severity = Literal["error", "warning", "info"]
 Group = Literal["failure", "saving", "risk", "note"]
+
+
+class Resource(Enum):
+    """Something that a step can ask for too much or too little of. Its value is its name."""
+
+    CORES = "cores"
+    RAM = "RAM"
+    TMP = "temp space"
+    KEEP_CACHE = "Keep cache"
+    TIME = "time"
 
 
 def total_gain(savings: Iterable[float | None]) -> float | None:
@@ -19,11 +31,35 @@ def total_gain(savings: Iterable[float | None]) -> float | None:
 
 # fmt: off
 @dataclass(kw_only=True)
+class Trial:
+    """A smaller request that is worth trying on one sample, with a retry in case it fails."""
+
+    ram_bytes: int = figure("RAM", size, "The RAM to try.", 0)
+    vcpus: int | None = figure("Cores", cores, "The cores to request with it.")
+    keep_cache_bytes: int | None = figure(
+        "Keep cache", size, "The Keep cache to request with it, where it has to be set.")
+    retry_multiplier: float = figure(
+        "Retry factor", number, "The factor on the RAM for a retry after it runs out.", 2)
+    instance_type: str | None = figure(
+        "Instance type", str, "The type that the dispatcher would try first.")
+    saving: float | None = figure(
+        "Saving", rough_money, "What it would save beyond the recommendation's own `saving`.")
+
+
+@dataclass(kw_only=True)
 class Recommendation:
     """The request to make for containers of a step that asked for one size."""
 
     vcpus: int | None = figure("Cores", cores, "The cores to request.")
     ram_bytes: int | None = figure("RAM", size, "The RAM to request.")
+    ram_is_known: bool | None = figure(
+        "RAM is known", yes_or_no, "False where the page cache hides how much it needs.")
+    ram_floor_bytes: int | None = figure(
+        "Least RAM", size, "The highest `memory_floor_bytes` of its containers.")
+    ram_ceiling_bytes: int | None = figure(
+        "Most RAM", size, "The highest `memory_peak_bytes` of its containers.")
+    heap_bytes: int | None = figure(
+        "Java heap", size, "The `-Xmx` to give a JVM whose heap was full.")
     ram_free_up_to_bytes: int | None = figure(
         "RAM at no extra cost", size, "The most RAM that the same instance type would give.")
     tmp_bytes: int | None = figure(
@@ -32,6 +68,10 @@ class Recommendation:
     keep_cache_bytes: int | None = figure(
         "Keep cache", size, "The Keep cache to request, where it has to be set.")
     keep_cache_in_ram: bool = figure("Cache in RAM", yes_or_no, "That cache is in RAM.", False)
+    time_limit_seconds: int | None = figure(
+        "Time limit", duration, "The time to request of Nextflow, where it should change.")
+    runner_cache_bytes: int | None = figure(
+        "Collection cache", size, "The part of a workflow runner's RAM that it adds to `ramMin`.")
     instance_type: str | None = figure(
         "Instance type", str, "The type that the dispatcher would try first.")
     fits: bool | None = figure("Fits", yes_or_no, "Some instance type can hold the request.")
@@ -42,27 +82,47 @@ class Recommendation:
     tentative: bool = figure("Tentative", yes_or_no, "It rests on under 3 containers.", False)
     about_right: bool = figure(
         "About right", yes_or_no, "Nothing has to be raised, and no cut is worth making.", False)
+    from_expression: bool = figure(
+        "From an expression", yes_or_no,
+        "The step's requests differ by input, so no constant can replace them.", False)
+    reason: str | None = figure("Reason", str, "The main reason for the change, in a sentence.")
 
     containers: int = figure("Containers", number, "The containers that it covers.", 0)
     current_vcpus: int | None = figure("Requested cores", cores, "What they asked for.")
     current_ram_bytes: int | None = figure("Requested RAM", size, "What they asked for.")
     current_tmp_bytes: int | None = figure("Requested temp space", size, "What they asked for.")
+    current_outdir_bytes: int | None = figure(
+        "Requested output space", size, "The output folder's part of that.")
+    current_keep_cache_bytes: int | None = figure("Present Keep cache", size, "What they had.")
+    current_time_limit_seconds: int | None = figure(
+        "Requested time", duration, "What they asked for.")
     current_instance_type: str | None = figure(
         "Current instance type", str, "The type that the dispatcher tries first for that.")
     current_cost: float | None = figure(
-        "Current cost", rough_money, "What the containers cost, or would have on that type.")
+        "Current cost", rough_money,
+        "What the containers cost on that type, without preempted and reused ones.")
     slowdown_ratio: float | None = figure(
         "Slowdown", percent, "The most that the fewer cores would slow one container.")
     vcore_seconds_saved: float | None = figure(
         "Cores saved", core_hours, "Requested cores x run time, before less after.")
     mib_seconds_saved: float | None = figure(
         "RAM saved", gib_hours, "Requested MiB x run time, before less after.")
+    trial: Trial | None = nested("Trial", "A smaller request that is worth trying.")
     evidence: list[str] = nested("Evidence", "What it rests on, a sentence each.", list)
 
     @property
     def caveat(self) -> str:
         """The words to add to a statement of this advice, where it rests on few containers."""
         return " (tentative)" if self.tentative else ""
+
+    def with_trial(self) -> "Recommendation":
+        """The same advice, with the values of its trial in place of the safe ones."""
+        if not (trial := self.trial):
+            return self
+        return replace(
+            self, ram_bytes=trial.ram_bytes, vcpus=trial.vcpus, about_right=False,
+            keep_cache_bytes=trial.keep_cache_bytes,
+        )
 
 
 @dataclass(kw_only=True)
@@ -76,6 +136,13 @@ class Finding:
     message: str = figure("Finding", str, "The evidence, and the setting to change.", "")
     workflow: str | None = figure("Workflow", str, "That step's workflow.")
     saving: float | None = figure(
-        "Saving", rough_money, "That of the step's recommendation, which its findings share.")
+        "Saving", rough_money, "What its change saves. Changes that save only together are "
+        "credited to the first of their findings.")
+    further_saving: float | None = figure(
+        "Further saving", rough_money, "What a trial or spot instances might save beyond that.")
     title: str = figure("Title", str, "The kind of finding, in a few words.", "")
     group: Group | None = figure("Group", str, "`failure`, `saving`, `risk` or `note`.")
+    cause_kind: CauseKind | None = figure(
+        "Kind of cause", outcome_in_words, "For a failure, its containers' `cause_kind`.")
+    containers: list[str] = nested(
+        "Containers", "For a failure, the names of the containers that it is about.", list)

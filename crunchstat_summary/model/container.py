@@ -45,6 +45,7 @@ CauseKind = Literal[
 FAILURES: frozenset[Outcome] = frozenset({"failed", "out_of_memory", "timed_out"})
 UNSUCCESSFUL: frozenset[Outcome] = FAILURES | {"preempted", "cancelled"}
 UNFINISHED: frozenset[Outcome] = frozenset({"running", "waiting"})
+MEMORY_KINDS: frozenset[CauseKind] = frozenset({"memory_kill", "child_kill", "allocation", "heap"})
 KILLED_EXIT_CODE = 137
 KEEP_NETWORK = "net:keep0"  # the category of `metrics` that holds the traffic with Keep
 
@@ -163,6 +164,8 @@ class Container:
         "Least memory", size,
         "The most memory that file I/O can't explain as page cache: an estimate of the least that "
         "it needs. It is the peak itself where that excludes the cache.")
+    memory_rounding_bytes: int | None = figure(
+        "Rounding of the peak", size, "How far its record's rounding may have lowered the peak.")
     paging: bool | None = figure(
         "Paging", yes_or_no, "At its limit, it kept reading mapped files back from disk.")
     swap_peak_bytes: int | None = figure("Peak swap", size, "As for peak memory.")
@@ -174,7 +177,7 @@ class Container:
     disk_peak_ratio: float | None = figure(
         "Peak disk share", percent, "The same, as a share of that file system.")
     disk_growth_bytes: int | None = figure(
-        "Temp space", size, "Peak disk use less the first sample: the most it can have written.")
+        "Disk growth", size, "Peak disk use less the first sample: the most it can have written.")
     disk_read_bytes: int | None = figure("Disk read", size, "All devices but `blkio:0:0`.")
     disk_write_bytes: int | None = figure("Disk written", size, "All devices but `blkio:0:0`.")
     tmp_requested_bytes: int | None = figure(
@@ -263,6 +266,21 @@ class Container:
 
     def requested_mib(self) -> float | None:
         return ratio(self.ram_requested_bytes, MIB)
+
+    def own_memory_bytes(self) -> int | None:
+        """The peak without page cache. Where the peak counts that, the floor stands in."""
+        return self.memory_floor_bytes if self.memory_includes_cache else self.memory_peak_bytes
+
+    def tmp_used_bytes(self) -> int | None:
+        """The disk's growth, less what the Keep disk cache and other jobs can have added."""
+        if self.disk_growth_bytes is None:
+            return None
+        cached = min(self.keep_cache_disk_bytes or 0, self.keep_fetched_bytes or 0)
+        used = max(self.disk_growth_bytes - cached, 0)
+        if not self.disk_write_bytes:  # many hosts don't count a container's writes
+            return used
+        not_yet_written = self.ram_requested_bytes or self.memory_peak_bytes or 0
+        return min(used, self.disk_write_bytes + not_yet_written)
 
     def billed_seconds(self) -> float | None:
         """About the time that is charged for: from crunch-run's start, image load included."""

@@ -42,7 +42,7 @@ class InstanceType:
 class MemoryOption:
     """An option of a command that decides how much memory it may use."""
 
-    kind: str  # `heap` for a JVM's, or `buffer` for a sorter's
+    kind: str  # a JVM's `heap`, its `heap_share` of the request, or a sorter's `buffer`
     option: str | None  # as it is written, such as `-Xmx8g`; None for a default
     size_bytes: int
 
@@ -72,6 +72,7 @@ class Cluster:
     keep_buffers_per_vcpu: int = 1
     maximum_price_factor: float = 1.5
     default_keep_cache_ram_bytes: int = 0
+    always_preemptible: bool = False
 
     def updated(self, other: "Cluster") -> "Cluster":
         """These settings, with every one that `other` doesn't leave at its default."""

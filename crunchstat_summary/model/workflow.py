@@ -155,7 +155,9 @@ class Workflow:
     used_vcore_seconds: float | None = figure(
         "Cores used", core_hours, "The CPU time of the containers in `vcore_seconds`.")
     used_mib_seconds: float | None = figure(
-        "RAM used", gib_hours, "Peak MiB x run time of the containers in `mib_seconds`.")
+        "RAM used", gib_hours,
+        "Peak MiB x run time of the containers in `mib_seconds`. Where a peak counts the page "
+        "cache, the floor stands in, so this is the least that was used.")
     saved_vcore_seconds: float | None = figure(
         "Cores to save", core_hours, "What the recommendations take off `vcore_seconds`.")
     saved_mib_seconds: float | None = figure(

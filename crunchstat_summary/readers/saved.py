@@ -25,7 +25,7 @@ _REPORT_START = re.compile(rb'\W*\{\s*"(format_version|cluster|comparison|contai
 _LARGEST = 1e60  # above any sum of a log's numbers, and far from overflowing in a product
 _MAY_BE_NEGATIVE = {
     *("exit_code", "saving", "vcore_seconds_saved", "mib_seconds_saved"),
-    *("change", "ratio"),
+    *("change", "ratio", "further_saving"),
 }
 
 

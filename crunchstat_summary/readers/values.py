@@ -1,4 +1,4 @@
-"""Typed values out of JSON that anyone may have edited. What isn't usable is unknown."""
+"""Typed values out of JSON or YAML that anyone may have edited. What isn't usable is unknown."""
 
 import json
 import math
@@ -11,7 +11,8 @@ from ..sources.text import as_utf8
 from ..units import MIB, YEARS, parse_time
 from ..untrusted import clean
 
-MAX_JSON_BYTES = 256 * MIB
+MAX_JSON_BYTES = 16 * MIB  # a record with 50,000 mounts is smaller
+MAX_CONFIG_BYTES = 2 * MIB  # a config with 2,000 instance types is smaller
 _LARGEST = 2**63
 
 
@@ -36,6 +37,24 @@ def read_json(chunks: Iterable[bytes]) -> Mapping[str, Any]:
     if value is not None and not isinstance(value, dict):
         raise SourceError("it is not a JSON object")
     return value or {}
+
+
+def read_config(chunks: Iterable[bytes]) -> Mapping[str, Any]:
+    """The map in a file of JSON or YAML."""
+    document = read_text(chunks, MAX_CONFIG_BYTES)
+    if document.lstrip()[:1] in b"{[":
+        return read_json([document])
+    from ruamel.yaml import YAML, YAMLError
+
+    try:
+        value = YAML(typ="safe", pure=True).load(document.decode(errors="replace").rstrip("\0\x1a"))
+    except (YAMLError, RecursionError, ValueError, TypeError) as error:
+        mark = getattr(error, "problem_mark", None)
+        line = f" (line {mark.line + 1})" if mark else ""
+        raise SourceError(f"it is neither valid JSON nor valid YAML{line}") from None
+    if not isinstance(value, dict):
+        raise SourceError("it is not a map of settings")
+    return value
 
 
 def amount(value: object) -> float | None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from ..model.advice import Finding, Recommendation
+from ..model.advice import Finding, Recommendation, Trial
 from ..model.comparison import Comparison, StepChange
 from ..model.container import Container
 from ..model.figure import figures
@@ -17,6 +17,7 @@ DESCRIBED = (
     Container,
     Step,
     Recommendation,
+    Trial,
     Workflow,
     Queue,
     Sample,

@@ -71,6 +71,7 @@ def summarize_workflow(
         cpu_seconds=_summed(ran, lambda one: one.cpu_seconds),
         **spending_of(containers)._asdict(),
         saving=total_gain(one.saving for one in advice),
+        trial_saving=total_gain(one.trial.saving for one in advice if one.trial),
         vcore_seconds=total(map(_vcore_seconds, ran)),
         mib_seconds=total(map(_mib_seconds, ran)),
         used_vcore_seconds=total(one.cpu_seconds for one in ran if _vcore_seconds(one) is not None),
@@ -123,7 +124,7 @@ def _mib_seconds(container: Container) -> float | None:
 
 
 def _peak_mib_seconds(container: Container) -> float | None:
-    return product(ratio(container.memory_peak_bytes, MIB), container.run_seconds)
+    return product(ratio(container.own_memory_bytes(), MIB), container.run_seconds)
 
 
 def wall_seconds(ran: Sequence[Container]) -> float | None:

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from ...model.advice import Finding
-from . import failures, notes, sizing
+from . import failures, notes, risks, savings
 from .rule import Rule
 
-RULES: dict[str, Rule] = {**failures.RULES, **sizing.RULES, **notes.RULES}
+RULES: dict[str, Rule] = {**failures.RULES, **savings.RULES, **risks.RULES, **notes.RULES}
 
 
 def described(finding: Finding) -> Finding:

@@ -1,68 +1,213 @@
-"""Rules for containers that didn't succeed."""
+"""Rules for containers that didn't succeed, or only seemed to."""
 
-from ...model.arithmetic import total
-from ...model.container import KILLED_EXIT_CODE
-from ...units import duration, listed, money, size
+from collections.abc import Sequence
+
+from ...model.advice import Resource, total_gain
+from ...model.arithmetic import ratio, total
+from ...model.container import KILLED_EXIT_CODE, CauseKind, Container
+from ...model.groups import grouped
+from ...units import duration, in_mebibytes, moment, money, size
 from .. import wording
-from ..plan import Resource
+from ..commands import heap_option, largest_option
+from ..plan import Plan
 from ..ram import shown_need
-from ..sizes import is_unexplained_kill
-from .rule import Case, Rules
+from ..sizes import is_unexplained_kill, lacked_memory
+from .rule import Case, Rules, Verdict
 
 RULES = Rules()
 
+_REMEDIES: dict[CauseKind | None, str] = {
+    "missing_command": "Check the command's name, and that the image has it.",
+    "missing_file": "Check the path, and that the step is given the file and any index of it.",
+    "bad_input": "Check that input, and the step that made it.",
+    "crash": "That is a fault in the program, or an input that it can't handle.",
+    "keep": "That is a fault of the cluster's: run it again, and report it if it recurs.",
+}
+_MOST_CAUSES = 5  # that one step's failures are told apart by
+
 
 @RULES.add("out-of-memory", "Out of memory", "error", "failure")
-def out_of_memory(case: Case) -> str | None:
+def out_of_memory(case: Case) -> list[Verdict]:
     current = [one for group in case.groups for one in group.out_of_memory]
-    earlier = [one for group in case.groups for one in group.earlier]
-    killed = current + [one for one in earlier if one.outcome == "out_of_memory"]
-    if not killed:
-        return None
-    worst = max(current or killed, key=lambda one: one.ram_requested_bytes or 0)
-    bound = "up to " if len({one.ram_requested_bytes for one in killed}) > 1 else ""
-    is_certain = worst.outcome == "out_of_memory"
-    fate = "ran out of memory" if is_certain else "failed, for lack of memory as the runner judged,"
-    lead = f"{case.describe_count(killed)} {fate} at {bound}{size(worst.ram_requested_bytes or 0)}"
+    earlier = [one for group in case.groups for one in group.earlier if lacked_memory(one)]
+    failed = [one for one in current + earlier if one.outcome in ("out_of_memory", "failed")]
+    by_remedy = grouped(failed, lambda one: one.cause_kind == "heap")
+    verdicts = [
+        Verdict((_full_heap if is_heap else _lack_of_ram)(case, some), containers=some)
+        for is_heap, some in by_remedy.items()
+    ]
+    saving = total_gain(map(_saving_by_not_failing, case.plans)) or None
+    return [*(first._replace(saving=saving) for first in verdicts[:1]), *verdicts[1:]]
+
+
+def _saving_by_not_failing(plan: Plan) -> float | None:
+    whole, by_cuts = plan.recommendation.saving, plan.saving_by_cuts
+    return None if whole is None or by_cuts is None else round(whole - by_cuts, 9)
+
+
+def _worst(case: Case, failed: Sequence[Container]) -> Container:
+    """The one that failed with most RAM, among those whose request is still in use."""
+    return max(failed, key=lambda one: (bool(case.plan_for(one)), one.ram_requested_bytes or 0))
+
+
+def _lack_of_ram(case: Case, failed: Sequence[Container]) -> str:
+    worst = _worst(case, failed)
+    fate = "ran out of memory"
+    if worst.outcome != "out_of_memory":
+        fate = "failed, for lack of memory as the runner judged,"
+    elif worst.cause_kind == "allocation":
+        fate = "failed to allocate memory"
+    elif worst.cause_kind == "child_kill":
+        fate = "had a process killed for lack of memory"
+    lead = f"{case.describe_count(failed)} {fate}"
+    if asked := worst.ram_requested_bytes:
+        bound = "up to " if len({one.ram_requested_bytes for one in failed}) > 1 else ""
+        lead += f" with {bound}{in_mebibytes(asked)} requested"
     if not (plan := case.plan_for(worst)):
         return f"{lead}. The latest run had a higher {case.engine.ram}, and that was enough."
-    retry = shown_need(worst, plan.group)
-    shown = f", and a retry peaked at {size(retry.memory_peak_bytes or 0)}" if retry else ""
-    return f"{lead}{shown}: {case.instruction(plan, Resource.RAM)}. {wording.effect(plan)}"
+    if retry := shown_need(worst, plan.group):
+        lead += f", and a retry peaked at {in_mebibytes(retry.memory_peak_bytes or 0)}"
+    if not plan.raises(Resource.RAM):
+        return f"{lead}: raise {case.engine.ram}."
+    remedy = f"{lead}: {case.instruction(plan, Resource.RAM)}. {wording.effect_of_remedies(plan)}"
+    if worst.cause_kind == "allocation" and 2 * (worst.memory_peak_bytes or 0) < (asked or 0):
+        return f"{remedy.strip()} It asked for very much at once, so check its input too."
+    return remedy
 
 
-@RULES.add("killed", "Killed", "error", "failure")
-def killed_without_a_cause(case: Case) -> str | None:
-    if not (killed := case.all_matching(is_unexplained_kill)):
+def _full_heap(case: Case, failed: Sequence[Container]) -> str:
+    worst = _worst(case, failed)
+    lead = f"{case.describe_count(failed)} filled the Java heap"
+    if not (plan := case.plan_for(worst)) or not (heap_bytes := plan.recommendation.heap_bytes):
+        return f"{lead}, which more RAM alone doesn't cure: raise -Xmx."
+    fixed = largest_option(plan.group, "heap")
+    change = f"change {fixed.option} to" if fixed else "give the JVM"
+    remedy = f"{lead}, which more RAM alone doesn't cure: {change} {heap_option(heap_bytes)}"
+    if plan.raises(Resource.RAM):
+        ram = case.instruction(plan, Resource.RAM)
+        return f"{remedy}, and {ram}. {wording.effect_of_remedies(plan)}"
+    return f"{remedy}. Its {in_mebibytes(plan.current[Resource.RAM] or 0)} of RAM hold that."
+
+
+@RULES.add("child-killed", "A process was killed", "warning", "failure")
+def child_killed(case: Case) -> Verdict | None:
+    hit = case.current_matching(lambda one: one.outcome == "succeeded" and lacked_memory(one))
+    if not hit:
         return None
-    peak, asked = killed[0].memory_peak_bytes, killed[0].ram_requested_bytes
-    seen = f" with memory seen at {size(peak)}" if peak is not None else ""
-    seen += f" of {size(asked)}" if seen and asked else ""
-    return (
-        f"{case.describe_count(killed)} got killed (exit code {KILLED_EXIT_CODE}){seen}, and the "
-        "log doesn't say why. A spike between samples could be the cause, so don't lower "
-        f"{case.engine.ram}; raise it if this recurs."
+    worst = _worst(case, hit)
+    remedy = case.instruction_to_raise(worst, Resource.RAM) or f"raise {case.engine.ram}"
+    return Verdict(
+        f"{case.describe_count(hit)} exited 0, but a process in it seems to have been killed at "
+        f"the limit of {in_mebibytes(worst.ram_requested_bytes or 0)}. Its output may be "
+        f"incomplete: check that, and {remedy}.",
+        containers=hit,
     )
 
 
+@RULES.add("disk-full", "Disk full", "error", "failure")
+def disk_full(case: Case) -> Verdict | None:
+    if not (full := case.all_matching(lambda one: one.cause_kind == "disk_full")):
+        return None
+    worst = max(full, key=lambda one: one.disk_growth_bytes or 0)
+    grown = f" after the disk grew by {size(growth)}" if (growth := worst.disk_growth_bytes) else ""
+    remedy = case.instruction_to_raise(worst, Resource.TMP) or "give it more temp space"
+    return Verdict(
+        f"{case.describe_count(full)} ran out of disk space{grown}: {remedy}.", containers=full
+    )
+
+
+@RULES.add("killed", "Killed", "error", "failure")
+def killed_without_a_cause(case: Case) -> Verdict | None:
+    if not (killed := case.all_matching(is_unexplained_kill)):
+        return None
+    first = killed[0]
+    peak, asked = first.memory_peak_bytes, first.ram_requested_bytes
+    how = "got killed" if first.exit_code == KILLED_EXIT_CODE else "had a process killed"
+    seen = f" with memory seen at {in_mebibytes(peak)}" if peak is not None else ""
+    seen += f" of {in_mebibytes(asked)}" if seen and asked else ""
+    return Verdict(
+        f"{case.describe_count(killed)} {how} (exit code {first.exit_code}){seen}, and the log "
+        "doesn't say why. A spike in memory between samples could be the cause, so nothing is "
+        f"cut; raise {case.engine.ram} if this recurs.",
+        containers=killed,
+    )
+
+
+@RULES.add("stalled", "Stalled", "warning", "failure")
+def stalled(case: Case) -> Verdict | None:
+    if not (idle := case.all_matching(lambda one: one.stalled_seconds)):
+        return None
+    worst = max(idle, key=lambda one: one.stalled_seconds or 0)
+    since = f", from {moment(worst.stalled_since)}" if worst.stalled_since else ""
+    cost = total(map(_cost_of_stall, idle))
+    price = f", which cost about {money(cost)}" if cost else ""
+    bound = "up to " if len(idle) > 1 else ""
+    remedy = _after_a_kill(case, worst) or "Find out what it waited for."
+    return Verdict(
+        f"{case.describe_count(idle)} sat idle for {bound}{duration(worst.stalled_seconds or 0)}"
+        f"{since}{price}. {remedy}",
+        containers=idle,
+    )
+
+
+def _cost_of_stall(container: Container) -> float | None:
+    share = ratio(container.stalled_seconds, container.billed_seconds())
+    return container.cost * min(share, 1) if container.cost and share else None
+
+
+def _after_a_kill(case: Case, container: Container) -> str:
+    """The remedy for one that went on, after a lack of memory, until it was stopped."""
+    if not lacked_memory(container) or container.outcome in ("succeeded", "out_of_memory"):
+        return ""
+    if container.cause_kind == "heap":
+        return "Before that, its Java heap was full: raise -Xmx."
+    remedy = case.instruction_to_raise(container, Resource.RAM) or f"raise {case.engine.ram}"
+    return f"Before that, a process in it was likely killed for lack of memory: {remedy}."
+
+
 @RULES.add("timed-out", "Timed out", "error", "failure")
-def timed_out(case: Case) -> str | None:
+def timed_out(case: Case) -> Verdict | None:
     if not (late := case.all_matching(lambda one: one.outcome == "timed_out")):
         return None
-    longest = max(one.run_seconds or 0 for one in late)
-    after = f" after {duration(longest)}" if longest else ""
+    worst = max(late, key=lambda one: one.run_seconds or 0)
+    after = f" after {duration(worst.run_seconds)}" if worst.run_seconds else ""
     limit = case.engine.time_limit
-    remedy = f" Raise {limit}{limit.where}." if limit else ""
-    return f"{case.describe_count(late)} hit the time limit{after}.{remedy}"
+    if all(one.stalled_seconds or one.paging for one in late):
+        remedy = f"It {'paged' if worst.paging else 'had stalled'}, which more time won't cure."
+    elif instruction := case.instruction_to_raise(worst, Resource.TIME):
+        remedy = wording.sentence(instruction)
+    else:
+        remedy = _after_a_kill(case, worst) or f"Raise {limit}{limit.where}."
+    return Verdict(f"{case.describe_count(late)} timed out{after}. {remedy}", containers=late)
 
 
-@RULES.add("preempted", "Preempted", "warning", "failure")
-def preempted(case: Case) -> str | None:
-    if not (lost := case.all_matching(lambda one: one.outcome == "preempted")):
-        return None
-    seconds, cost = total(one.run_seconds for one in lost), total(one.cost for one in lost)
-    losses = [write(value) for write, value in ((duration, seconds), (money, cost)) if value]
-    with_it = f", and with it {listed(losses)}" if losses else ""
-    spot = case.engine.spot
-    remedy = f" If that happens often, set {spot} to false{spot.where}." if spot else ""
-    return f"{case.describe_count(lost)} lost a spot instance{with_it}.{remedy}"
+@RULES.add("failed", "Failed", "error", "failure")
+def failed(case: Case) -> list[Verdict]:
+    explained = {one for group in case.groups for one in group.out_of_memory if not _stopped(one)}
+
+    def is_unexplained(one: Container) -> bool:
+        has_own_rule = one in explained or one.cause_kind == "disk_full" or is_unexplained_kill(one)
+        only_reports_a_step = (one.run, one.step) in case.surroundings.let_down
+        return (one.outcome == "failed" or _stopped(one)) and not (has_own_rule or only_reports_a_step)
+
+    failures = case.all_matching(is_unexplained)
+    causes = sorted(grouped(failures, lambda one: one.cause).values(), key=len, reverse=True)
+    rest = [one for some in causes[_MOST_CAUSES:] for one in some]
+    verdicts = [Verdict(_failure(case, some), containers=some) for some in causes[:_MOST_CAUSES]]
+    if rest:
+        verdicts.append(Verdict(f"{len(rest):,} more failed in other ways.", containers=rest))
+    return verdicts
+
+
+def _stopped(container: Container) -> bool:
+    """Whether a fault, and not a person, cancelled it."""
+    return container.outcome == "cancelled" and container.cause_kind is not None
+
+
+def _failure(case: Case, alike: Sequence[Container]) -> str:
+    shown = next((one for one in alike if one.error_lines), alike[0])
+    cause = f": {shown.cause.rstrip('.')}" if shown.cause else ""
+    quote = f' It wrote: "{shown.error_lines[-1]}".' if shown.error_lines else ""
+    remedy = _after_a_kill(case, shown) or _REMEDIES.get(shown.cause_kind)
+    remedy = remedy or f"All that it wrote is in {case.engine.output_log}."
+    return f"{case.describe_count(alike)} failed{cause}.{quote} {remedy}"

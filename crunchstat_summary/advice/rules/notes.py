@@ -1,15 +1,103 @@
-"""Rules that call for no change of request: an uneven scatter, and too little to go on."""
+"""Rules that call for no change of request: things to try, and things to know."""
 
 import numpy as np
 
+from ...model.advice import total_gain
+from ...model.arithmetic import total
 from ...model.container import Container
 from ...model.groups import by_run
-from ...units import duration
-from .. import thresholds
-from ..sizes import has_cpu_use, is_too_short, is_witness
-from .rule import Case, Rules
+from ...units import duration, in_mebibytes, listed, money, percent, size
+from .. import thresholds, wording
+from ..plan import Plan
+from ..sizes import has_cpu_use, is_too_short, is_witness, maps_files
+from .rule import Case, Rules, Verdict
 
 RULES = Rules()
+_MOST_NAMES = 3
+
+
+@RULES.add("memory-unknown", "Need for RAM unknown", "info", "note")
+def memory_unknown(case: Case) -> Verdict | None:
+    hidden = [plan for plan in case.plans if plan.recommendation.ram_is_known is False]
+    if not hidden:
+        return None
+    savings = {plan: case.offers[plan].trial.saving for plan in hidden if plan in case.offers}
+    plan = max(savings, key=lambda one: savings[one] or 0, default=hidden[0])
+    if any(map(maps_files, plan.group.members)):
+        faults = plan.group.highest(lambda one: one.major_faults) or 0
+        return Verdict(
+            f"It maps files into memory ({faults:,} major faults). They count as page cache and "
+            "are needed all the same, so its RAM is not cut."
+        )
+    advice = plan.recommendation
+    floor, peak = size(advice.ram_floor_bytes or 0), size(advice.ram_ceiling_bytes or 0)
+    bounds = f"The page cache hides how much RAM it needs: at least {floor}, and at most {peak}."
+    trial = _invitation(case, plan) if plan in savings else ""
+    message = f"{bounds} {trial} crunchstat-record measures the need without the cache."
+    return Verdict(" ".join(message.split()), further_saving=total_gain(savings.values()))
+
+
+@RULES.add("uneven-memory", "A few need far more RAM", "info", "note")
+def uneven_memory(case: Case) -> Verdict | None:
+    uneven = {plan: offer for plan, offer in case.offers.items() if offer.outliers}
+    if not uneven:
+        return None
+    plan = max(uneven, key=lambda one: uneven[one].trial.saving or 0)
+    outliers = uneven[plan].outliers
+    names = [one.name for one in outliers[:_MOST_NAMES]]
+    names += [f"{rest:,} more"] if (rest := len(outliers) - len(names)) else []
+    usual = set(plan.group.witnesses).difference(outliers)
+    most, others = (max(one.memory_peak_bytes or 0 for one in some) for some in (outliers, usual))
+    return Verdict(
+        f"{listed(names)} used up to {in_mebibytes(most)}, and the other {len(usual):,} at most "
+        f"{in_mebibytes(others)}. {_invitation(case, plan)}",
+        further_saving=total_gain(offer.trial.saving for offer in uneven.values()),
+    )
+
+
+def _invitation(case: Case, plan: Plan) -> str:
+    return wording.invitation(plan, case.offers[plan].trial, bool(case.offers[plan].outliers))
+
+
+@RULES.add("spot", "Spot instances", "info", "note")
+def spot(case: Case) -> Verdict | None:
+    market, setting = case.surroundings.spot_market, case.engine.spot
+    ran = case.all_matching(lambda one: one.cost and not one.reused and not one.is_runner)
+    if not ran or not setting:
+        return None
+    if on_spot := [one for one in ran if one.preemptible]:
+        if not (balance := market.gained(on_spot)):
+            return None
+        lost = f"{money(balance.lost_cost)} lost to preemption" if balance.lost_cost else ""
+        if balance.net_saving >= 0:
+            after = f", after {lost}" if lost else ""
+            return Verdict(f"Spot instances saved about {money(balance.net_saving)}{after}.")
+        loss = f"With {lost}, spot instances cost about {money(-balance.net_saving)} more than "
+        loss += "on-demand ones would have."
+        if market.is_forced:
+            return Verdict(f"{loss} This cluster always uses them.")
+        remedy = f"If that recurs, set {setting} to false{setting.where}."
+        return Verdict(f"{loss} {remedy}", further_saving=-balance.net_saving)
+    balance = None if market.is_forced else market.would_gain(ran)
+    if not balance or balance.net_saving <= 0:
+        return None
+    return Verdict(
+        f"At the {percent(1 - (market.price_share or 1))} discount seen in this report, spot "
+        f"instances ({setting.section}) would save about {money(balance.net_saving)}, after "
+        f"{money(balance.lost_cost)} of work that would be lost. A preempted container starts "
+        "again, so some would finish later.",
+        further_saving=balance.net_saving,
+    )
+
+
+@RULES.add("preempted", "Preempted", "info", "note")
+def preempted(case: Case) -> Verdict | None:
+    if not (lost := case.all_matching(lambda one: one.outcome == "preempted")):
+        return None
+    seconds, cost = total(one.run_seconds for one in lost), total(one.cost for one in lost)
+    losses = [write(value) for write, value in ((duration, seconds), (money, cost)) if value]
+    with_it = f", and with it {listed(losses)}" if losses else ""
+    return Verdict(f"{case.describe_count(lost)} lost a spot instance{with_it}.", containers=lost)
 
 
 @RULES.add("straggler", "Straggler", "info", "note")
@@ -37,7 +125,7 @@ def too_short(case: Case) -> str | None:
     if not unfailed or not all(is_too_short(one) and not one.partial for one in unfailed):
         return None
     limit = duration(thresholds.SHORT_RUN_SECONDS)
-    return f"Its samples cover {limit} or less: too little to advise on."
+    return f"It was measured for {limit} or less: too little to advise on."
 
 
 @RULES.add("stats-missing", "Samples missing", "info", "note")

@@ -1,16 +1,26 @@
 """A rule, and the step that it is applied to."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from ...engines import Engine, engine_of
-from ...model.advice import Finding, Group, Severity, total_gain
+from ...model.advice import Finding, Group, Resource, Severity
 from ...model.container import Container
 from ...units import count
 from .. import wording
-from ..plan import Plan, Resource
+from ..plan import Plan
 from ..sizes import SizeGroup
+from ..spot import SpotMarket
+from ..trials import Offer
+
+
+class Surroundings(NamedTuple):
+    """What the rules need to know of the rest of the report."""
+
+    spot_market: SpotMarket
+    let_down: set[tuple[str | None, str | None]]  # the run and name of each parent of a failure
 
 
 @dataclass
@@ -20,10 +30,16 @@ class Case:
     containers: list[Container]
     groups: list[SizeGroup]  # the sizes that it still asks for
     plans: list[Plan]  # one for each of those that can be advised on
+    offers: dict[Plan, Offer]
+    surroundings: Surroundings
 
     @property
     def engine(self) -> Engine:
         return engine_of(self.containers[0])
+
+    @cached_property
+    def _plans_by_member(self) -> dict[Container, Plan]:
+        return {one: plan for plan in self.plans for one in plan.group.members}
 
     def all_matching(self, test: Callable[[Container], object]) -> list[Container]:
         return list(filter(test, self.containers))
@@ -33,40 +49,44 @@ class Case:
         return [one for group in self.groups for one in group.members if test(one)]
 
     def plan_for(self, container: Container) -> Plan | None:
-        return next((plan for plan in self.plans if container in plan.group), None)
+        return self._plans_by_member.get(container)
 
-    def describe_count(self, chosen: list[Container]) -> str:
+    def describe_count(self, chosen: Sequence[Container]) -> str:
         """The subject of a sentence about these containers: `It`, or `2 of 12 containers`."""
         members = len(self.containers)
         return "It" if members == 1 else f"{len(chosen):,} of {count(members, 'container')}"
 
     def instruction(self, plan: Plan, resource: Resource) -> str:
         """What to set the resource to, and where, if that is not for all of the step."""
+        if plan.group.step.varies_by_input:
+            return wording.for_expression(plan, resource)
         scope = f", only where it asks for {wording.asked(plan)}" if len(self.groups) > 1 else ""
         return f"set {wording.setting(plan, resource)}{scope}"
 
     def instruction_to_raise(self, container: Container, resource: Resource) -> str | None:
         """The instruction for this container's size, if the advice gives it more of a resource."""
-        plan = self.plan_for(container)
-        if not plan or (plan.advised.of(resource) or 0) <= (plan.current.of(resource) or 0):
+        if not (plan := self.plan_for(container)) or not plan.raises(resource):
             return None
         unfit = ", though no instance type fits that" if plan.recommendation.fits is False else ""
         return f"{self.instruction(plan, resource)}{unfit}"
 
 
-class Graded(NamedTuple):
-    """A message whose severity is not its rule's usual one."""
+class Verdict(NamedTuple):
+    """A finding's message, where there is more to say of it. The fields are those of `Finding`."""
 
     message: str
-    severity: Severity
+    severity: Severity | None = None  # None for its rule's usual one
+    saving: float | None = None
+    further_saving: float | None = None
+    containers: Sequence[Container] = ()
 
 
-Test = Callable[[Case], str | Graded | None]
+Test = Callable[[Case], str | Verdict | list[Verdict] | None]
 
 
 @dataclass(frozen=True)
 class Rule:
-    """One kind of finding. Its test gives one message for the whole step, or None."""
+    """One kind of finding. Its test gives one message for the step, or one for each cause."""
 
     code: str
     title: str
@@ -74,21 +94,24 @@ class Rule:
     group: Group
     test: Test
 
-    def apply(self, case: Case) -> Finding | None:
+    def apply(self, case: Case) -> Iterator[Finding]:
         if not (said := self.test(case)):
-            return None
-        message, severity = said if isinstance(said, Graded) else (said, self.severity)
-        savings = (plan.recommendation.saving for plan in case.plans)
-        return Finding(
-            code=self.code,
-            title=self.title,
-            severity=severity,
-            group=self.group,
-            message=message.strip(),
-            step=case.containers[0].step,
-            workflow=case.containers[0].workflow,
-            saving=total_gain(savings) if self.group == "saving" else None,
-        )
+            return
+        said = Verdict(said) if isinstance(said, str) else said
+        for verdict in said if isinstance(said, list) else [said]:
+            yield Finding(
+                code=self.code,
+                title=self.title,
+                severity=verdict.severity or self.severity,
+                group=self.group,
+                message=verdict.message.strip(),
+                step=case.containers[0].step,
+                workflow=case.containers[0].workflow,
+                saving=verdict.saving,
+                further_saving=verdict.further_saving,
+                cause_kind=next((one.cause_kind for one in verdict.containers), None),
+                containers=list(dict.fromkeys(one.name for one in verdict.containers)),
+            )
 
 
 class Rules(dict[str, Rule]):

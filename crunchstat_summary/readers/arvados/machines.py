@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...errors import SourceError
+from ...model.arithmetic import product
 from ...model.machines import Cluster, Gpu, InstanceType
 from ...units import MIB
 from ..values import amount, flag, mapping, text, texts, whole
@@ -37,9 +38,12 @@ def parse_cluster(config: Mapping[str, Any]) -> Cluster:
         "keep_buffers_per_vcpu": whole(containers.get("LocalKeepBlobBuffersPerVCPU")),
         "maximum_price_factor": amount(containers.get("MaximumPriceFactor")),
         "default_keep_cache_ram_bytes": _byte_size(containers.get("DefaultKeepCacheRAM")),
+        "always_preemptible": flag(containers.get("AlwaysUsePreemptibleInstances")),
     }
     known: dict[str, Any] = {key: value for key, value in settings.items() if value is not None}
     types = _instance_types(mapping(config.get("InstanceTypes")))
+    if factor := amount(containers.get("PreemptiblePriceFactor")):
+        types += _spot_types(types, factor)
     return Cluster(
         id=text(config.get("ClusterID")),
         workbench_url=link if re.match(r"https?://[^/]", link) else None,
@@ -50,8 +54,10 @@ def parse_cluster(config: Mapping[str, Any]) -> Cluster:
 
 def parse_price_list(document: Mapping[str, Any]) -> Cluster:
     """An exported config, a whole config file, or only the `InstanceTypes` map."""
-    if len(clusters := mapping(document.get("Clusters"))) == 1:
-        ((cluster_id, config),) = clusters.items()
+    clusters = mapping(document.get("Clusters")).items()
+    if len(priced := [one for one in clusters if "InstanceTypes" in mapping(one[1])]) > 1:
+        raise SourceError("it has the instance types of several clusters: keep only one")
+    for cluster_id, config in priced:
         document = {"ClusterID": cluster_id, **mapping(config)}
     if "InstanceTypes" not in document:
         document = {"InstanceTypes": document}
@@ -90,9 +96,19 @@ def parse_gpu_request(constraints: Mapping[str, Any]) -> Gpu | None:
 
 def _instance_types(entries: Mapping[str, Any]) -> list[InstanceType]:
     return [
-        replace(_instance_type(entry), name=text(name))
-        for name, entry in sorted(entries.items())
-        if isinstance(entry, Mapping)
+        replace(_instance_type(entry), name=text(str(name)))
+        for name, entry in sorted(entries.items(), key=lambda item: str(item[0]))
+        if isinstance(entry, Mapping) and name != "SAMPLE"  # the default config's example
+    ]
+
+
+def _spot_types(types: list[InstanceType], price_factor: float) -> list[InstanceType]:
+    """The entries that Arvados adds as it loads a config. An exported one has them already."""
+    names = {kind.name for kind in types}
+    return [
+        replace(kind, name=name, preemptible=True, price=product(kind.price, price_factor))
+        for kind in types
+        if not kind.preemptible and (name := f"{kind.name}.preemptible") not in names
     ]
 
 
@@ -121,15 +137,20 @@ def _gpu(gpu: Mapping[str, Any], cuda: Mapping[str, Any]) -> Gpu | None:
                 stack=stack,
                 devices=devices,
                 vram_bytes=_byte_size(given.get("vram")) or 0,
-                driver_version=text(given.get("driverversion")) or "",
-                hardware_targets=texts(given.get("hardwaretarget")),
+                driver_version=text(_as_written(given.get("driverversion"))) or "",
+                hardware_targets=texts(_as_written(given.get("hardwaretarget"))),
             )
     return None
 
 
+def _as_written(version: object) -> object:
+    """YAML reads a version such as 7.5 as a number."""
+    return str(version) if isinstance(version, int | float) else version
+
+
 def _by_lower_case(value: object) -> dict[str, Any]:
     """Arvados reads its config's keys in any case."""
-    return {key.strip().lower(): item for key, item in mapping(value).items()}
+    return {str(key).strip().lower(): item for key, item in mapping(value).items()}
 
 
 def _byte_size(value: object) -> int | None:

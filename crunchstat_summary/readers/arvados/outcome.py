@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...model.container import KILLED_EXIT_CODE, UNSUCCESSFUL, CauseKind, Outcome
-from ...units import duration, percent, size
+from ...model.container import KILLED_EXIT_CODE, MEMORY_KINDS, UNSUCCESSFUL, CauseKind, Outcome
+from ...units import duration, in_mebibytes, percent
 from . import symptoms
 from .causes import CAUSES, KILL, Cause, find_cause
 from .evidence import Evidence
@@ -20,7 +20,6 @@ _SIGNALS = dict(
 ) | {24: "XCPU", 25: "XFSZ"}
 _CRASHES = ("SIGILL", "SIGTRAP", "SIGABRT", "SIGBUS", "SIGFPE", "SIGSEGV")
 _NOT_FOUND_EXIT_CODE = 127
-_MEMORY_KINDS: tuple[CauseKind, ...] = ("memory_kill", "child_kill", "allocation", "heap")
 # What a killed process leaves for the others to trip over.
 _SIDE_EFFECTS: tuple[CauseKind, ...] = ("bad_input", "crash", "missing_file")
 # A runner repeats the logs of its failed steps, whose secrets its own record doesn't know.
@@ -130,7 +129,7 @@ def _diagnosed(ending: Ending, evidence: Evidence) -> Ending:
         return ending._replace(kind=_kind_behind_stop(ending, written, evidence))
     cause = _cause_of_failure(written, evidence)
     return ending._replace(
-        outcome="out_of_memory" if cause.kind in _MEMORY_KINDS else "failed",
+        outcome="out_of_memory" if cause.kind in MEMORY_KINDS else "failed",
         cause=f"{cause.words}, with {ending.cause}" if cause.words else ending.cause,
         kind=cause.kind,
     )
@@ -155,7 +154,7 @@ def _cause_of_failure(written: Cause | None, evidence: Evidence) -> Cause:
     is_near_limit = symptoms.has_reached_limit(evidence, OUT_OF_MEMORY_SHARE)
     is_vague = not written or written is KILL or written.kind in _SIDE_EFFECTS
     if (written is KILL and is_near_limit) or (is_vague and symptoms.shows_kill(evidence)):
-        limit = size(evidence.constraints.ram_bytes or 0)
+        limit = in_mebibytes(evidence.constraints.ram_bytes or 0)
         return Cause("child_kill", f"a process in it was killed at its limit of {limit}")
     if evidence.exit_code == KILLED_EXIT_CODE and is_vague:
         return Cause("unexplained_kill", "")
@@ -182,6 +181,6 @@ def in_light_of_memory(
     is_killed = ended_unasked and exit_code == KILLED_EXIT_CODE
     if not (is_killed and peak and request and peak >= OUT_OF_MEMORY_SHARE * request):
         return ending
-    level = f"{size(peak)}, {percent(peak / request)} of its {size(request)}"
+    level = f"{percent(peak / request)} of its {in_mebibytes(request)}"
     cause = f"killed (exit code {exit_code}) at {level}"
     return ending._replace(outcome="out_of_memory", cause=cause, kind="memory_kill")

@@ -1,0 +1,132 @@
+"""Rules for steps that got by, but ask for too little."""
+
+from ...model.advice import Resource
+from ...model.container import Container
+from ...units import cores, in_mebibytes, percent, round_up, size
+from .. import thresholds
+from ..commands import heap_above_request, heap_option
+from ..cores import is_saturated, is_uncapped
+from ..ram import is_above_request, is_near_limit, is_swapping
+from ..sizes import is_witness
+from ..storage import cache_of, filled_the_disk, is_disk_nearly_full, is_thrashing
+from .rule import Case, Rules, Verdict
+
+RULES = Rules()
+
+
+def _remedy(case: Case, container: Container, resource: Resource) -> str:
+    """The rise that the advice makes, or why it makes none."""
+    if instruction := case.instruction_to_raise(container, resource):
+        return instruction
+    plan = case.plan_for(container)
+    if plan and resource in plan.precautions:
+        return f"that has been enough so far, and more {resource.value} needs a dearer machine"
+    return f"it may need more {resource.value}"
+
+
+@RULES.add("paging", "Paging", "warning", "risk")
+def paging(case: Case) -> Verdict | None:
+    if not (paged := case.current_matching(lambda one: one.paging)):
+        return None
+    worst = max(paged, key=lambda one: one.major_faults or 0)
+    return Verdict(
+        f"{case.describe_count(paged)} kept reading mapped files back from disk at the limit of "
+        f"{in_mebibytes(worst.ram_requested_bytes or 0)} ({worst.major_faults or 0:,} major "
+        f"faults): {_remedy(case, worst, Resource.RAM)}. It needs room for all that it maps, "
+        "which may be more still.",
+        containers=paged,
+    )
+
+
+@RULES.add("ram-near-limit", "Close to its RAM limit", "warning", "risk")
+def ram_near_limit(case: Case) -> str | None:
+    if not (tight := case.current_matching(is_near_limit)):
+        return None
+    worst = max(tight, key=lambda one: one.own_memory_bytes() or 0)
+    used, asked = worst.own_memory_bytes() or 0, worst.ram_requested_bytes or 1
+    plan = case.plan_for(worst)
+    # With enough evidence the advised margin is itself thin, and then there is nothing to say.
+    if plan and Resource.RAM not in {**plan.remedies, **plan.precautions}:
+        return None
+    use = f"{in_mebibytes(used)}, {percent(used / asked)} of the {in_mebibytes(asked)} requested"
+    danger = ", and would be killed where that is enforced" if is_above_request(worst) else ""
+    return f"It used {use}{danger}: {_remedy(case, worst, Resource.RAM)}."
+
+
+@RULES.add("heap-above-request", "Java heap above its request", "warning", "risk")
+def heap_too_large(case: Case) -> str | None:
+    for group in case.groups:
+        if heap := heap_above_request(group):
+            asked = group.first.ram_requested_bytes or 0
+            fitting = heap_option(round_up(thresholds.HEAP_SHARE * asked, thresholds.RAM_STEP_BYTES))
+            remedy = case.instruction_to_raise(group.first, Resource.RAM) or f"lower it to {fitting}"
+            return (
+                f"{heap.option} lets the Java heap outgrow the {in_mebibytes(asked)} requested, "
+                f"which invites a kill: {remedy}."
+            )
+    return None
+
+
+@RULES.add("swapping", "Swapping", "warning", "risk")
+def swapping(case: Case) -> str | None:
+    if not (swapped := case.current_matching(is_swapping)):
+        return None
+    worst = max(swapped, key=lambda one: one.swap_peak_bytes or 0)
+    remedy = case.instruction_to_raise(worst, Resource.RAM) or "check the host's memory"
+    most = size(worst.swap_peak_bytes or 0)
+    return f"{case.describe_count(swapped)} swapped up to {most}: {remedy}."
+
+
+@RULES.add("cpu-saturated", "All cores busy", "info", "risk")
+def cpu_saturated(case: Case) -> Verdict | None:
+    workers = case.current_matching(lambda one: is_witness(one) and not one.is_runner)
+    uncapped, busy = list(filter(is_uncapped, workers)), list(filter(is_saturated, workers))
+    is_raised = any(case.instruction_to_raise(one, Resource.CORES) for one in uncapped)
+    if not busy or (2 * len(busy) < len(workers) and not is_raised):
+        return None
+    worst = max(uncapped or busy, key=lambda one: one.cpu_mean_cores or 0)
+    used = f"{cores(worst.cpu_mean_cores or 0)} on average, with {worst.vcpus_requested} requested"
+    remedy = case.instruction_to_raise(worst, Resource.CORES) or "more may make it finish sooner"
+    return Verdict(
+        f"{case.describe_count(busy)} used {used}: {remedy}.", "warning" if uncapped else None
+    )
+
+
+@RULES.add("disk-nearly-full", "Disk nearly full", "warning", "risk")
+def disk_nearly_full(case: Case) -> str | None:
+    full = case.current_matching(is_disk_nearly_full)
+    if not full or case.all_matching(lambda one: one.cause_kind == "disk_full"):
+        return None
+    worst = max(full, key=lambda one: (filled_the_disk(one), one.disk_peak_ratio or 0))
+    level = f"The temp disk got {percent(worst.disk_peak_ratio or 0)} full"
+    own = size(worst.tmp_used_bytes() or 0)
+    if not filled_the_disk(worst):
+        return f"{level}, though only {own} of that was this step's: check what else is on it."
+    return f"{level}, with {own} of this step's: {_remedy(case, worst, Resource.TMP)}."
+
+
+@RULES.add("tmp-above-request", "More temp space than requested", "warning", "risk")
+def tmp_above_request(case: Case) -> str | None:
+    for plan in case.plans:
+        members, asked = plan.group.members, plan.current[Resource.TMP]
+        has_own_rule = any(one.cause_kind == "disk_full" or filled_the_disk(one) for one in members)
+        if asked and Resource.TMP in plan.precautions and not has_own_rule:
+            worst = max(members, key=lambda one: one.tmp_used_bytes() or 0)
+            return (
+                f"It used {in_mebibytes(worst.tmp_used_bytes() or 0)} of temp space, with "
+                f"{in_mebibytes(asked)} requested: {_remedy(case, worst, Resource.TMP)}."
+            )
+    return None
+
+
+@RULES.add("keep-cache-thrashing", "Keep cache too small", "warning", "risk")
+def keep_cache_thrashing(case: Case) -> str | None:
+    if not (thrashing := case.current_matching(is_thrashing)) or not case.engine.keep_cache:
+        return None
+    worst = max(thrashing, key=lambda one: one.keep_fetched_bytes or 0)
+    through = f", through a cache of {in_mebibytes(cache)}" if (cache := cache_of(worst)) else ""
+    return (
+        f"{case.describe_count(thrashing)} fetched {size(worst.keep_fetched_bytes or 0)} from Keep "
+        f"to read {size(worst.keep_read_bytes or 0)}{through}: "
+        f"{_remedy(case, worst, Resource.KEEP_CACHE)}."
+    )

@@ -1,0 +1,67 @@
+"""Rules for steps that ask for more than they use."""
+
+from ...model.advice import Resource, total_gain
+from ...units import count
+from .. import wording
+from ..cores import is_serial
+from ..plan import Plan
+from ..sizes import is_witness
+from .rule import Case, Rules, Verdict
+
+RULES = Rules()
+
+
+@RULES.add("cpu-over-requested", "More cores than it uses", "warning", "saving")
+def cpu_over_requested(case: Case) -> Verdict | None:
+    return _over_request(case, Resource.CORES)
+
+
+@RULES.add("single-threaded", "Uses one core", "info", "saving")
+def single_threaded(case: Case) -> str | None:
+    workers = case.current_matching(lambda one: is_witness(one) and not one.is_runner)
+    if not workers or not all(map(is_serial, workers)) or not _cutting(case, Resource.CORES):
+        return None
+    return (
+        "It looks serial: one core was busy, and the others idle. If the tool has a threads "
+        f"option, try passing it {case.engine.cores_variable} before you lower {case.engine.cores}."
+    )
+
+
+@RULES.add("ram-over-requested", "More RAM than it uses", "warning", "saving")
+def ram_over_requested(case: Case) -> Verdict | None:
+    return _over_request(case, Resource.RAM)
+
+
+@RULES.add("tmp-over-requested", "More temp space than it uses", "warning", "saving")
+def tmp_over_requested(case: Case) -> Verdict | None:
+    return _over_request(case, Resource.TMP)
+
+
+@RULES.add("time-over-requested", "More time than it takes", "info", "saving")
+def time_over_requested(case: Case) -> Verdict | None:
+    return _over_request(case, Resource.TIME)
+
+
+def _cutting(case: Case, resource: Resource) -> list[Plan]:
+    """The plans that lower a resource, the largest saving first."""
+    plans = [plan for plan in case.plans if plan.lowers(resource)]
+    return sorted(plans, key=lambda plan: -(plan.saving_by_cuts or 0))
+
+
+def _over_request(case: Case, resource: Resource) -> Verdict | None:
+    """A plan's cuts save together, so the finding on its first cut has the whole saving."""
+    if not (plans := _cutting(case, resource)):
+        return None
+    plan, *others = plans
+    remedy = case.instruction(plan, resource)
+    if others:
+        remedy += f" (see --format {case.engine.format} for {count(len(others), 'other size')})"
+    message = wording.sentence(f"{wording.use_of(plan, resource)}: {remedy}")
+    if resource is Resource.CORES:
+        message += wording.slowdown(plan)
+    credited = [one for one in plans if wording.lowered(one)[0] is resource]
+    if plan in credited:
+        message += f" {wording.effect_of_cuts(plan)}"
+    elif resource is Resource.RAM:
+        message += f" {wording.free_ram(plan.recommendation)}"
+    return Verdict(message, saving=total_gain(one.saving_by_cuts for one in credited))

@@ -1,0 +1,75 @@
+"""What spot instances saved or would save, by the discounts and preemptions in one report."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..model.container import Container
+from ..units import HOUR
+from . import thresholds
+from .dispatcher import Dispatcher
+
+_MOST_EXPECTED_PREEMPTIONS = 20  # of one container; more would overflow, and never pays
+
+
+class Balance(NamedTuple):
+    """What spot instances gain over on-demand ones, after the work that is lost on them."""
+
+    net_saving: float
+    lost_cost: float
+
+
+class SpotMarket:
+    """The prices and the risk that a report's own spot containers met."""
+
+    def __init__(self, containers: Sequence[Container], dispatcher: Dispatcher) -> None:
+        self._dispatcher = dispatcher
+        self.is_forced = dispatcher.cluster.always_preemptible
+        seen = [one for one in containers if one.preemptible and self._on_demand_cost(one)]
+        paid = sum(one.cost or 0 for one in seen)
+        share = paid / sum(map(self._on_demand_cost, seen)) if seen else 1
+        self.price_share = share if share <= thresholds.SPOT_PRICE_SHARE else None
+        # One preemption more than was seen, so that a lucky hour doesn't pass for safety.
+        preemptions = 1 + sum(one.outcome == "preempted" for one in seen)
+        self._preemptions_per_hour = preemptions / (sum(map(_hours, seen)) or 1)
+
+    def gained(self, containers: Sequence[Container]) -> Balance | None:
+        """The balance of attempts that ran on spot instances, if their discount is known."""
+        on_demand = [self._on_demand_cost(one) for one in containers]
+        paid = sum(one.cost or 0 for one in containers)
+        if not all(on_demand) or paid > thresholds.SPOT_PRICE_SHARE * sum(on_demand):
+            return None
+        lost = [one for one in containers if one.outcome == "preempted"]
+        if len(lost) == len(containers):  # what the work would have cost is unknown
+            return None
+        needed = sum(on_demand) - sum(map(self._on_demand_cost, lost))
+        return Balance(needed - paid, sum(one.cost or 0 for one in lost))
+
+    def would_gain(self, containers: Sequence[Container]) -> Balance | None:
+        """The balance to expect for attempts that ran on demand."""
+        if not self.price_share or not all(map(self._has_spot_twin, containers)):
+            return None
+        paid = useful = expected = 0.0
+        for one in containers:
+            risk = min(self._preemptions_per_hour * _hours(one), _MOST_EXPECTED_PREEMPTIONS)
+            paid += one.cost or 0
+            useful += (one.cost or 0) * self.price_share
+            # A preempted attempt starts again from nothing.
+            expected += (one.cost or 0) * self.price_share * (math.expm1(risk) / risk if risk else 1)
+        return Balance(paid - expected, expected - useful)
+
+    def _on_demand_cost(self, one: Container) -> float:
+        """Without a price list, a spot type's own price stands in: it is the bid, at most that."""
+        if not one.instance or not one.cost:
+            return 0
+        twin = self._dispatcher.twin(one.instance, preemptible=False)
+        return ((twin or one.instance).price or 0) * _hours(one)
+
+    def _has_spot_twin(self, one: Container) -> bool:
+        if not one.instance or not self._dispatcher.has_types:
+            return bool(one.instance)
+        return self._dispatcher.twin(one.instance, preemptible=True) is not None
+
+
+def _hours(container: Container) -> float:
+    return (container.billed_seconds() or 0) / HOUR
