@@ -85,9 +85,9 @@ def summarize(
     if baseline is not None:
         from .rollup.comparison import compare
 
-        report.comparison = compare(
-            report.steps, report.workflow, baseline.steps, baseline.workflow
-        )
+        report.comparison = compare(report, baseline)
+        if not report.comparison.shared_steps:
+            logger.warning("the baseline has no step in common with this report")
     return report
 
 
@@ -127,7 +127,8 @@ def _containers(loaded: Loaded, options: Options, overrides: _Overrides) -> list
         assume_request(container, overrides.vcpus, overrides.ram_bytes)
         if overrides.no_excerpts:
             container.error_lines = []
-    if not (containers := assemble(within_period(containers, options.since, options.until))):
+    containers = assemble(within_period(containers, options.since, options.until), options.by)
+    if not containers:
         raise SourceError("\n".join([*loaded.errors, "no run began in the given period"]))
     return [one for one in containers if not (options.skip_children and one.parent_step)]
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from .cli import terminal
 from .cli.arguments import ArgumentParser
 from .errors import Error, UsageError
-from .reports import COMPARING_FORMATS, FORMATS
+from .reports import BRIEF_FORMATS, COMPARING_FORMATS, FORMATS, SETTING_FORMATS
 from .sources.ids import ClusterId
 
 if TYPE_CHECKING:
@@ -39,7 +39,11 @@ class Command:
 
     def report(self) -> str:
         self._report = self._report or _summarize(self.args)
-        return self._report.render(self.args.format)
+        return _render(self._report, self.args, self.args.format)
+
+
+def _render(report: "Report", args: argparse.Namespace, format: str) -> str:
+    return report.render(format, brief=args.brief, trials=args.trials, workflow=args.workflow)
 
 
 def _sources(args: argparse.Namespace) -> list[str]:
@@ -100,6 +104,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _run(args: argparse.Namespace) -> int:
     rules = [_rule(text, args.baseline is not None) for text in args.fail_on]
     path = None if args.output == "-" else args.output
+    _check_options(args, _format(args, path))
     if path and os.path.isfile(path):
         for source in filter(os.path.isfile, _sources(args)):
             if os.path.samefile(source, path):
@@ -125,17 +130,30 @@ def _rule(text: str, has_baseline: bool) -> "Rule":
 def _format(args: argparse.Namespace, path: str | None) -> str:
     if args.format_given:
         return str(args.format)
-    if path is None:
-        return "table" if terminal.is_terminal(sys.stdout) else "text"
-    return next((name for name, ends in FORMATS.items() if path.lower().endswith(ends)), "text")
+    by_name = (name for name, ends in FORMATS.items() if path and path.lower().endswith(ends))
+    for_people = args.brief or (path is None and terminal.is_terminal(sys.stdout))
+    return next(by_name, "patch" if args.workflow else "table" if for_people else "text")
+
+
+def _check_options(args: argparse.Namespace, format: str) -> None:
+    """Refuse what can't work, and say what has no effect, before any log is read."""
+    if format == "patch" and not args.workflow:
+        raise UsageError("--format patch needs --workflow FILE")
+    if args.workflow and format != "patch":
+        raise UsageError("--workflow is for --format patch")
+    for is_set, lack, formats in (
+        (args.baseline, "shows no comparison", COMPARING_FORMATS),
+        (args.brief, "has no brief form", BRIEF_FORMATS),
+        (args.trials, "has no settings for --trials to change", SETTING_FORMATS),
+    ):
+        if is_set and format not in formats:
+            terminal.say(f"{format} {lack}: use one of {', '.join(formats)}")
 
 
 def _write(report: "Report", args: argparse.Namespace, path: str | None) -> None:
     from .cli.output import write_file, write_stdout
 
     format = _format(args, path)
-    if args.baseline and format not in COMPARING_FORMATS:
-        terminal.say(f"{format} shows no comparison: use one of {', '.join(COMPARING_FORMATS)}")
     if format == "table":
         from .reports.content.blocks import Detail
         from .reports.table import Terminal, render
@@ -145,9 +163,10 @@ def _write(report: "Report", args: argparse.Namespace, path: str | None) -> None
             screen = Terminal(
                 terminal.width(), terminal.has_colour(), terminal.has_unicode(sys.stdout)
             )
-        text = render(report, Detail.COMPLETE if args.all else Detail.USUAL, screen)
+        detail = Detail.BRIEF if args.brief else Detail.COMPLETE if args.all else Detail.USUAL
+        text = render(report, detail, screen)
     else:
-        text = report.render(format)
+        text = _render(report, args, format)
     if path is None:
         write_stdout(text, is_for_people=format in ("table", "text"))
     else:

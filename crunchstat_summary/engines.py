@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from .model.advice import Recommendation, Resource
 from .model.container import Container
-from .units import MIB, MINUTE
+from .units import GIB, MIB, MINUTE
 
+ARVADOS_NAMESPACE = "http://arvados.org/cwl#"
 DEFAULT_RUNNER_CACHE_BYTES = 256 * MIB
 
 
@@ -146,3 +147,8 @@ _BY_NAME = {"arvados": CWL, "nextflow": NEXTFLOW, "command": CWL}
 def engine_of(container: Container) -> Engine:
     """The engine whose settings decide what this container asks for."""
     return _BY_NAME.get(container.engine, CWL)
+
+
+def heap_option(heap_bytes: int) -> str:
+    """The JVM's setting for a heap, such as `-Xmx16g`."""
+    return f"-Xmx{heap_bytes // MIB}m" if heap_bytes % GIB else f"-Xmx{heap_bytes // GIB}g"

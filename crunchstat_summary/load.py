@@ -65,6 +65,10 @@ def load(sources: Sequence[Source], options: Options) -> Loaded:
     errors = [str(item) for item in items if isinstance(item, SourceError)]
     bundles = [item for item in items if not isinstance(item, SourceError)]
     results = read_bundles(bundles, options.threads, options.executor, options.progress)
+    if any(bundle.kind == "remote" for bundle in bundles):
+        from .readers.arvados.requests import add_what_requests_say
+
+        add_what_requests_say(bundles, results, options.by, not options.skip_children)
 
     readable_runs = {one.run for result in results for one in result.containers if one.run}
     whole = joined(_with_stand_ins(result, readable_runs) for result in results)

@@ -1,5 +1,6 @@
 """The report that `summarize` returns."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import fields
 from datetime import datetime
@@ -12,6 +13,8 @@ from .model.machines import Cluster
 from .model.results import Results
 from .reports import render
 from .rollup.queues import busiest_instant, summarize_queues
+from .rollup.runs import summarize_runs
+from .rollup.samples import summarize_samples
 from .rollup.steps import summarize_steps
 from .rollup.totals import summarize_each_workflow, summarize_workflow
 
@@ -32,14 +35,18 @@ class Report(Results):
         """Work out every figure. `at` is the instant at which the queues are counted."""
         advice = advise(containers, cluster)
         steps = summarize_steps(containers, advice.recommendations)
-        workflow = summarize_workflow(containers, steps, errors)
+        runs, samples = summarize_runs(containers), summarize_samples(containers)
+        parts = containers, steps, runs, samples
+        workflow = summarize_workflow(*parts, errors)
         super().__init__(
             containers=containers,
             steps=steps,
             workflow=workflow,
             queues=summarize_queues(containers, at or busiest_instant(workflow.timeline)),
             findings=advice.findings,
-            workflows=summarize_each_workflow(containers, steps) if workflow.runs > 1 else [],
+            samples=samples,
+            runs=runs,
+            workflows=summarize_each_workflow(*parts) if workflow.runs > 1 else [],
             cluster=cluster,
         )
         # Unlike `errors`, this leaves out what a saved report had missed when it was made.
@@ -66,6 +73,13 @@ class Report(Results):
 
         return frame_of(Container, self.containers)
 
-    def render(self, format: str = "table") -> str:
-        """The report in one of the command's formats."""
-        return render(self, format)
+    def render(
+        self,
+        format: str = "table",
+        *,
+        brief: bool = False,
+        trials: bool = False,
+        workflow: str | os.PathLike[str] | None = None,
+    ) -> str:
+        """The report in one of the command's formats. The keywords are the command's options."""
+        return render(self, format, brief, trials, workflow)

@@ -12,6 +12,8 @@ YEARS = range(1970, 2200)  # a time outside these is damage
 END_OF_TIME = datetime.max.replace(tzinfo=timezone.utc)  # sorts an unknown time last
 
 _SIZE = re.compile(r"(\d{1,20}(?:\.\d*)?|\.\d+)\s*(?:([kmgtp])(?:i?b|i)?|b|bytes)?", re.IGNORECASE)
+_SECONDS_IN = {"ms": 0.001, "min": MINUTE, "s": 1, "m": MINUTE, "h": HOUR, "d": DAY}
+_DURATION_PART = re.compile(rf"(\d{{1,15}}(?:\.\d*)?)\s*({'|'.join(_SECONDS_IN)})", re.IGNORECASE)
 _FRACTION = re.compile(r"(?<=:\d\d)[.,](\d+)")
 
 
@@ -21,6 +23,14 @@ def parse_size(text: str) -> int:
         raise UsageError(f"{text!r} is not a size: write it like 8G, 512MiB or 1073741824")
     power = " kmgtp".index((found[2] or " ").lower())
     return round(float(found[1]) * (1 << 10 * power))
+
+
+def parse_duration(text: str) -> float:
+    """Seconds in `24h`, `90min`, `1d 2h 3m 4s` or `650ms`."""
+    parts = _DURATION_PART.findall(text)
+    if not parts or _DURATION_PART.sub("", text).strip():
+        raise UsageError(f"{text!r} is not a duration: write it like 90s, 45m, 24h or 2d")
+    return sum(float(amount) * _SECONDS_IN[unit.lower()] for amount, unit in parts)
 
 
 def parse_time(text: str) -> datetime:

@@ -4,7 +4,7 @@ import math
 
 from ..model.container import Container
 from ..model.machines import MemoryOption
-from ..units import GIB, MIB, round_up
+from ..units import MIB, round_up
 from . import thresholds
 from .sizes import SizeGroup
 
@@ -61,8 +61,3 @@ def larger_heap(group: SizeGroup) -> int | None:
     used = max(one.memory_floor_bytes or 0 for one in full)
     room = thresholds.HEAP_SHARE * max(one.ram_requested_bytes or 0 for one in full)
     return round_up(max(thresholds.HEAP_FACTOR * used, room), thresholds.RAM_STEP_BYTES) or None
-
-
-def heap_option(heap_bytes: int) -> str:
-    """Such as `-Xmx16g`."""
-    return f"-Xmx{heap_bytes // MIB}m" if heap_bytes % GIB else f"-Xmx{heap_bytes // GIB}g"

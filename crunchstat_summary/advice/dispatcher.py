@@ -64,7 +64,9 @@ class Dispatcher:
             if is_of_kind and (kind.vcpus or 0) >= vcpus:
                 yield kind
 
-    def _find_contenders(self, vcpus: int, preemptible: bool, gpu: Gpu | None) -> list[InstanceType]:
+    def _find_contenders(
+        self, vcpus: int, preemptible: bool, gpu: Gpu | None
+    ) -> list[InstanceType]:
         """The suited types, but for those that a preferred one matches in both RAM and disk."""
         kept: list[InstanceType] = []
         for kind in self._suited(vcpus, preemptible, gpu):

@@ -206,7 +206,9 @@ class Plan:
         group = self.group
         tmp_matters = self.current[Resource.TMP] and self.engine.tmp and not group.first.is_runner
         is_measured = (
-            can_size_cores(group) and is_ram_known(group) and (not tmp_matters or can_size_tmp(group))
+            can_size_cores(group)
+            and is_ram_known(group)
+            and (not tmp_matters or can_size_tmp(group))
         )
         is_untroubled = group.step.may_cut_cores and group.step.may_cut_ram
         return bool(is_measured and is_untroubled and not (self.changes or self.precautions))

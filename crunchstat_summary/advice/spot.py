@@ -55,7 +55,9 @@ class SpotMarket:
             paid += one.cost or 0
             useful += (one.cost or 0) * self.price_share
             # A preempted attempt starts again from nothing.
-            expected += (one.cost or 0) * self.price_share * (math.expm1(risk) / risk if risk else 1)
+            expected += (
+                (one.cost or 0) * self.price_share * (math.expm1(risk) / risk if risk else 1)
+            )
         return Balance(paid - expected, expected - useful)
 
     def _on_demand_cost(self, one: Container) -> float:

@@ -34,7 +34,10 @@ def offer_trial(plan: Plan) -> Offer | None:
     multiplier = max(math.ceil(10 * safe / ram_bytes) / 10, thresholds.RETRY_FACTOR)
     retry = {**changes, Resource.RAM: math.ceil(multiplier * ram_bytes)}
     if plan.is_priced and not instance_for(group.first, retry, plan.dispatcher):
-        multiplier, retry = math.floor(100 * safe / ram_bytes) / 100, {**changes, Resource.RAM: safe}
+        multiplier, retry = (
+            math.floor(100 * safe / ram_bytes) / 100,
+            {**changes, Resource.RAM: safe},
+        )
     if plan.is_priced and (_saving(plan, plan.whole_bill, changes, retry, outliers) or 0) <= 0:
         return None
     instance = instance_for(group.first, changes, plan.dispatcher)
@@ -90,7 +93,7 @@ def _changes_for(plan: Plan, least: int, safe: int) -> Changes | None:
     if not ram_bytes or ram_bytes >= safe:
         return None
     # A cut in temp space stays as the safe advice has it: a trial is about RAM.
-    kept = {one: amount for one, amount in plan.changes.items() if one is Resource.TMP}
+    kept: Changes = {one: amount for one, amount in plan.changes.items() if one is Resource.TMP}
     varied = {one: changes[one] for one in (Resource.CORES,) if one in changes}
     return plan.with_cache_kept({**rises, **kept, **varied, Resource.RAM: ram_bytes})
 

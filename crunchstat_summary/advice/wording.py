@@ -15,6 +15,7 @@ from ..units import (
     money,
     number,
     percent,
+    rough_money,
     size,
 )
 from . import thresholds
@@ -85,7 +86,9 @@ def use_of(plan: Plan, resource: Resource) -> str:
         return "" if most is None else f"it used {in_mebibytes(most)} of temp space{requested}"
     if (peak := group.highest(lambda one: one.memory_peak_bytes)) is None:
         return ""
-    cache = " with the page cache" if any(one.memory_includes_cache for one in group.members) else ""
+    cache = (
+        " with the page cache" if any(one.memory_includes_cache for one in group.members) else ""
+    )
     return f"memory peaked at {in_mebibytes(peak)}{cache}{requested}"
 
 
@@ -180,7 +183,7 @@ def invitation(plan: Plan, trial: Trial, has_outliers: bool) -> str:
     factor = f"{number(trial.retry_multiplier)} times that"
     clauses = [f"runs on {trial.instance_type}"] if trial.instance_type else []
     if trial.saving:
-        clauses.append(f"would save about {money(trial.saving)} more {_period(plan)}")
+        clauses.append(f"would save a further {rough_money(trial.saving)} {_period(plan)}")
     effect = f" That {', and '.join(clauses)}." if clauses else ""
     return f"Try {listed(values)} {scope}, with {engine.retry} at {factor}.{effect}"
 
@@ -194,7 +197,11 @@ def reason(plan: Plan) -> str | None:
         (Resource.RAM, group.out_of_memory, "It ran out of memory."),
         (Resource.RAM, any(one.paging for one in group.members), "It was paging."),
         (Resource.RAM, heap_above_request(group), "Its Java heap may outgrow its request."),
-        (Resource.TMP, any(one.cause_kind == "disk_full" for one in group.members), "Its disk filled."),
+        (
+            Resource.TMP,
+            any(one.cause_kind == "disk_full" for one in group.members),
+            "Its disk filled.",
+        ),
         (Resource.TIME, any(one.outcome == "timed_out" for one in group.members), "It timed out."),
         (Resource.KEEP_CACHE, any(map(is_thrashing, group.members)), "Its Keep cache thrashed."),
     )

@@ -12,15 +12,24 @@ from ..model.container import Container
 from ..model.groups import by_run, grouped
 from ..readers.arvados.outcome import Ending, in_light_of_memory
 from ..untrusted import clean, redact
-from .runs import name_workflows
+from .lineage import link_jobs
+from .samples import name_samples
 from .steps import join_scatters, name_steps
+from .workflows import name_workflows
 
 
-def assemble(containers: Sequence[Container]) -> list[Container]:
-    """Each container once, with its workflow, step and attempt filled in, fit to be shown."""
+def assemble(containers: Sequence[Container], by: str | None = None) -> list[Container]:
+    """Each container once, with its workflow, step, sample and attempt, fit to be shown.
+
+    `by` is the input that the user chose to name samples by.
+    """
     for run in by_run(containers).values():
         _inherit_reuse(run)
         name_steps([one for one in run if not one.step_is_given])
+        if any(one.files for one in run):
+            name_samples(link_jobs(run), may_guess=by is None)
+        for container in run:
+            container.files = None
     name_workflows(containers)  # while a run still has the steps that it shares with another
     for workflow in grouped(containers, lambda one: one.workflow).values():
         join_scatters([one for one in workflow if not one.step_is_given])

@@ -60,7 +60,6 @@ class ArgumentParser(argparse.ArgumentParser):
         add("--ram", type=_checked(_ram), metavar="SIZE", help="the RAM requested, like 8G")
         add("--instance-types", metavar="FILE", help="a price list: the cluster's config")
         add("--all", action="store_true", help="every row and column in a table report")
-
         add("--brief", action="store_true", help="only the headline, failures, changes and steps")
         add("--no-excerpts", action="store_true", help="quote nothing that a container wrote")
         add("--by", metavar="INPUT", help="name samples by this CWL input")

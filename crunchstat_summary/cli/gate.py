@@ -7,38 +7,54 @@ from dataclasses import dataclass
 
 from ..advice.rules import RULES
 from ..errors import Error, UsageError
+from ..model.comparison import Change
 from ..model.figure import read
 from ..model.results import Results
+from ..model.workflow import Step, Workflow
 from ..reports.names import StepNames
 from ..rollup.comparison import numeric_keys
-from ..units import count
+from ..units import count, parse_duration, parse_size
 
 _OPERATORS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 _MOST_STEPS = 5
 _LIMIT = re.compile(
-    r"(?P<key>\w+)\s*(?P<operator>[<>]=?)\s*(?P<sign>[+-]?)\s*\$?"
-    r"(?P<amount>(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,2})?)\s*(?P<percent>%?)",
+    r"(?:(?P<step>.+):)?\s*(?P<key>\w+)\s*(?P<operator>[<>]=?)\s*(?P<sign>[+-]?)\s*\$?"
+    r"(?P<amount>(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,2})?)\s*(?:(?P<percent>%)|(?P<unit>[a-zA-Z].*))?",
     re.ASCII,
 )
+# The keys of a step that a comparison has, and their names there.
+_COMPARED = {
+    **{key: key for key in ("cost", "containers", "reused", "cpu_seconds", "run_seconds_mean")},
+    "memory_peak_bytes": "memory_peak_bytes",
+    "run_seconds_total": "run_seconds",
+}
 
 
 @dataclass(frozen=True)
 class FindingRule:
+    """Met by a finding of one code, in one step or in any."""
+
     text: str
+    code: str
+    step: str | None
 
     def met_by(self, results: Results) -> str | None:
-        found = [finding for finding in results.findings if finding.code == self.text]
+        steps = {one.name for one in _steps_named(self.step, results, self.text)}
+        found = [one for one in results.findings if one.code == self.code and one.step in steps]
         if not found:
             return None
         names = StepNames(results.containers)
-        steps = [names.of(one.workflow, one.step) for one in found[:_MOST_STEPS]]
-        rest = len(found) - len(steps)
-        return f"found in {', '.join(steps)}" + (f" and {rest:,} more" if rest else "")
+        places = list(dict.fromkeys(names.of(one.workflow, one.step) for one in found))
+        rest = len(places[_MOST_STEPS:])
+        return f"found in {', '.join(places[:_MOST_STEPS])}" + f" and {rest:,} more" * bool(rest)
 
 
 @dataclass(frozen=True)
 class LimitRule:
+    """Met by a figure of one step or of the whole report, or by its change from the baseline."""
+
     text: str
+    step: str | None
     key: str
     operator: str
     limit: float
@@ -47,27 +63,39 @@ class LimitRule:
 
     def met_by(self, results: Results) -> str | None:
         """The evidence if the rule is met. An unknown figure is an Error, never a pass."""
-        if (value := read(results.workflow, self.key)) is None:
-            raise self._unknown(f"{self.key} is unknown")
+        if self.step is None:
+            return self._met_in(results.workflow, results)
+        steps = _steps_named(self.step, results, self.text)
+        return next(filter(None, (self._met_in(step, results) for step in steps)), None)
+
+    def _met_in(self, figures: Workflow | Step, results: Results) -> str | None:
+        if (value := read(figures, self.key)) is None:
+            raise _unknown(self.text, f"{self.key} is unknown")
         measure, evidence = value, f"{self.key} is {value:.10g}"
         if self.is_change:
-            measure, history = self._change(results)
+            measure, history = self._measure(self._change(figures, results))
             evidence += history
         is_met = _OPERATORS[self.operator](measure, self.limit)
         # A cost that leaves containers out is a lower bound: it settles only what it exceeds.
         is_above = is_met == self.operator.startswith(">")
-        if self.key == "cost" and results.workflow.unpriced_containers and not is_above:
-            unpriced = count(results.workflow.unpriced_containers, "container")
-            raise self._unknown(f"cost leaves out {unpriced} of unknown price")
+        if self.key == "cost" and figures.unpriced_containers and not is_above:
+            unpriced = count(figures.unpriced_containers, "container")
+            raise _unknown(self.text, f"cost leaves out {unpriced} of unknown price")
         return evidence if is_met else None
 
-    def _change(self, results: Results) -> tuple[float, str]:
+    def _change(self, figures: Workflow | Step, results: Results) -> Change:
         assert results.comparison
-        change = results.comparison.workflow[self.key]
+        if isinstance(figures, Workflow):
+            return results.comparison.workflow[self.key]
+        rows = {(row.workflow, row.name): row for row in results.comparison.steps}
+        change: Change = read(rows[figures.workflow, figures.name], _COMPARED[self.key])
+        return change
+
+    def _measure(self, change: Change) -> tuple[float, str]:
         if change.baseline is None:
-            raise self._unknown(f"the baseline's {self.key} is unknown")
+            raise _unknown(self.text, f"the baseline's {self.key} is unknown")
         if change.change is None:
-            raise self._unknown(f"{self.key} is unknown for some containers")
+            raise _unknown(self.text, f"{self.key} is unknown for some containers")
         history = f", and was {change.baseline:.10g}"
         if not self.is_percent:
             return change.change, history
@@ -75,29 +103,48 @@ class LimitRule:
             return (math.inf if change.change else 0), history
         return round(change.ratio * 100, 6), f"{history} ({change.ratio:+.1%})"
 
-    def _unknown(self, reason: str) -> Error:
-        return Error(f"rule {self.text} can't be checked: {reason}")
-
 
 Rule = FindingRule | LimitRule
 
 
+def _unknown(rule: str, reason: str) -> Error:
+    return Error(f"rule {rule} can't be checked: {reason}")
+
+
+def _steps_named(name: str | None, results: Results, rule: str) -> list[Step]:
+    """The steps of that name, which may have its workflow before it. None stands for all."""
+    steps = [one for one in results.steps if name in (None, one.name, f"{one.workflow}/{one.name}")]
+    if not steps:
+        raise _unknown(rule, f"the report has no step {name}")
+    return steps
+
+
 def parse_rule(text: str, has_baseline: bool) -> Rule:
     text = text.strip()
-    if text in RULES:
-        return FindingRule(text)
+    step, _, code = text.rpartition(":")
+    if code in RULES:
+        return FindingRule(text, code, step or None)
     if not (found := _LIMIT.fullmatch(text)):
         raise UsageError(
             f"--fail-on {text!r} is not a rule: give, in quotes, a limit like 'cost>25', a change "
             f"like 'cost>+10%', or one of {', '.join(RULES)}"
         )
-    if found["key"] not in numeric_keys():
-        keys = ", ".join(numeric_keys())
-        raise UsageError(f"--fail-on {text!r} names no figure: choose from {keys}")
+    step, key = found["step"] and found["step"].strip(), found["key"]
     is_change = bool(found["sign"] or found["percent"])
+    keys = list(_COMPARED) if step and is_change else numeric_keys(Step if step else Workflow)
+    if key not in keys:
+        raise UsageError(f"--fail-on {text!r} names no figure: choose from {', '.join(keys)}")
     if is_change and not has_baseline:
         raise UsageError(f"--fail-on {text!r} is about a change, and needs --baseline")
-    limit = float(found["sign"] + found["amount"])
-    return LimitRule(
-        text, found["key"], found["operator"], limit, is_change, bool(found["percent"])
-    )
+    limit = _amount(key, found["amount"], found["unit"]) * (-1 if found["sign"] == "-" else 1)
+    return LimitRule(text, step, key, found["operator"], limit, is_change, bool(found["percent"]))
+
+
+def _amount(key: str, number: str, unit: str | None) -> float:
+    if not unit:
+        return float(number)
+    if "seconds" in key:
+        return parse_duration(number + unit)
+    if "bytes" in key:
+        return parse_size(number + unit)
+    raise UsageError(f"--fail-on can't read {number}{unit}: {key} takes a plain number")

@@ -5,7 +5,17 @@ from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Literal
 
-from ..units import core_hours, cores, duration, gib_hours, number, percent, rough_money, size, yes_or_no
+from ..units import (
+    core_hours,
+    cores,
+    duration,
+    gib_hours,
+    number,
+    percent,
+    rough_money,
+    size,
+    yes_or_no,
+)
 from .arithmetic import known, total
 from .container import CauseKind, outcome_in_words
 from .figure import figure, nested

@@ -32,6 +32,11 @@ def mean(values: Iterable[float | None]) -> float | None:
     return rounded(math.fsum(terms) / len(terms)) if terms else None
 
 
+def median(values: Iterable[float | None]) -> float | None:
+    terms = sorted(known(values))
+    return mean(terms[(len(terms) - 1) // 2 : len(terms) // 2 + 1])
+
+
 def product(first: float | None, second: float | None) -> float | None:
     return None if first is None or second is None else first * second
 

@@ -1,9 +1,10 @@
 """How a report differs from a baseline."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
-from ..units import yes_or_no
+from ..units import moment, number, yes_or_no
 from .figure import figure, nested
 
 
@@ -45,6 +46,9 @@ class StepChange:
 class Comparison:
     """The change from a baseline."""
 
+    baseline_name: str | None = figure("Baseline", str, "Its run's name, or its workflow's.")
+    baseline_started_at: datetime | None = figure("Baseline started", moment, "Its first start.")
+    shared_steps: int | None = figure("Shared steps", number, "Those in both, but for runners.")
     total: StepChange = nested("Total", "All steps together.", StepChange)
     steps: list[StepChange] = nested("Steps", "Largest change first.", list)
     workflow: dict[str, Change] = nested("Workflow", "Every numeric key of `workflow`.", dict)

@@ -11,6 +11,7 @@ from ..units import MIB, cores, duration, moment, money, number, percent, size, 
 from ..untrusted import redact
 from .arithmetic import ratio
 from .figure import figure, nested
+from .lineage import StepFiles
 from .machines import Gpu, InstanceType, MemoryOption
 from .series import Floats, Traces, frame_of
 
@@ -214,6 +215,10 @@ class Container:
 
     sample: str | None = figure(
         "Sample", str, "The sample that it worked on. Work for several samples has none.")
+    sample_is_unknown: bool = figure(
+        "Sample is unknown", yes_or_no, "Others have samples, but its inputs lead to none.", False)
+    sample_input_bytes: int | None = figure(
+        "Sample's input size", size, "The size of the files that its sample started from.")
     input_bytes: int | None = figure("Input size", size, "The size of its input files.")
 
     engine: str = figure(
@@ -259,6 +264,8 @@ class Container:
 
     # Use over time. It is no figure: saved reports leave it out, and open with None here.
     traces: Traces | None = field(default=None, compare=False, repr=False)
+    # Its inputs are private, so they are dropped once they have linked it to other containers.
+    files: StepFiles | None = field(default=None, compare=False, repr=False)
 
     def __hash__(self) -> int:
         """Containers are keys of maps and members of sets, by what they were and where."""

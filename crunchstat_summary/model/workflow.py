@@ -88,6 +88,7 @@ class PathStage:
     name: str = figure("Container", str, "The request's name.", "")
     step: str = figure("Step", str, "Its step.", "")
     uuid: str | None = figure("UUID", str, "Its last attempt's container.")
+    reused: bool = figure("Reused", yes_or_no, "An earlier run had finished it.", False)
     started_at: datetime | None = figure("Started", moment, "When its last attempt started.")
     wait_seconds: float | None = figure(
         "Waiting", duration, "From the end of the stage before it until it had a machine.")
@@ -95,6 +96,11 @@ class PathStage:
     run_seconds: float | None = figure("Running", duration, "The run time of its last attempt.")
     lost_seconds: float | None = figure(
         "Lost attempts", duration, "The setup and run time of its earlier attempts.")
+
+    @property
+    def seconds(self) -> float:
+        times = self.wait_seconds, self.setup_seconds, self.run_seconds, self.lost_seconds
+        return sum(filter(None, times))
 
 
 @dataclass(kw_only=True)
@@ -110,6 +116,10 @@ class Workflow:
     containers: int = figure("Containers", number, "Attempts, reused ones too.", 0)
     failed_containers: int = figure(
         "Failed", number, "Attempts that failed, ran out of memory or timed out.", 0)
+    reused_containers: int = figure(
+        "Reused", number, "Containers that an earlier run had finished.", 0)
+    ended_by: str | None = figure(
+        "Ended by", str, "Where the one run failed, its first failure that no retry made up for.")
     cpu_seconds: float | None = figure("CPU time", duration, "Used, summed.")
     cost: float | None = figure(
         "Cost", money, "Each container once, with failed attempts and the runner.",
@@ -124,9 +134,9 @@ class Workflow:
         "Lost to failures", money, "The part of `cost` spent on attempts that didn't succeed.",
         estimated_by="cost_is_estimate")
     saving: float | None = figure(
-        "Possible saving", rough_money, "The savings of all recommendations that save, summed.")
+        "Safe saving", rough_money, "The savings of all recommendations that save, summed.")
     trial_saving: float | None = figure(
-        "Saving to try for", rough_money, "The trials' savings, summed. Never part of `saving`.")
+        "Saving by trials", rough_money, "The trials' savings, summed. Never part of `saving`.")
     cost_per_sample: float | None = figure(
         "Cost per sample", money,
         "The mean over samples that finished, with their failed attempts and reused containers.",
@@ -136,7 +146,10 @@ class Workflow:
     cost_per_sample_max: float | None = figure(
         "Costliest sample", money, "The most of them.", estimated_by="cost_is_estimate")
     shared_cost: float | None = figure(
-        "Shared cost", money, "The part of `cost` that belongs to no single sample.",
+        "Shared cost", money, "The part of `cost` that is for several samples, or for none.",
+        estimated_by="cost_is_estimate")
+    unlinked_cost: float | None = figure(
+        "Unlinked cost", money, "The part of `cost` whose sample can't be told.",
         estimated_by="cost_is_estimate")
     why_no_samples: str | None = figure("No samples", str, "Why samples can't be told apart.")
     median_run_cost: float | None = figure(
@@ -159,9 +172,9 @@ class Workflow:
         "Peak MiB x run time of the containers in `mib_seconds`. Where a peak counts the page "
         "cache, the floor stands in, so this is the least that was used.")
     saved_vcore_seconds: float | None = figure(
-        "Cores to save", core_hours, "What the recommendations take off `vcore_seconds`.")
+        "Unneeded cores", core_hours, "What the recommendations take off `vcore_seconds`.")
     saved_mib_seconds: float | None = figure(
-        "RAM to save", gib_hours, "What the recommendations take off `mib_seconds`.")
+        "Unneeded RAM", gib_hours, "What the recommendations take off `mib_seconds`.")
     preempted_containers: int = figure(
         "Preempted", number, "Attempts that lost their spot instance.", 0)
     preempted_vcore_seconds: float | None = figure(

@@ -44,7 +44,8 @@ def read_config(chunks: Iterable[bytes]) -> Mapping[str, Any]:
     document = read_text(chunks, MAX_CONFIG_BYTES)
     if document.lstrip()[:1] in b"{[":
         return read_json([document])
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     try:
         value = YAML(typ="safe", pure=True).load(document.decode(errors="replace").rstrip("\0\x1a"))

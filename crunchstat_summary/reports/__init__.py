@@ -1,5 +1,6 @@
 """One module per format. Each has `render(results) -> str`, and formats without computing."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -17,13 +18,33 @@ FORMATS = {
     "csv": (".csv",),
     "html": (".html", ".htm"),
     "cwl": (".cwl", ".yml", ".yaml"),
+    "patch": (".patch", ".diff"),
+    "nextflow": (".config",),
     "ldif": (".ldif",),
 }
 COMPARING_FORMATS = ("table", "markdown", "json", "html")
+BRIEF_FORMATS = ("table", "markdown")
+SETTING_FORMATS = ("cwl", "patch", "nextflow")
 
 
-def render(results: "Results", format: str) -> str:
+def render(
+    results: "Results",
+    format: str,
+    brief: bool = False,
+    trials: bool = False,
+    workflow: str | os.PathLike[str] | None = None,
+) -> str:
+    """The report in one format. An option that the format has no use for changes nothing."""
+    from .content.blocks import Detail
+
     if format not in FORMATS:
         raise UsageError(f"{format!r} is not a format: choose from {', '.join(FORMATS)}")
-    text: str = import_module(f".{format}", __name__).render(results)
+    options: dict[str, object] = {"trials": trials} if format in SETTING_FORMATS else {}
+    if brief and format in BRIEF_FORMATS:
+        options["detail"] = Detail.BRIEF
+    if format == "patch":
+        if workflow is None:
+            raise UsageError("a patch needs the workflow that it is to change")
+        options["workflow"] = os.fspath(workflow)
+    text: str = import_module(f".{format}", __name__).render(results, **options)
     return text

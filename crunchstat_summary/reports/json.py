@@ -50,7 +50,9 @@ def render(results: Results) -> str:
 def schema() -> dict[str, Any]:
     result = msgspec.json.schema(Results, schema_hook=lambda kind: {"type": "null"})
     definitions = result["$defs"]
-    del definitions["Container"]["properties"]["traces"]
+    for unsaved in ("traces", "files"):
+        del definitions["Container"]["properties"][unsaved]
+    del definitions["StepFiles"], definitions["InputFile"]
     for kind in DESCRIBED:
         for key, definition in figures(kind).items():
             described = definitions[kind.__name__]["properties"][key]

@@ -7,7 +7,7 @@ from tabulate import tabulate
 
 from ..model.results import Results
 from .content import content_of
-from .content.blocks import Block, Detail, Entries, Lines, Table, Text
+from .content.blocks import Block, Detail, Entries, Entry, Lines, Table, Text, within_limit
 
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "&#64;"}
 _MARKUP = re.compile(
@@ -24,7 +24,7 @@ def render(results: Results, detail: Detail = Detail.COMPLETE) -> str:
     parts = [f"# {_escape(content.title.words)}", _block(Lines(content.headline_lines()))]
     for section in content.sections:
         parts += [section.title and f"## {_escape(section.title)}", *map(_block, section.blocks)]
-    return "\n\n".join(filter(None, parts)) + "\n"
+    return within_limit("\n\n".join(filter(None, parts)) + "\n", detail)
 
 
 def _escape(text: str) -> str:
@@ -36,10 +36,7 @@ def _block(block: Block) -> str:
         case Lines():
             return "  \n".join(_escape(line.words) for line in block.lines if line.words)
         case Entries():
-            return "\n".join(
-                f"- **{_escape(entry.lead.words)}:** {_escape(entry.text)}"
-                for entry in block.entries
-            )
+            return "\n".join(map(_entry, block.entries))
         case Table():
             return tabulate(
                 [list(map(_cell, row)) for row in block.rows],
@@ -49,6 +46,11 @@ def _block(block: Block) -> str:
                 colalign=["left" if column.is_text else "right" for column in block.columns],
             )
     return ""
+
+
+def _entry(entry: Entry) -> str:
+    quote = "".join(f"\n  > {_escape(line)}  " for line in entry.quote).rstrip()
+    return f"- **{_escape(entry.lead.words)}:** {_escape(entry.text)}{quote}"
 
 
 def _cell(cell: Text) -> str:

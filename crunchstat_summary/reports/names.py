@@ -1,9 +1,10 @@
 """What a report calls things, and where it may link."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ..model.comparison import StepChange
 from ..model.container import Container
+from ..model.workflow import Run
 
 
 class StepNames:
@@ -23,3 +24,12 @@ def attempt_name(container: Container) -> str:
 def web_link(container: Container) -> str | None:
     location = container.location or ""
     return location if location.startswith(("https://", "http://")) else None
+
+
+def run_labels(runs: Sequence[Run]) -> dict[str | None, str]:
+    """What tells each run from the others: its name, or else when it started."""
+    if len({run.name for run in runs}) == len(runs):
+        return {run.run: run.name for run in runs}
+    return {
+        run.run: f"{run.started_at:%Y-%m-%d %H:%M}" if run.started_at else run.name for run in runs
+    }

@@ -8,7 +8,18 @@ from tabulate import tabulate
 
 from ..model.results import Results
 from .content import content_of
-from .content.blocks import SPARK_LEVELS, Block, Detail, Entries, Entry, Lines, Table, Text, Tone
+from .content.blocks import (
+    SPARK_LEVELS,
+    Block,
+    Detail,
+    Entries,
+    Entry,
+    Lines,
+    Table,
+    Text,
+    Tone,
+    within_limit,
+)
 
 _COLOURS: dict[Tone, str] = {"plain": "", "good": "32", "warning": "33", "bad": "31", "quiet": "2"}
 _BOLD, _SPARK_COLOUR = "1", "36"
@@ -36,7 +47,8 @@ def render(
         drawn = [lines for block in section.blocks if (lines := list(setter.draw(block)))]
         if drawn:
             paragraphs += [[*setter.heading(Text(section.title)), *drawn[0]], *drawn[1:]]
-    return "\n".join("".join(line.rstrip() + "\n" for line in lines) for lines in paragraphs)
+    text = "\n".join("".join(line.rstrip() + "\n" for line in lines) for lines in paragraphs)
+    return within_limit(text, detail)
 
 
 class _Typesetter:
@@ -79,10 +91,13 @@ class _Typesetter:
         split = len(lead.words) + 1
         yield f"{mark} {self._painted(first[:split], lead.tone, _BOLD)}{first[split:]}"
         yield from (f"  {line}" for line in others)
+        for quoted in entry.quote:
+            yield from (self._painted(f"  > {line}", "quiet") for line in self._wrapped(quoted, 4))
 
     def _words(self, cell: Text, column: int) -> str:
         if cell.spark:
-            return cell.spark.drawn(SPARK_LEVELS if self._terminal.unicode else _ASCII_SPARK_LEVELS)
+            levels = SPARK_LEVELS if self._terminal.unicode else _ASCII_SPARK_LEVELS
+            return cell.spark.narrowed(self._width // 2).drawn(levels)
         text = self._plain(cell.with_notes)
         names = min(_MOST_NAME_WIDTH + max(self._width - 80, 0) // 2, self._width // 2)
         most, width = self._width - names - _GAP if column else names, wcwidth.width(text)

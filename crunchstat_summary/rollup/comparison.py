@@ -7,7 +7,8 @@ from typing import NamedTuple
 from ..model.arithmetic import known, ratio
 from ..model.comparison import Change, Comparison, StepChange
 from ..model.figure import columns, read
-from ..model.groups import most_alike
+from ..model.groups import grouped, most_alike
+from ..model.results import Results
 from ..model.workflow import Step, Workflow
 from ..units import MINUTE
 
@@ -21,16 +22,16 @@ class _Pair(NamedTuple):
     after: Step | None
 
 
-def numeric_keys() -> list[str]:
-    """The keys of `workflow` that can be compared and limited."""
-    hints = Workflow.__annotations__
-    return [key for key in columns(Workflow) if hints[key] in (int, int | None, float | None)]
+def numeric_keys(kind: type[Workflow | Step] = Workflow) -> list[str]:
+    """The keys that can be compared and limited."""
+    hints = kind.__annotations__
+    return [key for key in columns(kind) if hints[key] in (int, int | None, float | None)]
 
 
-def compare(
-    steps: Sequence[Step], workflow: Workflow, baseline_steps: Sequence[Step], baseline: Workflow
-) -> Comparison:
-    pairs = _paired(baseline_steps, steps)
+def compare(results: Results, earlier: Results) -> Comparison:
+    workflow, baseline = results.workflow, earlier.workflow
+    pairs = _paired(earlier.steps, results.steps)
+    parents = {step.parent for step in results.steps}
     # The total has no mean time: over unlike steps, that follows their mix and not their speed.
     total = replace(_changes(pairs), name="Total")
     changes = {key: _change(read(baseline, key), read(workflow, key)) for key in numeric_keys()}
@@ -38,6 +39,9 @@ def compare(
         if summed.change is None:
             changes[key] = _withheld(changes[key])
     return Comparison(
+        baseline_name=earlier.runs[0].name if len(earlier.runs) == 1 else baseline.name,
+        baseline_started_at=baseline.started_at,
+        shared_steps=sum(bool(old and new and new.name not in parents) for old, new in pairs),
         total=replace(total, cost=changes["cost"], cpu_seconds=changes["cpu_seconds"]),
         steps=sorted(map(_row, pairs), key=_largest_first),
         workflow=changes,
@@ -50,8 +54,19 @@ def _paired(before: Sequence[Step], after: Sequence[Step]) -> list[_Pair]:
         return [_Pair(before[0], after[0])]
     renamed = _renamed_workflows(before, after)
     before = [replace(one, workflow=renamed.get(one.workflow, one.workflow)) for one in before]
-    old, new = ({(one.workflow, one.name): one for one in side} for side in (before, after))
+    old, new = _by_identity(before), _by_identity(after)
     return [_Pair(old.get(key), new.get(key)) for key in new | old]
+
+
+def _by_identity(steps: Sequence[Step]) -> dict[tuple[str | None, str | None], Step]:
+    """By workflow and name. A workflow's one runner goes by none, since its name may change."""
+    parents = {(step.workflow, step.parent) for step in steps}
+    tops = [step for step in steps if not step.parent and (step.workflow, step.name) in parents]
+    runners = grouped(tops, lambda step: step.workflow)
+    return {
+        (step.workflow, None if runners.get(step.workflow) == [step] else step.name): step
+        for step in steps
+    }
 
 
 def _renamed_workflows(

@@ -11,6 +11,8 @@ from ..model.container import Container
 from ..model.groups import grouped
 from ..model.workflow import Occupancy, Queue
 
+Amount = Callable[[Container], float | None]
+
 
 class _Stay(NamedTuple):
     """The time that a container spent running, or waiting."""
@@ -47,16 +49,10 @@ def timeline_of(containers: Sequence[Container]) -> list[Occupancy]:
     ends = (end for stay in (*running, *waiting) for end in (stay.since, stay.until))
     instants = sorted(set(known(ends)))
 
-    def levels(stays: list[_Stay], amount: Callable[[Container], float | None]) -> list[int | None]:
-        """The sum over the stays at each instant. One unknown amount makes all unknown."""
-        changes: dict[datetime | None, float] = defaultdict(int)
-        for container, since, until in stays:
-            if (value := amount(container)) is None:
-                return [None] * len(instants)
-            changes[since] += value
-            changes[until] -= value
-        sums = accumulate(changes[instant] for instant in instants)
-        return [round(level) if stays else None for level in sums]
+    def levels(stays: list[_Stay], amount: Amount) -> list[int | None]:
+        if not (changes := _changes(stays, amount)):
+            return [None] * len(instants)
+        return [round(level) for level in accumulate(changes[instant] for instant in instants)]
 
     columns = [
         levels(stays, amount)
@@ -67,6 +63,40 @@ def timeline_of(containers: Sequence[Container]) -> list[Occupancy]:
         Occupancy(at, running_now or 0, *others)
         for at, running_now, *others in zip(instants, *columns, strict=True)
     ]
+
+
+class Peaks(NamedTuple):
+    """The most at one instant."""
+
+    running: int | None
+    waiting: int | None
+    running_vcpus: int | None
+
+
+def peaks_of(containers: Sequence[Container]) -> Peaks:
+    running, waiting = known(map(_running, containers)), known(map(_waiting, containers))
+    return Peaks(
+        _peak(running, lambda one: 1) or (0 if running or waiting else None),
+        _peak(waiting, lambda one: 1),
+        _peak(running, lambda one: one.vcpus_requested),
+    )
+
+
+def _peak(stays: list[_Stay], amount: Amount) -> int | None:
+    if not (changes := _changes(stays, amount)):
+        return None
+    return round(max(accumulate(changes[instant] for instant in sorted(known(changes)))))
+
+
+def _changes(stays: list[_Stay], amount: Amount) -> dict[datetime | None, float]:
+    """How the sum over the stays changes at each instant. One unknown amount leaves it empty."""
+    changes: dict[datetime | None, float] = defaultdict(int)
+    for container, since, until in stays:
+        if (value := amount(container)) is None:
+            return {}
+        changes[since] += value
+        changes[until] -= value
+    return changes
 
 
 def busiest_instant(timeline: list[Occupancy]) -> datetime | None:

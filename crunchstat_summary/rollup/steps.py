@@ -8,7 +8,7 @@ from ..model.arithmetic import known, mean, ratio, rounded, total
 from ..model.container import FAILURES, Container
 from ..model.groups import StepKey, by_step
 from ..model.workflow import Step
-from .totals import spending_of
+from .spending import spending_of
 
 
 def summarize_steps(

@@ -3,69 +3,65 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta
-from typing import NamedTuple
 
 from ..model.advice import total_gain
-from ..model.arithmetic import known, product, ratio, seconds_between, total
-from ..model.container import FAILURES, UNFINISHED, UNSUCCESSFUL, Container
-from ..model.groups import by_run, grouped
-from ..model.workflow import Step, Workflow
+from ..model.arithmetic import known, median, product, ratio, total
+from ..model.container import FAILURES, UNFINISHED, Container
+from ..model.groups import grouped
+from ..model.workflow import Run, Sample, Step, Workflow
 from ..units import MIB
-from .queues import timeline_of
-
-_LONGEST_RUN_SECONDS = 1e9  # more is damage, and may end beyond any date
-
-
-class Spending(NamedTuple):
-    """What some containers cost together. The fields are those of `Workflow`."""
-
-    cost: float | None
-    cost_is_estimate: bool | None
-    unpriced_containers: int
-    lost_cost: float | None
-    reused_cost: float | None
-
-
-def spending_of(containers: Sequence[Container]) -> Spending:
-    is_priced = any(one.cost is not None for one in containers)
-    charged = [one for one in containers if _has_run(one) and not one.reused]
-
-    def cost_of(some: list[Container]) -> float | None:
-        return 0.0 if is_priced and not some else total(one.cost for one in some)
-
-    cost, unpriced = cost_of(charged), sum(one.cost is None for one in charged)
-    is_estimate = unpriced > 0 or any(one.cost_is_estimate for one in charged)
-    return Spending(
-        cost=cost,
-        cost_is_estimate=None if cost is None else is_estimate,
-        unpriced_containers=unpriced,
-        lost_cost=cost_of([one for one in charged if one.outcome in UNSUCCESSFUL]),
-        reused_cost=cost_of([one for one in containers if one.reused]),
-    )
-
-
-def _has_run(container: Container) -> bool:
-    signs = (container.cost, container.run_seconds, container.exit_code)
-    return container.partial or bool(known(signs))
+from .critical_path import critical_path
+from .queues import peaks_of, timeline_of
+from .runs import first_lasting_failure
+from .samples import sample_costs
+from .spending import spending_of
 
 
 def summarize_workflow(
-    containers: Sequence[Container], steps: Sequence[Step], errors: Sequence[str] = ()
+    containers: Sequence[Container],
+    steps: Sequence[Step],
+    runs: Sequence[Run],
+    samples: Sequence[Sample],
+    errors: Sequence[str],
 ) -> Workflow:
-    """The totals of some containers and their steps. `errors` names what couldn't be read."""
+    """The totals of a whole report. `errors` names what couldn't be read."""
+    timeline = timeline_of(containers)
+    latest = [one for one in containers if one.run == runs[-1].run] if runs else []
+    ended_by = first_lasting_failure(latest) if len(runs) == 1 else None
+    totals = _totals(containers, steps, runs, samples)
+    return replace(
+        totals,
+        **critical_path(latest)._asdict(),
+        ended_by=ended_by.name if ended_by else None,
+        partial=totals.partial or bool(errors),
+        errors=list(errors),
+        timeline=timeline,
+    )
+
+
+def _totals(
+    containers: Sequence[Container],
+    steps: Sequence[Step],
+    runs: Sequence[Run],
+    samples: Sequence[Sample],
+) -> Workflow:
     ran = [one for one in containers if not one.reused]
     preempted = [one for one in ran if one.outcome == "preempted"]
     has_ended = not any(one.outcome in UNFINISHED for one in ran)
     names = {one.workflow for one in containers}
     advice = [one for step in steps for one in step.recommended_per_size]
-    timeline = timeline_of(ran)
+    ended_runs = [run for run in runs if run.outcome not in UNFINISHED]
+    peaks = peaks_of(ran)
     return Workflow(
         name=names.pop() if len(names) == 1 else None,
-        runs=len(by_run(containers)),
+        runs=len(runs),
         started_at=min(known(one.started_at for one in ran), default=None),
         finished_at=max(known(one.finished_at for one in ran), default=None) if has_ended else None,
-        wall_seconds=wall_seconds(ran),
+        wall_seconds=total(run.wall_seconds for run in runs),
+        median_run_cost=median(run.cost for run in ended_runs),
+        median_run_seconds=median(run.wall_seconds for run in ended_runs),
+        reused_containers=len(containers) - len(ran),
+        **sample_costs(containers, samples)._asdict(),
         containers=len(containers),
         failed_containers=sum(one.outcome in FAILURES for one in containers),
         cpu_seconds=_summed(ran, lambda one: one.cpu_seconds),
@@ -81,23 +77,26 @@ def summarize_workflow(
         preempted_containers=len(preempted),
         preempted_vcore_seconds=_summed(preempted, _vcore_seconds),
         preempted_mib_seconds=_summed(preempted, _mib_seconds),
-        peak_running=max((level.running for level in timeline), default=None),
-        peak_waiting=max(known(level.waiting for level in timeline), default=None),
-        peak_running_vcpus=max(known(level.running_vcpus for level in timeline), default=None),
-        partial=bool(errors) or any(one.partial for one in containers),
+        peak_running=peaks.running,
+        peak_waiting=peaks.waiting,
+        peak_running_vcpus=peaks.running_vcpus,
+        partial=any(one.partial for one in containers),
         outcomes=dict(Counter(one.outcome for one in containers)),
-        errors=list(errors),
-        timeline=timeline,
     )
 
 
 def summarize_each_workflow(
-    containers: Sequence[Container], steps: Sequence[Step]
+    containers: Sequence[Container],
+    steps: Sequence[Step],
+    runs: Sequence[Run],
+    samples: Sequence[Sample],
 ) -> list[Workflow]:
-    """The totals of each workflow in a history, greatest saving first, without timelines."""
+    """The totals of each workflow in a history, greatest saving first."""
     steps_of = grouped(steps, lambda step: step.workflow)
+    runs_of = grouped(runs, lambda run: run.workflow)
+    samples_of = grouped(samples, lambda sample: sample.workflow)
     workflows = [
-        replace(summarize_workflow(members, steps_of[name]), timeline=[])
+        _totals(members, steps_of[name], runs_of.get(name, []), samples_of.get(name, []))
         for name, members in grouped(containers, lambda one: one.workflow).items()
     ]
     return sorted(workflows, key=_most_to_gain_first)
@@ -125,23 +124,3 @@ def _mib_seconds(container: Container) -> float | None:
 
 def _peak_mib_seconds(container: Container) -> float | None:
     return product(ratio(container.own_memory_bytes(), MIB), container.run_seconds)
-
-
-def wall_seconds(ran: Sequence[Container]) -> float | None:
-    """The time from each run's first start to its last end, summed over the runs."""
-    if len(ran) == 1:  # its run time is known even from a log without times
-        return total([ran[0].run_seconds])
-    return total(map(_span_seconds, by_run(ran).values()))
-
-
-def _span_seconds(run: Sequence[Container]) -> float | None:
-    start = min(known(one.started_at for one in run), default=None)
-    return seconds_between(start, max(known(map(end_so_far, run)), default=None))
-
-
-def end_so_far(container: Container) -> datetime | None:
-    """When a container ended, or when it was last seen if it still runs."""
-    start, seconds = container.started_at, container.run_seconds
-    if container.finished_at or not start or seconds is None or seconds >= _LONGEST_RUN_SECONDS:
-        return container.finished_at
-    return start + timedelta(seconds=seconds)

@@ -17,6 +17,8 @@ class LogCollection:
     location: str | None = None
     run: str | None = None
     workflow: str | None = None
+    project: str | None = None  # these two by name, for a run's top request
+    user: str | None = None
     request: Mapping[str, Any] | None = None
     # The API's records, by container UUID. Each gives a row, with or without files.
     containers: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)

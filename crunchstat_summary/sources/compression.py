@@ -50,17 +50,17 @@ def read_chunks(stream: IO[bytes], advance: Advance) -> Iterator[bytes]:
         raise SourceError(cause_of(error)) from None
 
 
-def peek(chunks: Iterable[bytes]) -> tuple[bytes, Iterator[bytes]]:
-    """A stream's first kilobyte, and the whole stream. A fault is put off until it is reached."""
+def peek(chunks: Iterable[bytes], size: int = _HEAD_BYTES) -> tuple[bytes, Iterator[bytes]]:
+    """A stream's first bytes, and the whole stream. A fault is put off until it is reached."""
     rest, head = iter(chunks), b""
     try:
-        while len(head) < _HEAD_BYTES and (chunk := next(rest, None)) is not None:
+        while len(head) < size and (chunk := next(rest, None)) is not None:
             head += chunk
     except SourceError as error:
         if not head:
             raise
         rest = _raising(error)
-    return head[:_HEAD_BYTES], chain([head], rest)
+    return head[:size], chain([head], rest)
 
 
 def last_bytes(chunks: Iterable[bytes], size: int) -> bytes:

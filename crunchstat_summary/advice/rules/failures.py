@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
+from ...engines import heap_option
 from ...model.advice import Resource, total_gain
 from ...model.arithmetic import ratio, total
 from ...model.container import KILLED_EXIT_CODE, CauseKind, Container
 from ...model.groups import grouped
 from ...units import duration, in_mebibytes, moment, money, size
 from .. import wording
-from ..commands import heap_option, largest_option
+from ..commands import largest_option
 from ..plan import Plan
 from ..ram import shown_need
 from ..sizes import is_unexplained_kill, lacked_memory
@@ -188,7 +189,9 @@ def failed(case: Case) -> list[Verdict]:
     def is_unexplained(one: Container) -> bool:
         has_own_rule = one in explained or one.cause_kind == "disk_full" or is_unexplained_kill(one)
         only_reports_a_step = (one.run, one.step) in case.surroundings.let_down
-        return (one.outcome == "failed" or _stopped(one)) and not (has_own_rule or only_reports_a_step)
+        return (one.outcome == "failed" or _stopped(one)) and not (
+            has_own_rule or only_reports_a_step
+        )
 
     failures = case.all_matching(is_unexplained)
     causes = sorted(grouped(failures, lambda one: one.cause).values(), key=len, reverse=True)

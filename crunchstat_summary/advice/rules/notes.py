@@ -19,7 +19,7 @@ _MOST_NAMES = 3
 @RULES.add("memory-unknown", "Need for RAM unknown", "info", "note")
 def memory_unknown(case: Case) -> Verdict | None:
     hidden = [plan for plan in case.plans if plan.recommendation.ram_is_known is False]
-    if not hidden:
+    if not hidden or case.current_matching(lambda one: one.paging):
         return None
     savings = {plan: case.offers[plan].trial.saving for plan in hidden if plan in case.offers}
     plan = max(savings, key=lambda one: savings[one] or 0, default=hidden[0])
@@ -147,4 +147,6 @@ def stats_missing(case: Case) -> str | None:
 
 def _unfailed(case: Case) -> list[Container]:
     """The containers that started, and are not known to have failed or been stopped."""
-    return case.current_matching(lambda one: one.outcome in ("succeeded", "unknown", "running"))
+    return case.current_matching(
+        lambda one: one.outcome in ("succeeded", "unknown", "running") and not one.cause_kind
+    )

@@ -1,10 +1,11 @@
 """Rules for steps that got by, but ask for too little."""
 
+from ...engines import heap_option
 from ...model.advice import Resource
 from ...model.container import Container
 from ...units import cores, in_mebibytes, percent, round_up, size
 from .. import thresholds
-from ..commands import heap_above_request, heap_option
+from ..commands import heap_above_request
 from ..cores import is_saturated, is_uncapped
 from ..ram import is_above_request, is_near_limit, is_swapping
 from ..sizes import is_witness
@@ -58,8 +59,12 @@ def heap_too_large(case: Case) -> str | None:
     for group in case.groups:
         if heap := heap_above_request(group):
             asked = group.first.ram_requested_bytes or 0
-            fitting = heap_option(round_up(thresholds.HEAP_SHARE * asked, thresholds.RAM_STEP_BYTES))
-            remedy = case.instruction_to_raise(group.first, Resource.RAM) or f"lower it to {fitting}"
+            fitting = heap_option(
+                round_up(thresholds.HEAP_SHARE * asked, thresholds.RAM_STEP_BYTES)
+            )
+            remedy = (
+                case.instruction_to_raise(group.first, Resource.RAM) or f"lower it to {fitting}"
+            )
             return (
                 f"{heap.option} lets the Java heap outgrow the {in_mebibytes(asked)} requested, "
                 f"which invites a kill: {remedy}."

@@ -1,21 +1,28 @@
 """The reader of Arvados's log collections, and of lone files of stat lines.
 
 `collection` parses each file and sorts the files into attempts, `evidence` gathers what an
-attempt's files and records say, and `figures` makes a container of that.
+attempt's files and records say, and `figures` makes a container of that. `pasted` first takes
+apart what people copy from Workbench or from the runner.
 """
 
 import posixpath
 from collections import defaultdict
+from dataclasses import replace
 
+from ...errors import SourceError
 from ...model.container import Container, with_place
 from ...sources.bundle import LogCollection, LogFile, LoneFile, Loss
-from ...sources.names import is_log_name, last_name, stem
-from ...units import END_OF_TIME
+from ...sources.compression import peek
+from ...sources.names import is_log_name, last_name, role_of, stem
+from ...units import END_OF_TIME, MIB
 from ..result import Problem, ReadResult, joined
 from .collection import ParsedCollection
 from .evidence import Evidence, gather
 from .figures import container_of
+from .pasted import MIXED_SAMPLES, is_paste, taken_apart
 from .statlog.log import MapBlocks
+
+_PASTE_SHOWS_WITHIN_BYTES = MIB // 2
 
 
 class ArvadosReader:
@@ -46,9 +53,9 @@ class ArvadosReader:
             location = collection.location or ""
             losses = self._losses[collection.location]
             attempts = gather(self._parsed[collection].attempts(), collection, losses)
-            # A stray file counts only if it has samples, and is no extra in a collection's folder.
+            # A stray file counts only if it is a log, and no extra in a collection's folder.
             if collection not in self._strays or (
-                any(one.stats.metrics for one in attempts)
+                any(one.stats.metrics or one.exit_code is not None for one in attempts)
                 and posixpath.dirname(location) not in folders
             ):
                 results.append(_result_of(attempts, collection))
@@ -56,14 +63,37 @@ class ArvadosReader:
 
     def _add_lone_log(self, file: LoneFile) -> None:
         name = last_name(file.location)
-        collection = LogCollection(name=stem(name), location=file.location, run=file.run)
+        start, chunks = peek(file.chunks, _PASTE_SHOWS_WITHIN_BYTES)
+        if is_paste(start):
+            self._add_paste(replace(file, chunks=chunks))
+            return
+        collection = self._collection_for(file, stem(name))
+        self.add(
+            LogFile(collection=collection, name=name, role="stats", size=file.size, chunks=chunks)
+        )
+
+    def _add_paste(self, file: LoneFile) -> None:
+        own_name = stem(last_name(file.location))
+        try:
+            pastes = taken_apart(file.chunks)
+        except SourceError as error:
+            self.add(self._collection_for(file, own_name))
+            self.add(Loss(file.location, str(error)))
+            return
+        for paste in pastes:
+            collection = self._collection_for(file, paste.name or own_name)
+            for name, text in paste.files.items():
+                role = role_of(name) or "other"
+                self.add(LogFile(collection=collection, name=name, role=role, chunks=[text]))
+            if paste.is_mixed:
+                self.add(collection)
+                self.add(Loss(file.location, MIXED_SAMPLES))
+
+    def _collection_for(self, file: LoneFile, name: str) -> LogCollection:
+        collection = LogCollection(name=name, location=file.location, run=file.run)
         if file.run:
             self._strays.add(collection)
-        self._parsed[collection].add(
-            LogFile(
-                collection=collection, name=name, role="stats", size=file.size, chunks=file.chunks
-            )
-        )
+        return collection
 
 
 def _result_of(attempts: list[Evidence], collection: LogCollection) -> ReadResult:

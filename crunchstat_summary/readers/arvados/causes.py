@@ -72,8 +72,9 @@ CAUSES = (
           r"(?i:no such file or directory)|FileNotFound(?:Error|Exception)|NoSuchFileException"
           r"|(?i:\bfile\b.{0,200}\bdoes not exist)", True),
     Cause("bad_input", "an input is cut short or corrupt",
-          r"(?i:unexpected end of (?:file|input|zlib|stream)|unexpected EOF(?! while)|truncated file"
-          r"|file (?:is|may be) (?:probably )?truncated|premature end of|not in gzip format"
+          r"(?i:unexpected end of (?:file|input|zlib|stream)|unexpected EOF(?! while)"
+          r"|truncated file|file (?:is|may be) (?:probably )?truncated|premature end of"
+          r"|not in gzip format"
           r"|not a gzipped file|invalid compressed data|crc(?:32)? (?:error|check failed|mismatch)"
           r"|invalid (?:BGZF|BAM|gzip)\b|ended before the end-of-stream)|EOFException", True),
 )

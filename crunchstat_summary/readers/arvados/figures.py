@@ -125,6 +125,9 @@ def container_of(evidence: Evidence, collection: LogCollection, attempt: int) ->
         owner=request.owner,
         resubmitted_as=request.resubmitted_as,
         workflow=collection.workflow,
+        workflow_id=request.workflow_id,
+        project=collection.project and clean(collection.project),
+        user=collection.user and clean(collection.user),
         run=collection.run,
         location=collection.location,
     )

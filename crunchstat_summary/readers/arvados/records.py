@@ -76,6 +76,7 @@ class RequestRecord:
     parent_uuid: str | None = None
     owner: str | None = None
     resubmitted_as: str | None = None
+    workflow_id: str | None = None
 
 
 def parse_container(record: Mapping[str, Any]) -> ContainerRecord:
@@ -124,6 +125,7 @@ def parse_request(record: Mapping[str, Any]) -> RequestRecord:
         parent_uuid=text(record.get("requesting_container_uuid")),
         owner=text(record.get("owner_uuid")),
         resubmitted_as=text(properties.get("arv:failed_container_resubmitted")),
+        workflow_id=text(properties.get("template_uuid")) or text(properties.get("arv:gitPath")),
     )
 
 

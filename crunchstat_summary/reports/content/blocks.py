@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
+from ...model.arithmetic import known
 from ...model.container import FAILURES, UNSUCCESSFUL, Container
 from ...model.figure import UNKNOWN, figures, read, show
 from ...units import count
@@ -14,12 +15,14 @@ Row = TypeVar("Row")
 Tone = Literal["plain", "good", "warning", "bad", "quiet"]
 
 SPARK_LEVELS = "▁▂▃▄▅▆▇█"
+MOST_BRIEF_CHARACTERS = 60_000  # a comment on GitHub takes 65,536
 _MOST_ON_A_PAGE = 1000
 
 
 class Detail(IntEnum):
     """How much a report says. Each level has all that the ones before it have."""
 
+    BRIEF = 0  # the headline, failures, changes and steps
     USUAL = 1  # long lists are cut, and say so
     COMPLETE = 2
     PAGE = 3  # with charts, and what only a page has room for
@@ -36,6 +39,12 @@ class Spark(NamedTuple):
     """A sparkline's heights from 0 to 1, with None where there is no sample."""
 
     heights: Sequence[float | None]
+
+    def narrowed(self, width: int) -> "Spark":
+        """The same line in at most `width` columns, each the highest of those that it joins."""
+        step = math.ceil(len(self.heights) / width) or 1
+        starts = range(0, len(self.heights), step)
+        return Spark([max(known(self.heights[at : at + step]), default=None) for at in starts])
 
     def drawn(self, levels: str = SPARK_LEVELS) -> str:
         """A character for each height. Only a height of nothing gets the lowest level."""
@@ -99,6 +108,7 @@ class Entry(NamedTuple):
     text: str
     title: str = ""
     snippets: Sequence[Snippet] = ()
+    quote: Sequence[str] = ()  # lines that a container wrote
 
 
 class Lines(NamedTuple):
@@ -112,7 +122,7 @@ class Entries(NamedTuple):
 class Graphic(NamedTuple):
     """The place of a chart, which only a page draws."""
 
-    name: Literal["usage", "costs", "spreads", "timeline"]
+    name: Literal["usage", "costs", "spreads", "timeline", "trend"]
 
 
 @dataclass(frozen=True)
@@ -199,7 +209,7 @@ def table_of(
     noun: str, rows: Sequence[Row], columns: Sequence[Column[Row]], detail: Detail
 ) -> Table:
     """A table with the columns that `detail` allows, but for those that have nothing to show."""
-    columns = [column for column in columns if column.detail <= detail]
+    columns = [column for column in columns if column.detail <= max(detail, Detail.USUAL)]
     table = Table(noun, columns, [[column.cell(row) for column in columns] for row in rows])
 
     def is_filled(place: int) -> bool:
@@ -215,8 +225,17 @@ def shortened(
     shown = rows[: {Detail.COMPLETE: None, Detail.PAGE: _MOST_ON_A_PAGE}.get(detail, most)]
     if len(shown) == len(rows):
         return shown, Lines([])
-    where = "see the JSON report" if detail is Detail.PAGE else "add --all"
-    return shown, remarks(f"... and {count(len(rows) - len(shown), f'more {noun}')}: {where}.")
+    where = {Detail.PAGE: "see the JSON report", Detail.BRIEF: "see the full report"}
+    rest = count(len(rows) - len(shown), f"more {noun}" if shown else noun)
+    return shown, remarks(f"{'... and ' * bool(shown)}{rest}: {where.get(detail, 'add --all')}.")
+
+
+def within_limit(text: str, detail: Detail) -> str:
+    """A brief report is kept to its length by whole lines, should its names be very long."""
+    ending = "\nThe rest is cut: see the full report.\n"
+    if detail is not Detail.BRIEF or len(text) <= MOST_BRIEF_CHARACTERS:
+        return text
+    return text[: text.rindex("\n", 0, MOST_BRIEF_CHARACTERS - len(ending)) + 1] + ending
 
 
 def remarks(*lines: str) -> Lines:

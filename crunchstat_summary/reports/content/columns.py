@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from ...model.container import Container, Metric
+from ...model.container import Container, Metric, outcome_in_words
 from ...model.figure import UNKNOWN, show
-from ...model.workflow import Queue, Step, Workflow
+from ...model.workflow import PathStage, Queue, Run, Sample, Step, Workflow
 from ...units import cores, duration, number, size, speed
-from ..names import StepNames, attempt_name, web_link
+from ..names import StepNames, attempt_name, run_labels, web_link
 from .blocks import Column, Detail, Text, figure_columns, tone_of
 
 Writer = Callable[[float], str]
@@ -17,17 +17,17 @@ _TONES_BY_SEVERITY = ("bad", "warning", "plain", "good")
 _SIZE_CATEGORIES = ("blkio:", "net:", "mem", "statfs")
 
 
-def severity(container: Container) -> int:
-    """A rank that is lowest for the outcomes that a reader looks for first."""
-    return _TONES_BY_SEVERITY.index(tone_of(container.outcome))
-
-
-def container_columns(names: StepNames, detail: Detail) -> list[Column[Container]]:
+def container_columns(
+    names: StepNames, runs: Sequence[Run], detail: Detail
+) -> list[Column[Container]]:
     of = partial(figure_columns, Container)
+    run_names = run_labels(runs) if len(runs) > 1 else {}
     return [
         Column("Container", container_name, is_text=True),
         Column("Outcome", _outcome, is_text=True),
-        *of("run_seconds", "cost", "cpu_mean_cores"),
+        *of("cause", detail=Detail.PAGE),
+        Column("Run", lambda one: Text(run_names.get(one.run, "")), is_text=True),
+        *of("sample", "run_seconds", "cost", "cpu_mean_cores"),
         *of("vcpus_requested", detail=Detail.PAGE),
         *of("memory_peak_bytes", "ram_requested_bytes"),
         Column("Instance RAM", lambda one: _amount(one.instance and one.instance.ram_bytes, size)),
@@ -37,7 +37,6 @@ def container_columns(names: StepNames, detail: Detail) -> list[Column[Container
         *of("started_at", "wait_seconds", detail=Detail.PAGE),
         *of("host", "instance_type", "state", "log_bytes", "uuid", detail=Detail.COMPLETE),
         Column("Log", partial(_log, detail), True, Detail.COMPLETE),
-        *of("cause", detail=Detail.PAGE),
     ]
 
 
@@ -70,7 +69,34 @@ def workflow_columns() -> list[Column[Workflow]]:
         Column("Workflow", lambda one: Text(one.name or "(other logs)"), is_text=True),
         *figure_columns(Workflow, "runs", "containers", "failed_containers", "cost", "lost_cost"),
         *figure_columns(Workflow, "saving", "wall_seconds", "cpu_seconds"),
+        *figure_columns(Workflow, "median_run_cost", "median_run_seconds", "cost_per_sample"),
     ]
+
+
+def run_columns(runs: Sequence[Run]) -> list[Column[Run]]:
+    of = partial(figure_columns, Run)
+    return [
+        *of("name", "started_at"),
+        Column("Outcome", lambda one: _status(one.outcome), is_text=True),
+        *of("wall_seconds", "cost", "containers"),
+        *of(*["reused"] * any(one.reused for one in runs)),
+        *of(*["workflow"] * (len({one.workflow for one in runs}) > 1), "owner", "project"),
+    ]
+
+
+def sample_columns(samples: Sequence[Sample]) -> list[Column[Sample]]:
+    of = partial(figure_columns, Sample)
+    return [
+        *of("name", *["workflow"] * (len({one.workflow for one in samples}) > 1)),
+        *of("finished", "containers", "cost"),
+        *of(*["reused_cost"] * any(one.reused_cost for one in samples)),
+        *of("run_seconds", "input_bytes"),
+    ]
+
+
+def path_columns() -> list[Column[PathStage]]:
+    keys = "name", "wait_seconds", "setup_seconds", "run_seconds", "lost_seconds"
+    return figure_columns(PathStage, *keys)
 
 
 def queue_columns(queues: Sequence[Queue]) -> list[Column[Queue]]:
@@ -108,7 +134,15 @@ def container_name(container: Container) -> Text:
 
 
 def _outcome(one: Container) -> Text:
-    return Text(show(one, "outcome"), tone_of(one.outcome), value=severity(one), is_status=True)
+    return _status(one.outcome)
+
+
+def _status(outcome: str) -> Text:
+    """An outcome, which sorts by how soon a reader looks for it."""
+    tone = tone_of(outcome)
+    return Text(
+        outcome_in_words(outcome), tone, value=_TONES_BY_SEVERITY.index(tone), is_status=True
+    )
 
 
 def _exit(one: Container) -> Text:

@@ -5,7 +5,7 @@ from functools import partial
 
 from ...model.comparison import Change, Comparison, StepChange
 from ...model.figure import UNKNOWN, label, read
-from ...units import count, duration, money, roughly, size
+from ...units import count, duration, moment, money, roughly, size
 from ..names import StepNames
 from .blocks import Column, Detail, Lines, Section, Text, Tone, shortened, table_of
 
@@ -37,7 +37,7 @@ def comparison_section(comparison: Comparison | None, detail: Detail) -> Iterato
     ]
     rows = [comparison.total, *steps] if len(steps) > 1 else steps
     blocks = (
-        Lines([Text(_totals(comparison))]),
+        Lines([Text(_baseline(comparison)), Text(_totals(comparison))]),
         table_of("step", rows, columns, detail),
         rest,
         Lines([Text(caveat, "warning") for caveat in _caveats(comparison)]),
@@ -60,7 +60,8 @@ def _change(key: str, detail: Detail, row: StepChange) -> Text:
     words = f"{words} {word}" if words.startswith(("~", "<")) else sign + words
     notes, tone = [], _tone(change)
     if row.status == "kept" and change.ratio is not None:
-        words += f" ({change.ratio:+,.{0 if abs(change.ratio) >= 0.0995 else 1}%})"
+        digits = 0 if abs(change.ratio) >= 0.0995 else 1
+        words += f" ({change.ratio:+,.{digits}%})" if abs(change.ratio) >= 0.0005 else " (<0.1%)"
     if row.status == "kept" and detail is Detail.PAGE:
         sides = (_amount(row, key, side or 0) for side in (change.baseline, change.current))
         notes.append(" -> ".join(sides))
@@ -85,6 +86,12 @@ def _counts(row: StepChange) -> Text:
     return Text(" -> ".join(words), value=row.containers.change)
 
 
+def _baseline(comparison: Comparison) -> str:
+    name, started = comparison.baseline_name, comparison.baseline_started_at
+    facts = ", ".join(filter(None, [name, started and f"which started at {moment(started)}"]))
+    return f"The baseline is {'a run ' * (not name)}{facts}." if facts else ""
+
+
 def _totals(comparison: Comparison) -> str:
     """Such as `Cost $3.10 -> $3.52, wall time 2h 5m -> 1h 50m`."""
     parts = []
@@ -102,6 +109,8 @@ def _totals(comparison: Comparison) -> str:
 def _caveats(comparison: Comparison) -> Iterator[str]:
     """What could make a reader take a change for something that it isn't."""
     runs, cost = comparison.workflow.get("runs", Change()), comparison.total.cost
+    if comparison.shared_steps == 0:
+        yield "The two have no step in common: is the baseline a run of this workflow?"
     if runs.change:
         before, after = (count(int(side or 0), "run") for side in (runs.baseline, runs.current))
         yield f"The baseline has {before}, and this report {after}."

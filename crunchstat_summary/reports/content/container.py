@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...model.advice import Recommendation
+from ...engines import engine_of
 from ...model.container import Container
 from ...model.figure import show
 from ...model.results import Results
-from ...units import cores, listed, mebibytes, money, size
+from ...units import cores, listed, money, size
 from ..names import web_link
 from .blocks import (
     Content,
@@ -20,8 +20,10 @@ from .blocks import (
     table_of,
     tone_of,
 )
+from .changes import changes_sections
 from .columns import attempt_columns, metric_columns
 from .comparison import comparison_section
+from .failures import failures_section
 from .findings import findings_section
 from .headline import attempts_headline, container_headline, figures_in_a_line, partial_notices
 from .resources import container_use_table, container_uses
@@ -43,6 +45,8 @@ def container_content(results: Results, detail: Detail) -> Content:
     if last.attempt > 1:
         ending += f", in attempt {last.attempt}"
     cause = [Text(f"Cause: {last.cause}.")] if last.cause else []
+    if last.outcome == "unknown" and not cause:
+        cause = [Text("Its log has no exit code: that is in crunch-run.txt.", "quiet")]
     together = attempts_headline(results.workflow) if len(attempts) > 1 else []
     return Content(
         kind="Container report",
@@ -58,7 +62,11 @@ def container_content(results: Results, detail: Detail) -> Content:
 
 def _sections(results: Results, attempts: Sequence[Container], detail: Detail) -> Iterator[Section]:
     last = attempts[-1]
+    yield from failures_section(results, detail)
     yield from comparison_section(results.comparison, detail)
+    yield from changes_sections(results, detail)
+    if detail is Detail.BRIEF:
+        return
     yield from findings_section(results, detail)
     if detail is Detail.PAGE:
         yield Section("usage", "Use over time", [Graphic("usage")])
@@ -67,33 +75,20 @@ def _sections(results: Results, attempts: Sequence[Container], detail: Detail) -
     if len(attempts) > 1:
         table = table_of("attempt", attempts, attempt_columns(), detail)
         yield Section("attempts", "Attempts", [table])
-    advice = [Text(_next_time(one)) for one in results.recommendations(last.workflow, last.step)]
+    advice = results.recommendations(last.workflow, last.step)
+    is_right = advice and all(one.about_right for one in advice)
+    verdict = [Text("Its request is about right: keep it as it is.")] if is_right else []
     footnotes = remarks(*_footnotes(last, detail))
-    yield Section("details", "", [Lines([*advice, *footnotes.lines])])
+    yield Section("details", "", [Lines([*verdict, *footnotes.lines])])
     if detail is Detail.PAGE and last.metrics:
         yield _metrics(last)
-
-
-def _next_time(advice: Recommendation) -> str:
-    parts = [cores(advice.vcpus)] if advice.vcpus else []
-    parts += [f"{mebibytes(advice.ram_bytes)} MiB of RAM"] if advice.ram_bytes else []
-    if advice.tmp_bytes and advice.tmp_bytes > (advice.current_tmp_bytes or advice.tmp_bytes):
-        parts.append(f"{mebibytes(advice.tmp_bytes)} MiB of temp space")
-    if not parts:
-        return ""
-    if advice.about_right:
-        return (
-            f"The request is about right. The least to ask for is {listed(parts)}{advice.caveat}."
-        )
-    unfit = " No instance type on the price list fits that." if advice.fits is False else ""
-    return f"Next time, request {listed(parts)}{advice.caveat}.{unfit} See --format cwl."
 
 
 def _footnotes(container: Container, detail: Detail) -> Iterator[str]:
     if container.traces is None and container.metrics:
         yield "A saved report has no series to draw: read the logs for them."
     if container.metrics and not container.vcpus_requested and not container.ram_requested_bytes:
-        yield "The log doesn't say what was requested: add --vcpus and --ram."
+        yield engine_of(container).missing_request
     if not container.partial:
         yield from (f"Note: {warning}." for warning in container.warnings)
     yield from (figures_in_a_line(container, *keys) for keys in _DETAILS)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from ...model.container import Container, outcome_in_words
+from ...model.container import FAILURES, Container, outcome_in_words
 from ...model.figure import label, read, show
 from ...model.results import Results
 from ...model.workflow import Workflow
@@ -54,17 +54,19 @@ def attempts_headline(workflow: Workflow) -> list[Highlight]:
 
 def outcome_counts(workflow: Workflow) -> list[Text]:
     """Such as `12 succeeded`, for each outcome, the most common first."""
-    return [
+    counts = [
         Text(f"{amount:,} {outcome_in_words(outcome)}", tone_of(outcome))
         for outcome, amount in Counter(workflow.outcomes).most_common()
     ]
+    reused = workflow.reused_containers
+    return counts + [Text(f"{reused:,} of them reused")] * bool(reused)
 
 
 def workflow_headline(results: Results) -> list[list[Highlight]]:
     workflow = results.workflow
     return [
-        highlights(workflow, "wall_seconds", "cpu_seconds"),
         _costs(workflow),
+        highlights(workflow, "cost_per_sample", "wall_seconds", "cpu_seconds"),
         _savings(results),
     ]
 
@@ -84,8 +86,8 @@ def _costs(workflow: Workflow) -> list[Highlight]:
 
 def _savings(results: Results) -> list[Highlight]:
     workflow = results.workflow
-    if workflow.saving:
-        return [highlight(workflow, "saving")._replace(tone="good")]
+    if keys := [key for key in ("saving", "trial_saving") if read(workflow, key)]:
+        return [highlight(workflow, key)._replace(tone="good") for key in keys]
     if workflow.saving is not None or all(one.group != "saving" for one in results.findings):
         return []
     savings = highlights(workflow, "saved_vcore_seconds", "saved_mib_seconds")
@@ -94,6 +96,15 @@ def _savings(results: Results) -> list[Highlight]:
             footnote="For the saving in dollars, add --instance-types"
         )
     return savings
+
+
+def ending_notice(results: Results) -> Iterator[Text]:
+    name = results.workflow.ended_by
+    for one in results.containers[::-1] if name else ():
+        if one.name == name and one.outcome in FAILURES:
+            sample = f" of {one.sample}" if one.sample else ""
+            yield Text(f"Ended by {name}{sample}: {one.cause or show(one, 'outcome')}.", "bad")
+            return
 
 
 def partial_notices(results: Results) -> Iterator[Text]:

@@ -6,13 +6,14 @@ import numpy as np
 
 from ...model.arithmetic import ratio
 from ...model.container import Container
-from ...model.figure import UNKNOWN, show
+from ...model.figure import show
 from ...model.series import Traces
 from ...model.workflow import Occupancy, Workflow
 from ...units import cores, number, percent, size, speed
 from .blocks import Column, Detail, Spark, Table, Text, Use, table_of
 
 _SPARK_WIDTH, _TIMELINE_WIDTH = 16, 40
+_NOT_MEASURED = "not measured"
 # Each resource's trace, and the columns of it that are summed.
 _DRAWN = {
     "CPU": ("cpu", ["cpu_cores"]),
@@ -31,12 +32,15 @@ _SHARE = Column[Use]("Share", lambda use: Text("" if use.share is None else perc
 def container_uses(one: Container) -> list[Use]:
     """Each resource that a container used or asked for."""
     uses = [_cpu(one), _memory(one)]
+    if one.memory_includes_cache and (floor := one.memory_floor_bytes) is not None:
+        share = ratio(floor, one.ram_requested_bytes)
+        uses.append(Use("Own memory", f"at least {size(floor)}", share=share))
     if one.swap_peak_bytes:
         uses.append(Use("Swap", f"peak {size(one.swap_peak_bytes)}"))
-    if one.disk_growth_bytes is not None:
-        used = f"{size(one.disk_growth_bytes)}, disk {show(one, 'disk_peak_ratio')} full"
+    if (tmp_bytes := one.tmp_used_bytes()) is not None:
+        used = f"{size(tmp_bytes)}, disk {show(one, 'disk_peak_ratio')} full"
         asked = one.tmp_requested_bytes
-        share = ratio(one.disk_growth_bytes, asked)
+        share = ratio(tmp_bytes, asked)
         uses.append(Use("Temp space", used, size(asked) if asked else "", share))
     if one.disk_read_bytes is not None:
         moved = f"{size(one.disk_read_bytes)} in, {show(one, 'disk_write_bytes')} out"
@@ -49,12 +53,12 @@ def container_uses(one: Container) -> list[Use]:
         share = one.keep_cache_miss_ratio
         misses = "" if share is None else f", {percent(share)} misses"
         uses.append(Use("Keep", size(one.keep_bytes) + misses))
-    return [use for use in uses if use.requested or use.used != UNKNOWN]
+    return [use for use in uses if use.requested or use.used != _NOT_MEASURED]
 
 
 def _cpu(one: Container) -> Use:
     mean, peak, asked = one.cpu_mean_cores, one.cpu_peak_cores, one.vcpus_requested
-    used = UNKNOWN if mean is None else f"mean {cores(mean)}"
+    used = _NOT_MEASURED if mean is None else f"mean {cores(mean)}"
     if mean is not None and peak is not None:
         used += f", peak {number(peak)}"
     return Use("CPU", used, cores(asked) if asked else "", ratio(mean, asked), ratio(peak, asked))
@@ -65,7 +69,7 @@ def _memory(one: Container) -> Use:
     cache = " with cache" if one.memory_includes_cache else ""
     return Use(
         "Memory",
-        UNKNOWN if peak is None else f"peak {size(peak)}{cache}",
+        _NOT_MEASURED if peak is None else f"peak {size(peak)}{cache}",
         size(asked) if asked else "",
         ratio(peak, asked),
         tone="bad" if one.outcome == "out_of_memory" else "plain",
@@ -85,7 +89,7 @@ def container_use_table(container: Container, detail: Detail) -> Table:
 
 def _spark(container: Container, resource: str) -> Spark | None:
     """Each stretch's peak, against the request if there is one. All share one time axis."""
-    (name, columns), traces = _DRAWN[resource], container.traces or Traces()
+    (name, columns), traces = _DRAWN.get(resource, ("", [])), container.traces or Traces()
     if not (trace := traces.get(name)) or len(trace.times) < 2:
         return None
     values = np.sum([container.series_of(name, column) for column in columns], axis=0)

@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...model.container import FAILURES, UNSUCCESSFUL, Container
+from ...model.container import FAILURES, UNSUCCESSFUL, Container, outcome_in_words
 from ...model.figure import show
 from ...model.groups import top_runners
 from ...model.results import Results
 from ...units import END_OF_TIME, count
-from ..names import StepNames, attempt_name, web_link
+from ..names import StepNames, web_link
 from .blocks import (
     Content,
     Detail,
-    Entries,
-    Entry,
     Graphic,
     Section,
     Text,
@@ -21,48 +19,62 @@ from .blocks import (
     table_of,
     tone_of,
 )
-from .columns import container_columns, queue_columns, step_columns, workflow_columns
+from .changes import changes_sections
+from .columns import container_columns, queue_columns, step_columns
 from .comparison import comparison_section
+from .failures import failures_section
 from .findings import findings_section
-from .headline import outcome_counts, partial_notices, workflow_headline
+from .headline import ending_notice, outcome_counts, partial_notices, workflow_headline
+from .owner import critical_path_section, history_sections, samples_section
 from .resources import occupancy_table, workflow_use_table, workflow_uses
 
-_MOST_CONTAINERS, _MOST_FAILURES, _MOST_STEPS, _MOST_QUEUES = 20, 10, 30, 10
+_MOST_CONTAINERS, _MOST_STEPS, _MOST_QUEUES = 20, 30, 10
 
 
 def workflow_content(results: Results, detail: Detail) -> Content:
     workflow, tops = results.workflow, top_runners(results.containers)
-    runs = f" in {workflow.runs:,} runs" if workflow.runs > 1 else ""
-    extent = count(workflow.containers, "container") + runs
+    extent = count(workflow.containers, "container")
+    name, title = workflow.name or extent, Text(workflow.name or extent)
+    if workflow.runs > 1:
+        name = workflow.name or count(workflow.runs, "run")
+        title = Text(f"{name}: {extent}" + f" in {workflow.runs:,} runs" * bool(workflow.name))
+    elif workflow.name:
+        outcome = results.runs[0].outcome if results.runs else "unknown"
+        ending = "" if outcome == "unknown" else f"{outcome_in_words(outcome)}, "
+        title = Text(f"{name}: {ending}{extent}", tone_of(outcome))
     return Content(
         kind="Workflow report",
-        name=workflow.name or extent,
-        title=Text(f"{workflow.name}: {extent}" if workflow.name else extent),
+        name=name,
+        title=title,
         link=web_link(tops[0]) if len(tops) == 1 else None,
         outcomes=outcome_counts(workflow),
         headline=workflow_headline(results),
-        notices=list(partial_notices(results)),
+        notices=[*ending_notice(results), *partial_notices(results)],
         uses=list(workflow_uses(workflow)),
         sections=list(_sections(results, detail)),
     )
 
 
 def _sections(results: Results, detail: Detail) -> Iterator[Section]:
-    names, containers = StepNames(results.containers), _failures_first(results.containers)
+    names = StepNames(results.containers)
+    yield from failures_section(results, detail)
     yield from comparison_section(results.comparison, detail)
-    yield from findings_section(results, detail)
-    yield from _failures(containers, detail)
-    if results.workflows:
-        table = table_of("workflow", results.workflows, workflow_columns(), detail)
-        yield Section("workflows", "Workflows", [table])
+    yield from changes_sections(results, detail)
+    if detail > Detail.BRIEF:
+        yield from findings_section(results, detail)
+        yield from history_sections(results, detail)
+        yield from samples_section(results, detail)
+        yield from critical_path_section(results, detail)
     steps, rest = shortened(results.steps, _MOST_STEPS, "step", detail)
     table = table_of("step", steps, step_columns(results.steps, names), detail)
     yield Section("steps", "Steps", [table, rest])
+    if detail is Detail.BRIEF:
+        return
     if detail is Detail.PAGE:
         yield from _charts(results)
     elif (uses := workflow_use_table(results.workflow, detail)).rows:
         yield Section("resources", "Resources", [uses])
-    yield _containers(containers, names, detail)
+    yield _containers(results, names, detail)
     yield from _queues(results, detail)
 
 
@@ -78,20 +90,6 @@ def _failures_first(containers: Sequence[Container]) -> list[Container]:
     )
 
 
-def _failures(containers: Sequence[Container], detail: Detail) -> Iterator[Section]:
-    if not (failed := [one for one in containers if one.outcome in UNSUCCESSFUL]):
-        return
-    shown, rest = shortened(failed, _MOST_FAILURES, "failure", detail)
-    entries = [
-        Entry(
-            Text(attempt_name(one), tone_of(one.outcome), container=one),
-            ", ".join(filter(None, [show(one, "outcome"), one.cause])) + ".",
-        )
-        for one in shown
-    ]
-    yield Section("failures", "Failures", [Entries(entries), rest])
-
-
 def _charts(results: Results) -> Iterator[Section]:
     is_priced = any(step.cost for step in results.steps)
     yield Section("costs", "Cost by step" if is_priced else "Run time by step", [Graphic("costs")])
@@ -99,11 +97,14 @@ def _charts(results: Results) -> Iterator[Section]:
     yield Section("timeline", "Timeline", [Graphic("timeline")])
 
 
-def _containers(containers: Sequence[Container], names: StepNames, detail: Detail) -> Section:
+def _containers(results: Results, names: StepNames, detail: Detail) -> Section:
+    containers = _failures_first(results.containers)
     if detail <= Detail.USUAL and len(containers) > _MOST_CONTAINERS:
         hint = f"To see all {len(containers):,} containers, add --all, or use --format csv or html."
         return Section("containers", "", [remarks(hint)])
-    table = table_of("container", containers, container_columns(names, detail), detail)
+    table = table_of(
+        "container", containers, container_columns(names, results.runs, detail), detail
+    )
     hint = "For hosts, UUIDs and logs, add --all." if detail <= Detail.USUAL else ""
     if detail is Detail.PAGE and any(one.traces is None and one.metrics for one in containers):
         hint = "A saved report has no series to draw: read the logs for them."
@@ -116,4 +117,8 @@ def _queues(results: Results, detail: Detail) -> Iterator[Section]:
     queues, rest = shortened(results.queues, _MOST_QUEUES, "queue", detail)
     table = table_of("queue", queues, queue_columns(results.queues), detail)
     over_time = [] if detail is Detail.PAGE else [occupancy_table(results.workflow)]
-    yield Section("queues", f"Queues at {show(queues[0], 'at')}", [table, rest, *over_time])
+    when = remarks(
+        f"Running and waiting are counted at {show(queues[0], 'at')}: the busiest moment, unless "
+        "--at names another."
+    )
+    yield Section("queues", "Queues", [when, table, rest, *over_time])

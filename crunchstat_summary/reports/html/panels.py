@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from ...model.container import UNSUCCESSFUL, Container
+from ...model.container import FAILURES, UNSUCCESSFUL, Container
 from ...model.figure import show
-from ...model.groups import by_step
+from ...model.groups import by_step, grouped
 from ..content.blocks import Highlight, Text, Use, tone_of
-from ..content.columns import severity
 from ..content.headline import container_headline
 from ..content.resources import container_uses
 from ..names import attempt_name, web_link
@@ -57,15 +56,17 @@ def panels_of(containers: Sequence[Container], most_bytes: int) -> Panels:
 
 
 def _representatives(containers: Sequence[Container]) -> list[Container]:
-    """Most wanted first: each step's worst failure, its costliest and its median; more failures."""
+    """Most wanted first: one failure of each kind, the others, and then two of each step."""
     steps = [sorted(members, key=_weight) for members in by_step(containers).values()]
     steps.sort(key=lambda members: _weight(members[-1]), reverse=True)
-    worst = (min(members, key=severity) for members in steps)
+    failures = [one for one in containers if one.outcome in FAILURES or one.cause_kind]
+    kinds = grouped(failures, lambda one: (one.workflow, one.step, one.cause_kind))
     picks = chain(
-        (one for one in worst if one.outcome in UNSUCCESSFUL),
+        (alike[0] for alike in kinds.values()),
+        failures,
         (members[-1] for members in steps),
         (_typical(members) for members in steps),
-        (one for one in sorted(containers, key=severity) if one.outcome in UNSUCCESSFUL),
+        (one for one in containers if one.outcome in UNSUCCESSFUL),
     )
     return list(dict.fromkeys(picks))
 

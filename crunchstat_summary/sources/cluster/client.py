@@ -4,12 +4,13 @@ import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
+from itertools import groupby
 from types import SimpleNamespace
 from typing import Any
 
 from . import faults
 from .connection import check_host, open_api, read_settings
-from .faults import Fault, Service, refusal
+from .faults import Fault, Service, not_arvados, refusal
 from .stored import StoredLog
 
 Json = Mapping[str, Any]
@@ -27,25 +28,40 @@ class Client:
         self.host, self._api = host, api
         self._records, self._keep = Service(host, patience), Service("Keep", patience)
         self._gateway = Service(host, patience)
+        self._config: Json | None = None
         # Without patience of ours, the SDK retries as the client's owner set it up to.
         self._reader_options = {"num_retries": 0} if patience else {}
 
     def config(self) -> Json:
-        return _record(self._records.call(lambda: self._api.config()))
+        if self._config is None:
+            answer = self._records.call(lambda: self._api.config())
+            self._config = answer if isinstance(answer, Mapping) else {}
+        return self._config
+
+    def cluster_of(self, uuid: str) -> str | None:
+        """The other cluster of a federation that has this record, or None for the one at hand."""
+        try:
+            here = self.config().get("ClusterID")
+        except Fault:
+            return None
+        return uuid[:5] if here and uuid[5:6] == "-" and uuid[:5] != here else None
 
     def offers(self, table: str) -> bool:
         """An administrator can turn parts of the API off."""
         return hasattr(self._api, table)
 
     def get(self, table: str, uuid: str, select: Sequence[str]) -> Json:
-        return self._execute(table, "get", uuid=uuid, select=list(select))
+        record = self._execute(table, "get", uuid=uuid, select=list(select))
+        if not any(key in record for key in select) or ("uuid" in select and not _has_id(record)):
+            raise not_arvados(self.host, "a record without its fields")
+        return record
 
     def get_many(self, table: str, uuids: Iterable[str], select: Sequence[str]) -> Iterator[Json]:
         """Those that can be read. A page may be cut short, so the rest is asked for again."""
-        for batch in _batches(uuids):
+        for batch, routing in self._batches(uuids):
             while batch:
                 query = {"filters": [["uuid", "in", batch]], "limit": len(batch), "count": "none"}
-                page = self._execute(table, "list", select=list(select), **query).get("items", ())
+                page = self._list(table, select=list(select), **query, **routing)["items"]
                 found = {record["uuid"]: record for record in page if record["uuid"] in batch}
                 yield from found.values()
                 batch = [uuid for uuid in batch if uuid not in found] if found else []
@@ -57,11 +73,11 @@ class Client:
         from arvados.util import keyset_list_all
 
         def request(**query: Any) -> SimpleNamespace:
-            return SimpleNamespace(execute=lambda **_: self._execute(table, "list", **query))
+            return SimpleNamespace(execute=lambda **_: self._list(table, "created_at", **query))
 
-        for batch in _batches(values):
+        for batch, routing in self._batches(values):
             matching = [[key, "in", batch], *filters]
-            yield from keyset_list_all(request, filters=matching, select=list(select))
+            yield from keyset_list_all(request, filters=matching, select=list(select), **routing)
 
     def manifest(self, collection_id: str) -> str:
         return self.get("collections", collection_id, ["manifest_text"]).get("manifest_text") or ""
@@ -89,11 +105,29 @@ class Client:
 
         return self._gateway.call(fetch)
 
+    def _batches(self, uuids: Iterable[str]) -> Iterator[tuple[list[str], Json]]:
+        """Some UUIDs of one cluster at a time, with the argument that sends a list there."""
+        for cluster, some in groupby(sorted(set(uuids)), self.cluster_of):
+            distinct, routing = list(some), {"cluster_id": cluster} if cluster else {}
+            for start in range(0, len(distinct), _BATCH):
+                yield distinct[start : start + _BATCH], routing
+
+    def _list(self, table: str, *needed: str, **query: Any) -> Json:
+        """A page whose items all have a UUID, and the `needed` fields."""
+        page = self._execute(table, "list", **query)
+        if not isinstance(items := page.get("items"), list):
+            raise not_arvados(self.host, "a list without items")
+        if not all(_has_id(item) and all(key in item for key in needed) for item in items):
+            raise not_arvados(self.host, "a record without its fields")
+        return page
+
     def _execute(self, table: str, method: str, **query: Any) -> Json:
         def execute() -> object:
             return getattr(getattr(self._api, table)(), method)(**query).execute()
 
-        return _record(self._records.call(execute))
+        if not isinstance(answer := self._records.call(execute), Mapping):
+            raise not_arvados(self.host, "no JSON, perhaps a login page")
+        return answer
 
 
 def connect(api: Any = None) -> Client:
@@ -119,10 +153,5 @@ def _first_contact(items: _Settings) -> Service:
     return Service(dict(items)["ARVADOS_API_HOST"], faults.PATIENCE_SECONDS)
 
 
-def _record(answer: object) -> Json:
-    return answer if isinstance(answer, Mapping) else {}
-
-
-def _batches(values: Iterable[str]) -> Iterator[list[str]]:
-    distinct = list(dict.fromkeys(values))
-    return (distinct[start : start + _BATCH] for start in range(0, len(distinct), _BATCH))
+def _has_id(record: object) -> bool:
+    return isinstance(record, Mapping) and isinstance(record.get("uuid"), str)

@@ -17,6 +17,7 @@ PATIENCE_SECONDS = 8.0
 _FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 0.05, 2.0
 _SLOW_SECONDS = 4.0  # a try that takes this long to fail has met silence
 _MOST_SILENCES = 3
+_ADVICE = "check ARVADOS_API_HOST and the network"
 _PASSING_STATUSES = {408, 409, 423, 429, 500, 502, 503, 504}
 
 
@@ -108,12 +109,15 @@ def _fault_of(error: Exception, server: str) -> Fault:
             f"the certificate of {server} is not trusted: name its authority in SSL_CERT_FILE, "
             "or set ARVADOS_API_HOST_INSECURE=true for a test cluster"
         )
-    advice = "check ARVADOS_API_HOST and the network"
     if type(error).__name__ == "ServerNotFoundError":
-        return Fault(f"{server} is not a known host: {advice}")
+        return Fault(f"{server} is not a known host: {_ADVICE}")
     if isinstance(error, OSError | http.client.HTTPException):
-        return Fault(f"{server} can't be reached ({_cause(error)}): {advice}", is_passing=True)
-    return Fault(f"{server} doesn't answer as Arvados does ({type(error).__name__}): {advice}")
+        return Fault(f"{server} can't be reached ({_cause(error)}): {_ADVICE}", is_passing=True)
+    return not_arvados(server, type(error).__name__)
+
+
+def not_arvados(server: str, sign: str) -> Fault:
+    return Fault(f"{server} doesn't answer as Arvados does ({sign}): {_ADVICE}")
 
 
 def _cause(error: Exception) -> str:

@@ -3,18 +3,19 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, Literal
 from urllib.parse import quote, unquote
 from xml.etree import ElementTree
 
 from ...errors import SourceError
 from ..bundle import Content, LogCollection, LogFile, Loss
-from ..compression import Advance, decompressed, last_bytes
+from ..compression import Advance, decompressed
 from ..names import role_of
 from .client import Client, Json, connect
 from .faults import Fault, NotFound
 from .stored import RemoteFile, StoredLog
+
+_PRIVATE_FIELDS = ("command", "environment")  # `container.json` has them too
 
 
 @dataclass(kw_only=True)
@@ -25,6 +26,8 @@ class RemoteBundle:
     location: str | None = None
     run: str | None = None
     workflow: str | None = None
+    project: str | None = None
+    user: str | None = None
     request: Json | None = None
     latest: str | None = None  # the container of the last attempt
     containers: dict[str, Json] = field(default_factory=dict)
@@ -41,8 +44,17 @@ class RemoteBundle:
         return self.run or self.name
 
     def __getstate__(self) -> dict[str, Any]:
-        """A manifest is signed for one token, so a worker asks for its own."""
-        return {**vars(self), "properties": {}, "log": None, "client": None}
+        """No secret travels. A worker asks for its own manifest, which is signed for one token."""
+        containers = {
+            uuid: {key: value for key, value in record.items() if key not in _PRIVATE_FIELDS}
+            for uuid, record in self.containers.items()
+        }
+        return vars(self) | {
+            "containers": containers,
+            "properties": {},
+            "log": None,
+            "client": None,
+        }
 
     def contents(self, advance: Advance) -> Iterator[Content]:
         if not self.client and not self.log:
@@ -52,6 +64,8 @@ class RemoteBundle:
             location=self.location,
             run=self.run,
             workflow=self.workflow,
+            project=self.project,
+            user=self.user,
             request=self.request,
             containers=self.containers,
         )
@@ -65,7 +79,7 @@ class RemoteBundle:
                 attempt=file.attempt,
                 size=file.size,
                 chunks=decompressed(_counted(file.chunks, advance)),
-                read_end=partial(last_bytes, file.chunks),
+                read_end=file.read_end,
             )
         yield from losses
 

@@ -21,14 +21,14 @@ _ASKED = ("runtime_constraints", "scheduling_parameters")
 _REQUEST_FIELDS = (
     *("uuid", "name", "owner_uuid", "created_at", "state", "priority", "properties", *_ASKED),
     *("container_uuid", "container_count", "requesting_container_uuid", "log_uuid"),
-    "modified_by_user_uuid",
+    *("modified_by_user_uuid", "cumulative_cost"),
 )
 _CONTAINER_FIELDS = (
     *("uuid", "created_at", "started_at", "finished_at", "state", "exit_code", "cost", "log"),
     *("runtime_status", "command", "container_image", "mounts", "output_path", *_ASKED),
-    *("output", "runtime_user_uuid"),
+    *("output", "runtime_user_uuid", "environment"),
 )
-_RESUBMITTED = "arv:failed_container_resubmitted"
+_PUBLIC_PROPERTIES = ("arv:failed_container_resubmitted", "template_uuid", "arv:gitPath")
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,7 @@ class ClusterSearch:
             return [*found, SourceError(f"{target.id}: {lacking}{error}")]
         if len(found) == 1 and (found[0].request or {}).get("requesting_container_uuid"):
             found[0].run = found[0].workflow = None  # a step on its own is no workflow
+        self._add_names([one for one in found if one.request and one.run == one.request["uuid"]])
         return [*found]
 
     def alone(self, request: Json, log: StoredLog | None) -> RemoteBundle:
@@ -153,7 +154,7 @@ class ClusterSearch:
             level = [
                 self._of_request(request, parent)
                 for request in self._requests("requesting_container_uuid", list(parents))
-                for parent in parents[request["requesting_container_uuid"]]
+                for parent in parents[str(request.get("requesting_container_uuid"))]
             ]
             _check_count(listed + len(level))
 
@@ -161,7 +162,7 @@ class ClusterSearch:
         found = self.client.find("container_requests", key, values, _REQUEST_FIELDS, *filters)
         requests = list(islice(found, MAX_REQUESTS + 1))
         _check_count(len(requests))
-        return sorted(requests, key=lambda request: (request["created_at"], request["uuid"]))
+        return sorted(requests, key=lambda request: (str(request["created_at"]), request["uuid"]))
 
     def _of_request(self, request: Json, parent: RemoteBundle | None = None) -> RemoteBundle:
         return RemoteBundle(
@@ -181,10 +182,38 @@ class ClusterSearch:
     def _add_manifests(self, level: Sequence[RemoteBundle]) -> None:
         """In bulk. A bundle that is left without asks for its own, and notes why it can't."""
         wanted = [one.log_id for one in level if one.request and one.log_id and not one.log]
-        records = self.client.get_many("collections", wanted, ["uuid", "manifest_text"])
-        manifests = {record["uuid"]: record["manifest_text"] for record in records}
+        # A list leaves another cluster's signatures as they are, and Keep here refuses those.
+        local = [uuid for uuid in wanted if not self.client.cluster_of(uuid)]
+        records = self.client.get_many("collections", local, ["uuid", "manifest_text"])
+        manifests = {record["uuid"]: record.get("manifest_text") for record in records}
         for bundle in level:
             bundle.log = bundle.log or manifests.get(bundle.log_id)
+            was_retried = (bundle.request or {}).get("container_count") not in (None, 0, 1)
+            if was_retried and bundle.log_id and self.client.cluster_of(bundle.log_id):
+                with suppress(SourceError):  # it names the earlier attempts
+                    bundle.log = bundle.log or self.client.manifest(bundle.log_id)
+
+    def _add_names(self, tops: Sequence[RemoteBundle]) -> None:
+        """Who ran each run and in which project, as far as the cluster tells."""
+        requests = [top.request or {} for top in tops]
+        owners = [request.get("owner_uuid") for request in requests]
+        users = [
+            top.containers.get(top.latest or "", {}).get("runtime_user_uuid")
+            or request.get("modified_by_user_uuid")
+            for top, request in zip(tops, requests, strict=True)
+        ]
+        names = self._names("groups", "-j7d0g-", "name", owners)
+        names |= self._names("users", "-tpzed-", "full_name", [*users, *owners])
+        for top, owner, user in zip(tops, owners, users, strict=True):
+            top.project, top.user = names.get(str(owner)), names.get(str(user), user)
+
+    def _names(self, table: str, kind: str, key: str, uuids: Sequence[object]) -> dict[str, str]:
+        wanted = [uuid for uuid in uuids if isinstance(uuid, str) and kind in uuid]
+        with suppress(SourceError):
+            if self.client.offers(table):
+                records = self.client.get_many(table, wanted, ["uuid", key])
+                return {one["uuid"]: str(one[key]) for one in records if one.get(key)}
+        return {}
 
     def _add_containers(self, level: Sequence[RemoteBundle]) -> list[list[str]]:
         """Gives the attempts of each, also those whose records are hidden."""
@@ -211,8 +240,8 @@ class ClusterSearch:
         return f"{self.workbench_url}/{page}/{uuid}" if self.workbench_url else None
 
     def _why_not_found(self, target: Target) -> str:
-        here, there = self.client.config().get("ClusterID"), target.id[:5]
-        if here and "+" not in target.id and there != here:
+        if there := self.client.cluster_of(target.id):
+            here = self.client.config().get("ClusterID")
             return (
                 f"it is an id of cluster {there}, and {self.client.host} is {here}: "
                 f"set ARVADOS_API_HOST and ARVADOS_API_TOKEN for {there}"
@@ -229,12 +258,10 @@ def _check_count(requests: int) -> None:
 
 
 def _slim(record: Json) -> Json:
-    """A record without the step's inputs and arguments, which can be large, and secret."""
+    """A record without the step's inputs, which can be large, and secret."""
     kept = dict(record)
     if isinstance(properties := record.get("properties"), dict):
-        kept["properties"] = {_RESUBMITTED: properties.get(_RESUBMITTED)}
-    if isinstance(command := record.get("command"), list):
-        kept["command"] = command[:1]
+        kept["properties"] = {key: properties.get(key) for key in _PUBLIC_PROPERTIES}
     if isinstance(mounts := record.get("mounts"), dict):
         kept["mounts"] = {
             path: mount

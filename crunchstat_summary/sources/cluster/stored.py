@@ -1,11 +1,12 @@
 """A log collection in Keep."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import repeat
 from typing import Any, NamedTuple
 
 from ...units import MIB
+from ..compression import last_bytes
 from ..names import ALWAYS_READ, Role, attempt_of, is_job_log, is_log_name, role_of
 from .faults import Fault, Service
 
@@ -18,6 +19,7 @@ class RemoteFile(NamedTuple):
     attempt: str | None
     size: int | None
     chunks: Iterable[bytes]  # fetched only when asked for
+    read_end: Callable[[int], bytes] | None = None  # as in LogFile
 
 
 class StoredLog:
@@ -59,7 +61,13 @@ class StoredLog:
         if file is None:
             return None
         size = file.size() if hasattr(file, "size") else None
-        return RemoteFile(name, role, attempt, size, self._chunks(file))
+        return RemoteFile(name, role, attempt, size, self._chunks(file), partial(self._end, file))
+
+    def _end(self, file: Any, size: int) -> bytes:
+        """Only the blocks that hold a file's end are fetched."""
+        if hasattr(file, "size") and file.size() > size:
+            file.seek(file.size() - size)
+        return last_bytes(self._chunks(file), size)
 
     def _chunks(self, file: Any) -> Iterator[bytes]:
         with file:

@@ -120,6 +120,12 @@ def _time(prefix: re.Match[bytes]) -> datetime | None:
     return instant(prefix[0][prefix.start("time") :].decode(errors="replace"))
 
 
+def event_of(message: str) -> str | None:
+    """What a message tells of, such as `starting` or `exited`, if it is one of crunch-run's."""
+    found = _MESSAGE.match(message)
+    return found.lastgroup if found else None
+
+
 def is_stop_message(text: str) -> bool:
     """Whether it begins with crunch-run's word that it stopped the container itself."""
     return bool(re.match(_STOP, text))

@@ -1,0 +1,125 @@
+"""Which runs are of one workflow, and what that is called."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ..model.container import Container
+from ..model.groups import by_run, grouped, most_alike, top_runners
+from ..sources.names import stem
+from .steps import enclosing_folders
+
+# The runner adds `git describe` to a run's name: a tag, a commit, or both.
+_COMMIT_SUFFIX = re.compile(r" \((?:[^()\s]*\d[^()\s]*|[a-f]{7,40}(?:-dirty)?)\)$")
+
+
+@dataclass
+class _Workflow:
+    """Some runs, and what further runs are told by."""
+
+    id: str | None
+    steps: set[str]
+    labels: set[str] = field(default_factory=set)  # what its runs' runners are called
+    runs: list[list[Container]] = field(default_factory=list)
+
+
+def name_workflows(containers: Sequence[Container]) -> None:
+    """Fill in each run's workflow, and give the runners of one workflow one step."""
+    runs = [run for key, run in by_run(containers).items() if key]
+    runs.sort(key=lambda run: (not _id_of(run), not run[0].request_uuid, run[0].run))
+    catalogue = _Catalogue()
+    for run in runs:
+        catalogue.add(run)
+    taken: set[str] = set()
+    for workflow in catalogue.workflows:
+        name = _name_of(workflow, is_only_run=len(runs) == 1)
+        if name in taken:
+            name = f"{name} ({workflow.id})" if workflow.id else workflow.runs[0][0].run or name
+        taken.add(name)
+        for run in workflow.runs:
+            _rename_runner(run, name)
+            for container in run:
+                container.workflow = name
+
+
+class _Catalogue:
+    """The workflows so far. A run joins one by its id, else by its name, else by its steps."""
+
+    def __init__(self) -> None:
+        self.workflows: list[_Workflow] = []
+        self._by_key: dict[str, _Workflow] = {}
+        self._by_step: dict[str, list[int]] = defaultdict(list)
+
+    def add(self, run: list[Container]) -> None:
+        identity, labels = _id_of(run), _labels_of(run)
+        steps = {container.step for container in run if not container.is_runner}
+        keys = [identity] if identity else sorted(labels) if run[0].request_uuid else []
+        workflow = next((self._by_key[key] for key in keys if key in self._by_key), None)
+        if not workflow and not identity:
+            workflow = self._with_steps(steps, labels)
+        if not workflow:
+            workflow = _Workflow(identity, steps)
+            for step in steps:
+                self._by_step[step].append(len(self.workflows))
+            self.workflows.append(workflow)
+        workflow.runs.append(run)
+        workflow.labels |= labels
+        for key in (*keys, *labels):
+            self._by_key.setdefault(key, workflow)
+
+    def _with_steps(self, steps: set[str], labels: set[str]) -> _Workflow | None:
+        def may_be(other: _Workflow) -> bool:
+            if not labels or not other.labels or labels & other.labels:
+                return True
+            # Under another name, it may be named after its sample, but not after another file.
+            names_a_file = any(label.endswith(".cwl") for label in labels)
+            return steps == other.steps and len(steps) > 1 and not names_a_file and not other.id
+
+        places = sorted({place for step in steps for place in self._by_step[step]})
+        candidates = {n: self.workflows[n].steps for n in places if may_be(self.workflows[n])}
+        best = most_alike(steps, candidates)
+        return None if best is None else self.workflows[best]
+
+
+def _id_of(run: list[Container]) -> str | None:
+    return next((one.workflow_id for one in run if one.workflow_id and not one.parent_step), None)
+
+
+def _without_commit(name: str) -> str:
+    return _COMMIT_SUFFIX.sub("", name) or name
+
+
+def _labels_of(run: list[Container]) -> set[str]:
+    """The names of a run's top request, or on disk of its runners, without any commit."""
+    if run[0].request_uuid:
+        return {_without_commit(run[0].workflow)} if run[0].workflow else set()
+    # A runner whose folder holds the whole run is named after the run.
+    enclosing = {folder or "." for one in run for folder in enclosing_folders(one)}
+    return {_without_commit(one.step) for one in top_runners(run) if one.location not in enclosing}
+
+
+def _name_of(workflow: _Workflow, is_only_run: bool) -> str:
+    first, labels = workflow.runs[0][0], sorted(workflow.labels)
+    if not first.request_uuid and (is_only_run or not labels):  # its folder, or the file's name
+        runners = [] if is_only_run else [one.step for one in top_runners(workflow.runs[0])]
+        place = stem(os.path.basename(os.path.abspath(first.run or "")))
+        return first.workflow or next(iter(runners), place)
+    if len(labels) > 1 and workflow.id and workflow.id.endswith(".cwl"):
+        return os.path.basename(workflow.id)
+    words = os.path.commonprefix([re.split(r"(?=[ _:-])", label) for label in labels])
+    return "".join(words).strip(" _:-") or next(iter(labels), first.run or "")
+
+
+def _rename_runner(run: list[Container], workflow: str) -> None:
+    """Its own name changes with each commit or sample, and would make a new step of it."""
+    tops = grouped(top_runners(run), lambda one: one.step)
+    for step, runners in tops.items():
+        new = workflow if runners[0].request_uuid and len(tops) == 1 else _without_commit(step)
+        if new != step and all(one.step != new for one in run):
+            for container in run:
+                container.step = new if container.step == step else container.step
+                container.parent_step = (
+                    new if container.parent_step == step else container.parent_step
+                )

@@ -1,0 +1,117 @@
+"""Each failure with its cause, its evidence and its remedy. Those of one cause are one entry."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+from ...model.advice import Finding
+from ...model.container import FAILURES, Container
+from ...model.figure import show
+from ...model.groups import by_step, grouped, unmended
+from ...model.results import Results
+from ...units import count, listed
+from ..names import StepNames
+from .blocks import Detail, Entries, Entry, Section, Text, shortened
+from .findings import TONES
+
+_MOST_FAILURES, _MOST_NAMES = 10, 3
+
+
+class _Failure(NamedTuple):
+    """A finding, and the attempts that it is about."""
+
+    finding: Finding
+    attempts: list[Container]
+
+
+def failures_section(results: Results, detail: Detail) -> Iterator[Section]:
+    failures, lasting = list(_failures(results)), set(unmended(results.containers))
+
+    def rank(alike: Sequence[_Failure]) -> tuple[bool, bool]:
+        attempts = [one for failure in alike for one in failure.attempts]
+        ended_the_run = any(one.name == results.workflow.ended_by for one in attempts)
+        return not ended_the_run, lasting.isdisjoint(attempts)
+
+    causes = sorted(grouped(failures, _cause).values(), key=rank)
+    shown, rest = shortened(causes, _MOST_FAILURES, "failure", detail)
+    names = StepNames(results.containers)
+    entries = [_entry(alike, results.is_one_request, lasting, names, detail) for alike in shown]
+    if entries:
+        yield Section("failures", "Failures", [Entries(entries), rest])
+
+
+def _failures(results: Results) -> Iterator[_Failure]:
+    steps, told = by_step(results.containers), set()
+    for finding in (one for one in results.findings if one.group == "failure"):
+        names = set(finding.containers)
+        named = [
+            one for one in steps.get((finding.workflow, finding.step), ()) if one.name in names
+        ]
+        attempts = [one for one in named if _is_about(finding, one)] or named
+        told.update(attempts)
+        yield _Failure(finding, attempts)
+    # A report saved by the first release names no containers, and has no finding on some.
+    for one in results.containers:
+        if one.outcome in FAILURES and one.cause_kind is None and one not in told:
+            message = ", ".join(filter(None, [show(one, "outcome"), one.cause])) + "."
+            finding = Finding(code="failed", severity="error", message=message, step=one.step)
+            yield _Failure(finding, [one])
+
+
+def _is_about(finding: Finding, attempt: Container) -> bool:
+    """A finding names requests, of which only some attempts had its trouble."""
+    if finding.code == "stalled":
+        return bool(attempt.stalled_seconds)
+    if finding.code == "timed-out":
+        return attempt.outcome == "timed_out"
+    return attempt.outcome in FAILURES or attempt.cause_kind is not None
+
+
+def _cause(failure: _Failure) -> Hashable:
+    """What failures of different steps must share to be told once. A remedy is for one step."""
+    finding, attempts = failure
+    if finding.code != "failed" or not attempts:
+        return finding.workflow, finding.step, finding.code, finding.message
+    last_words = attempts[0].error_lines[-1:] if finding.cause_kind == "other" else []
+    return finding.cause_kind, attempts[0].cause, *last_words
+
+
+def _entry(
+    alike: Sequence[_Failure],
+    is_lone: bool,
+    lasting: set[Container],
+    names: StepNames,
+    detail: Detail,
+) -> Entry:
+    finding, attempts = alike[0]
+    step = names.of(finding.workflow, finding.step)
+    who = names.of(finding.workflow, _named(attempts)) if attempts else step
+    sentences = [finding.message]
+    if others := [one for failure in alike[1:] for one in failure.attempts]:
+        sentences.append(f"The same happened to {_named(others)}.")
+    failed = [one for one in attempts + others if one.outcome in FAILURES]
+    if failed and lasting.isdisjoint(failed):
+        sentences.append("A later attempt succeeded.")
+    witness = next((one for one in attempts if one.error_lines), next(iter(attempts), None))
+    quote = witness.error_lines if witness else []
+    if detail <= Detail.USUAL and not is_lone:
+        quote = quote[-1:]
+    if len(quote) == 1 and quote[0] in finding.message:
+        quote = []
+    lead = finding.code if is_lone else f"{who} ({finding.code})"
+    return Entry(
+        Text(lead, TONES[finding.severity], container=witness),
+        " ".join(sentences),
+        finding.title,
+        quote=quote,
+    )
+
+
+def _named(attempts: Sequence[Container]) -> str:
+    names = list(
+        dict.fromkeys(
+            f"{one.name} of {one.sample}" if one.sample and one.sample not in one.name else one.name
+            for one in attempts
+        )
+    )
+    rest = [count(len(names) - _MOST_NAMES, "other")] if len(names) > _MOST_NAMES else []
+    return listed([*names[:_MOST_NAMES], *rest])

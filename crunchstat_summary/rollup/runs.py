@@ -1,0 +1,80 @@
+"""Each run of a workflow: how it ended, and how long it took."""
+
+import os
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from ..model.arithmetic import known, seconds_between, total
+from ..model.container import UNFINISHED, Container, Outcome
+from ..model.groups import by_request, by_run, top_runners, unmended
+from ..model.workflow import Run
+from ..units import END_OF_TIME
+from .spending import spending_of
+
+_LONGEST_RUN_SECONDS = 1e9  # more is damage, and may end beyond any date
+
+
+def summarize_runs(containers: Sequence[Container]) -> list[Run]:
+    """A row for each run, earliest first."""
+    rows = [_run(members) for members in by_run(containers).values()]
+    return sorted(rows, key=lambda run: (run.started_at or END_OF_TIME, run.name))
+
+
+def _run(members: Sequence[Container]) -> Run:
+    ran, spending = [one for one in members if not one.reused], spending_of(members)
+    top = next((one for one in members if one.request_uuid and not one.parent_step), None)
+    place = os.path.basename((members[0].run or "").rstrip("/."))
+    return Run(
+        name=top.name if top else place or members[0].workflow or members[0].name,
+        run=members[0].run,
+        workflow=members[0].workflow,
+        owner=top.user if top else None,
+        project=(top.project or top.owner) if top else None,
+        started_at=min(known(one.started_at for one in ran), default=None),
+        wall_seconds=wall_seconds(ran),
+        containers=len(members),
+        reused=len(members) - len(ran),
+        cost=spending.cost,
+        cost_is_estimate=spending.cost_is_estimate,
+        outcome=outcome_of_run(members),
+    )
+
+
+def outcome_of_run(run: Sequence[Container]) -> Outcome:
+    """How its runner ended, else the worst of how its steps did in the end."""
+    if runners := top_runners(run):
+        return max(runners, key=lambda one: one.attempt).outcome
+    endings = {attempts[-1].outcome for attempts in by_request(run)}
+    if endings & UNFINISHED:
+        return "running"
+    if len(endings) == 1:
+        return endings.pop()
+    return "failed" if unmended(run) else "unknown" if "unknown" in endings else "cancelled"
+
+
+def first_lasting_failure(run: Sequence[Container]) -> Container | None:
+    """The step that a failed run's runner reports: the first that no retry made up for."""
+    if outcome_of_run(run) != "failed":
+        return None
+    failures = (one for one in unmended(run) if not one.is_runner)
+    return min(failures, key=lambda one: one.finished_at or END_OF_TIME, default=None)
+
+
+def wall_seconds(ran: Sequence[Container]) -> float | None:
+    """The time from each run's first start to its last end, summed over the runs."""
+    if len(ran) == 1:  # its run time is known even from a log without times
+        return total([ran[0].run_seconds])
+    return total(map(_span_seconds, by_run(ran).values()))
+
+
+def _span_seconds(run: Sequence[Container]) -> float | None:
+    start = min(known(one.started_at for one in run), default=None)
+    return seconds_between(start, max(known(map(end_so_far, run)), default=None))
+
+
+def end_so_far(container: Container) -> datetime | None:
+    """When a container ended, or when it was last seen if it still runs."""
+    start, seconds = container.started_at, container.run_seconds
+    if container.finished_at or not start or seconds is None or seconds >= _LONGEST_RUN_SECONDS:
+        return container.finished_at
+    return start + timedelta(seconds=seconds)

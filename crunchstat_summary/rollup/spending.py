@@ -1,0 +1,40 @@
+"""What some containers cost together."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..model.arithmetic import known, total
+from ..model.container import UNSUCCESSFUL, Container
+
+
+class Spending(NamedTuple):
+    """The fields of `Workflow` that are about money."""
+
+    cost: float | None
+    cost_is_estimate: bool | None
+    unpriced_containers: int
+    lost_cost: float | None
+    reused_cost: float | None
+
+
+def spending_of(containers: Sequence[Container]) -> Spending:
+    is_priced = any(one.cost is not None for one in containers)
+    charged = [one for one in containers if _has_run(one) and not one.reused]
+
+    def cost_of(some: list[Container]) -> float | None:
+        return 0.0 if is_priced and not some else total(one.cost for one in some)
+
+    cost, unpriced = cost_of(charged), sum(one.cost is None for one in charged)
+    is_estimate = unpriced > 0 or any(one.cost_is_estimate for one in charged)
+    return Spending(
+        cost=cost,
+        cost_is_estimate=None if cost is None else is_estimate,
+        unpriced_containers=unpriced,
+        lost_cost=cost_of([one for one in charged if one.outcome in UNSUCCESSFUL]),
+        reused_cost=cost_of([one for one in containers if one.reused]),
+    )
+
+
+def _has_run(container: Container) -> bool:
+    signs = (container.cost, container.run_seconds, container.exit_code)
+    return container.partial or bool(known(signs))
