@@ -6,12 +6,12 @@ Every other job follows from what it read. One that read from several samples is
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import takewhile
+from collections.abc import Sequence
 
 from ..model.arithmetic import whole_total
 from ..model.groups import grouped
 from ..model.lineage import InputFile
+from ..sources.names import common_stem
 from .lineage import Job
 
 Owners = dict[InputFile, str]  # the sample that each given file belongs to
@@ -53,7 +53,7 @@ def name_samples(jobs: Sequence[Job], may_guess: bool) -> None:
 
 def _varying_files(jobs: Sequence[Job]) -> dict[Job, list[InputFile]]:
     """Each job's given files, less those that all the jobs of its step read."""
-    varying = {}
+    varying: dict[Job, list[InputFile]] = {}
     for step in grouped(jobs, lambda job: job.last.step).values():
         readers = Counter(file for job in step for file in job.given)
         listed = sum(job.files is not None for job in step)
@@ -91,7 +91,7 @@ def _owners_by_file_name(jobs: Sequence[Job], varying: dict[Job, list[InputFile]
         together |= dict.fromkeys(files, files)
     sets = set(together.values())
     for part in (-1, -2):  # where files have generic names, their folders may tell them apart
-        stems = {files: _common_stem(_part_of(file, part) for file in files) for files in sets}
+        stems = {files: common_stem(_part_of(file, part) for file in files) for files in sets}
         if len(sets) > 1 and all(stems.values()) and len(set(stems.values())) == len(sets):
             return {file: _READ_SUFFIX.sub("", stems[files]) for file, files in together.items()}
     return {}
@@ -99,12 +99,6 @@ def _owners_by_file_name(jobs: Sequence[Job], varying: dict[Job, list[InputFile]
 
 def _part_of(file: InputFile, part: int) -> str:
     return ["", *file.path.rstrip("/").split("/")][part].partition(".")[0]
-
-
-def _common_stem(names: Iterable[str]) -> str:
-    """The leading words that all the names have: `NA12878` for `NA12878_1` and `NA12878_2`."""
-    columns = zip(*(re.split(r"(?=[_-])", name) for name in names), strict=False)
-    return "".join(words[0] for words in takewhile(lambda words: len(set(words)) == 1, columns))
 
 
 def _names_in(file: InputFile, names: set[str]) -> list[str]:

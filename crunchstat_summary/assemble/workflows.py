@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from ..model.container import Container
 from ..model.groups import by_run, grouped, most_alike, top_runners
-from ..sources.names import stem
+from ..sources.names import common_stem, stem
 from .steps import enclosing_folders
 
 # The runner adds `git describe` to a run's name: a tag, a commit, or both.
@@ -108,8 +108,7 @@ def _name_of(workflow: _Workflow, is_only_run: bool) -> str:
         return first.workflow or next(iter(runners), place)
     if len(labels) > 1 and workflow.id and workflow.id.endswith(".cwl"):
         return os.path.basename(workflow.id)
-    words = os.path.commonprefix([re.split(r"(?=[ _:-])", label) for label in labels])
-    return "".join(words).strip(" _:-") or next(iter(labels), first.run or "")
+    return common_stem(labels) or next(iter(labels), first.run or "")
 
 
 def _rename_runner(run: list[Container], workflow: str) -> None:

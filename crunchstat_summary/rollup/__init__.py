@@ -1,1 +1,1 @@
-"""Figures over many containers: steps, runs, samples, totals, queues, and the change from a baseline."""
+"""Figures over many containers: steps, runs, samples, totals, queues and comparisons."""

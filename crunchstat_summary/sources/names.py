@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterable
+from itertools import takewhile
 from typing import Literal
 
 from ..untrusted import redact
@@ -79,3 +81,10 @@ def stem(name: str) -> str:
         if suffix.search(name):
             return suffix.sub("", name) or name
     return name
+
+
+def common_stem(names: Iterable[str]) -> str:
+    """The leading words that all the names have: `NA12878` for `NA12878_1` and `NA12878_2`."""
+    columns = zip(*(re.split(r"(?=[ _:-])", name) for name in names), strict=False)
+    shared = takewhile(lambda words: len(set(words)) == 1, columns)
+    return "".join(words[0] for words in shared).strip(" _:-")

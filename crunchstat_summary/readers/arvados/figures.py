@@ -215,5 +215,7 @@ def _no_stats(evidence: Evidence) -> Iterator[str]:
         return
     if evidence.stats.spans or evidence.job:
         yield from (f"{kind} stats are missing" for kind in _EXPECTED_STATS)
-    else:
+    elif (evidence.run_seconds or 0) < _SILENCE_SECONDS:
         yield "the log has no samples, as is normal for a very short container"
+    else:
+        yield "it has no samples: for its use over time, read crunchstat.txt too"

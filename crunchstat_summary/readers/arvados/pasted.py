@@ -25,7 +25,7 @@ MIXED_SAMPLES = (
 )
 
 _TIME = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z"
-_JOINT = re.compile(rf",(?={_TIME} )")
+_JOINT = re.compile(rf",(?={_TIME} |\s*\Z)")
 _ENTRY = re.compile(rf"[\s>]*({_TIME})(?: (.*))?")
 _RUNNER_ENTRY = re.compile(rf"({_TIME}) (crunch-run|stdout|stderr)(?: (.*))?$")
 _RUNNER_HEADING = re.compile(r"\[container (.{1,300}?)\] \(\S{27}\) error log:")
@@ -43,7 +43,8 @@ _CHATTER = re.compile(
     r"|Maximum \S+ (?:memory|usage)|notice: |warning: Pid\(\)|copying \"|Saving |Instance price"
     r"|\d{4}-\d\d-\d\d [\d:]{8} arvados\."
 )
-_CPU = re.compile(r"cpu .* sys ([\d.]+) cpus(?: -- interval ([\d.]+) seconds)?")
+_CPU = re.compile(r"cpu .* sys (\d+\.?\d*) cpus(?: -- interval (\d+\.?\d*) seconds)?")
+_FIRST_ROUNDS_BYTES = 2**14
 _ROUND_SECONDS = 1  # in which one writer logs all its categories
 
 
@@ -64,13 +65,24 @@ class _Entry(NamedTuple):
         return at.timestamp() if (at := instant(self.stamp)) else 0
 
 
+class _Beat(NamedTuple):
+    """A `cpu` line."""
+
+    at: float
+    cpus: float
+    interval: float
+
+
 def is_paste(start: bytes) -> bool:
     """Whether a file that starts with these bytes is one."""
     text = b"".join(as_utf8([start]))
     if b"error log:" in text and _RUNNER_HEADING.search(text.decode(errors="replace")):
         return True
     has_unnamed_line = any(hint in text for hint in _HINTS) and _UNNAMED_LINE.search(text)
-    return bool(has_unnamed_line or _JOINED_LINES.search(text[:4096]))
+    if has_unnamed_line or _JOINED_LINES.search(text[:_FIRST_ROUNDS_BYTES]):
+        return True
+    lines = text[:_FIRST_ROUNDS_BYTES].decode(errors="replace").splitlines()
+    return _is_crowded(_beats(_entries(line for line in lines if " cpu " in line)))
 
 
 def taken_apart(chunks: Iterable[bytes]) -> list[Paste]:
@@ -96,8 +108,7 @@ def _of_runner(lines: Sequence[str]) -> Iterator[Paste]:
 
 def _of_view(lines: Sequence[str]) -> Paste:
     """A view has no file names, so each line is told by what it says."""
-    entries = [_Entry(*found.groups("")) for line in lines if (found := _ENTRY.fullmatch(line))]
-    events = [(event_of(entry.message), entry) for entry in entries]
+    events = [(event_of(entry.message), entry) for entry in _entries(lines)]
     started = next((one.stamp for event, one in events if event == "starting"), "")
     exited = next((one.stamp for event, one in events if event == "exited"), "9")
     files: dict[str, list[_Entry]] = defaultdict(list)
@@ -121,6 +132,10 @@ def _of_view(lines: Sequence[str]) -> Paste:
     return Paste(None, texts, is_mixed=bool(samples and not own))
 
 
+def _entries(lines: Iterable[str]) -> list[_Entry]:
+    return [_Entry(*found.groups("")) for line in lines if (found := _ENTRY.fullmatch(line))]
+
+
 def _is_sample(entry: _Entry) -> bool:
     shape = shape_of(f"{entry.stamp} {entry.message}".encode())[:MAX_SHAPE_BYTES]
     return form_of(shape).kind in (Kind.SAMPLE, Kind.DAMAGED)
@@ -139,20 +154,28 @@ def _record(lines: Sequence[str]) -> dict[str, object]:
 
 def _own_samples(samples: list[_Entry], started: float, vcpus: int | None) -> list[_Entry]:
     """The container's samples without the host's; none if the two can't be told apart."""
-    beats = [(one.seconds, found) for one in samples if (found := _CPU.match(one.message))]
-    is_crowded = any(
-        0 <= at - before < 0.75 * float(found[2] or 0)
-        for (before, _), (at, found) in pairwise(beats)
-    )
-    is_early = bool(beats) and beats[0][0] < started - _ROUND_SECONDS
-    if not is_crowded and not is_early and len({found[1] for _, found in beats}) < 2:
+    beats = _beats(samples)
+    is_early = bool(beats) and beats[0].at < started - _ROUND_SECONDS
+    if not _is_crowded(beats) and not is_early:
         return samples
     # Under cgroup v2 a container's `cpus` is its request, and the two write at different times.
-    ours = sorted(at for at, found in beats if float(found[1]) == vcpus)
-    hosts = sorted(at for at, found in beats if float(found[1]) != vcpus)
+    ours = sorted(beat.at for beat in beats if beat.cpus == vcpus)
+    hosts = sorted(beat.at for beat in beats if beat.cpus != vcpus)
     if not ours or not hosts or any(_is_near(at, hosts, 2 * _ROUND_SECONDS) for at in ours):
         return []
     return [one for one in samples if _is_near(one.seconds, ours, _ROUND_SECONDS)]
+
+
+def _beats(samples: Iterable[_Entry]) -> list[_Beat]:
+    lines = ((one, _CPU.match(one.message)) for one in samples)
+    return [_Beat(one.seconds, *map(float, found.groups("0"))) for one, found in lines if found]
+
+
+def _is_crowded(beats: Sequence[_Beat]) -> bool:
+    """Whether `cpu` lines keep coming well before their own intervals are over."""
+    pairs = (pair for pair in pairwise(beats) if pair[0] != pair[1])  # a doubled line is no other
+    early = sum(0 <= beat.at - last.at < 0.6 * beat.interval for last, beat in pairs)
+    return early > max(len(beats) // 4, 1)
 
 
 def _is_near(time: float, times: Sequence[float], seconds: float) -> bool:

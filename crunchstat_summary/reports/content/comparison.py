@@ -88,8 +88,8 @@ def _counts(row: StepChange) -> Text:
 
 def _baseline(comparison: Comparison) -> str:
     name, started = comparison.baseline_name, comparison.baseline_started_at
-    facts = ", ".join(filter(None, [name, started and f"which started at {moment(started)}"]))
-    return f"The baseline is {'a run ' * (not name)}{facts}." if facts else ""
+    when = f", which started at {moment(started)}" if started else ""
+    return f"The baseline is {name or 'a run'}{when}." if name or when else ""
 
 
 def _totals(comparison: Comparison) -> str:
