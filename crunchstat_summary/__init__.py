@@ -28,6 +28,8 @@ _HOMES = {"Report": ".report", "summarize": ".api", "recommend_ram": ".advice.ra
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("command", "reader", "summarizer"):  # the Arvados tool's command imports them all
+        return import_module(f".{name}", __name__)
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(_HOMES[name], __name__), name)

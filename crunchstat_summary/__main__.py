@@ -8,9 +8,11 @@ import sys
 def start() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # unused here, and slow to start
     gc.set_threshold(100_000)  # imports make many objects, and no garbage
-    from .command import main
+    from .command import INTERRUPTED, main
 
     status = main()
+    if status == INTERRUPTED:  # at once, whatever a library's threads are waiting for
+        os._exit(status)
     gc.freeze()  # else all that is about to end is searched for garbage first
     sys.exit(status)
 

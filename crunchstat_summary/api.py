@@ -114,7 +114,7 @@ def _report(sources: Sequence[Source], options: Options, overrides: _Overrides) 
             [*loaded.errors, *missed_earlier],
             overrides.at,
         )
-        report.has_unread_sources = bool(loaded.errors)
+        report.has_unread_sources = loaded.has_unread_sources
     _log_warnings(report)
     return report
 

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 from .cli import terminal
 from .cli.arguments import ArgumentParser
+from .cli.output import descriptor_of, format_of, write_file, write_stream
 from .errors import Error, UsageError
-from .reports import BRIEF_FORMATS, COMPARING_FORMATS, FORMATS, SETTING_FORMATS
+from .reports import BRIEF_FORMATS, COMPARING_FORMATS, SETTING_FORMATS
 from .sources.ids import ClusterId
 
 if TYPE_CHECKING:
@@ -105,10 +106,8 @@ def _run(args: argparse.Namespace) -> int:
     rules = [_rule(text, args.baseline is not None) for text in args.fail_on]
     path = None if args.output == "-" else args.output
     _check_options(args, _format(args, path))
-    if path and os.path.isfile(path):
-        for source in filter(os.path.isfile, _sources(args)):
-            if os.path.samefile(source, path):
-                raise UsageError(f"{path}: the report would overwrite its own source")
+    if path:
+        _refuse_to_overwrite(path, args)
     progress = terminal.ProgressBar()
     try:
         report = _summarize(args, progress)
@@ -121,6 +120,14 @@ def _run(args: argparse.Namespace) -> int:
     return _verdict(report, rules, args.strict)
 
 
+def _refuse_to_overwrite(path: str, args: argparse.Namespace) -> None:
+    if descriptor_of(path) is None and os.path.isfile(path):
+        from .cli.inputs import is_an_input
+
+        if is_an_input(path, _sources(args) or ["-"], args):
+            raise UsageError(f"{path}: the report would overwrite its own source")
+
+
 def _rule(text: str, has_baseline: bool) -> "Rule":
     from .cli.gate import parse_rule
 
@@ -130,9 +137,9 @@ def _rule(text: str, has_baseline: bool) -> "Rule":
 def _format(args: argparse.Namespace, path: str | None) -> str:
     if args.format_given:
         return str(args.format)
-    by_name = (name for name, ends in FORMATS.items() if path and path.lower().endswith(ends))
     for_people = args.brief or (path is None and terminal.is_terminal(sys.stdout))
-    return next(by_name, "patch" if args.workflow else "table" if for_people else "text")
+    usual = "patch" if args.workflow else "table" if for_people else "text"
+    return (path and format_of(path)) or usual
 
 
 def _check_options(args: argparse.Namespace, format: str) -> None:
@@ -151,24 +158,21 @@ def _check_options(args: argparse.Namespace, format: str) -> None:
 
 
 def _write(report: "Report", args: argparse.Namespace, path: str | None) -> None:
-    from .cli.output import write_file, write_stdout
-
     format = _format(args, path)
+    has_no_logs = all(one.step_is_given for one in report.containers)
+    if format == "text" and has_no_logs and not args.format_given:  # which is all about stat lines
+        format = "table"
     if format == "table":
         from .reports.content.blocks import Detail
         from .reports.table import Terminal, render
 
-        screen = Terminal()
-        if path is None:
-            screen = Terminal(
-                terminal.width(), terminal.has_colour(), terminal.has_unicode(sys.stdout)
-            )
+        screen = Terminal() if path else Terminal(*terminal.abilities_of(sys.stdout))
         detail = Detail.BRIEF if args.brief else Detail.COMPLETE if args.all else Detail.USUAL
         text = render(report, detail, screen)
     else:
         text = _render(report, args, format)
     if path is None:
-        write_stdout(text, is_for_people=format in ("table", "text"))
+        write_stream(sys.stdout, text, is_for_people=format in ("table", "text"))
     else:
         write_file(path, text)
 

@@ -1,23 +1,20 @@
-"""Every process and thread: bundles spread over workers, and a long file over two cores."""
+"""Reading in parallel: bundles spread over workers, and a long file over two cores."""
 
-import os
-import signal
-import sys
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import ExitStack
 from itertools import chain, islice
 from typing import TypeVar
 
-from .errors import SourceError
+from .errors import Error, SourceError
 from .log import logger
 from .readers.registry import read_bundle
 from .readers.result import ReadResult
 from .sources.bundle import Bundle
 from .units import MIB
 from .version import __version__
+from .workers import Threads, process_pool, usable_cores
 
 Progress = Callable[[int, int | None], object]  # bytes read so far, and in all if known
 Batch = dict[int, Bundle]  # by position among all bundles
@@ -85,8 +82,7 @@ def _assignments(
         stack.enter_context(pool)
         yield from ((pool, batch) for batch in batches)
     if len(fetches) > 1 and threads != 1:
-        fetchers = ThreadPoolExecutor(threads or DEFAULT_FETCH_THREADS)
-        stack.callback(fetchers.shutdown, wait=False)
+        fetchers = stack.enter_context(Threads(min(threads or DEFAULT_FETCH_THREADS, len(fetches))))
         yield from ((fetchers, batch) for batch in fetches)
 
 
@@ -135,6 +131,8 @@ def _result(
         results = future.result()
     except SourceError as error:
         return _read_batch(batch), f"a worker can't read from the cluster ({error})"
+    except Error as error:
+        return _read_batch(batch), str(error)
     except Exception as error:  # bad input never raises, so this is a lost worker
         return _read_batch(batch), f"a worker failed ({type(error).__name__})"
     if results is None:
@@ -200,53 +198,9 @@ def _shared_with(
     for block in blocks:
         future = None
         if sum(map(is_pending, ahead)) < _HELPER_BACKLOG:
-            with suppress(BrokenExecutor, OSError):
-                future = helper.submit(scan, block)
+            future = helper.submit(scan, block)
         ahead.append((future, block) if future else scan(block))
         while ahead and (len(ahead) > _MOST_AHEAD or not is_pending(ahead[0])):
             yield oldest()
     while ahead:
         yield oldest()
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
-def process_pool(size: int) -> Executor | None:
-    """A pool, or None where starting processes could hang or run our caller again."""
-    import multiprocessing
-    from concurrent.futures import ProcessPoolExecutor
-
-    if multiprocessing.current_process().daemon:
-        return None
-    if sys.platform == "linux" and threading.active_count() == 1:
-        method = "fork"
-    elif _is_our_command():
-        method = "spawn"  # it imports the main module again, which our own command allows
-    else:
-        return None
-    try:
-        return ProcessPoolExecutor(size, multiprocessing.get_context(method), _start_worker)
-    except (OSError, NotImplementedError):  # no shared memory for its locks
-        return None
-
-
-def _is_our_command() -> bool:
-    folder, program = os.path.split(sys.argv[0])
-    is_module = program == "__main__.py" and os.path.basename(folder) == __package__
-    return is_module or program.removesuffix(".exe") == "crunchstat-summary"
-
-
-def _start_worker() -> None:
-    """Let Ctrl-C end the worker without a traceback, and never outlive the parent."""
-    import multiprocessing
-
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    if parent := multiprocessing.parent_process():
-
-        def follow() -> None:
-            parent.join()
-            os._exit(1)
-
-        threading.Thread(target=follow, daemon=True).start()

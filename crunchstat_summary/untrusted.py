@@ -41,7 +41,7 @@ _SECRET_IN_OUTPUT = rf"""(?xi)
 """
 # These hold no secret, and their values are parts of the paths that errors name.
 _PLAIN_VARIABLES = frozenset({"HOME", "TMPDIR", "PATH", "PWD", "LANG", "LC_ALL", "SHELL", "TERM"})
-_LEAST_SECRET_LENGTH = 4
+_LEAST_SECRET_LENGTH, _LEAST_UNNAMED_SECRET_LENGTH = 4, 12
 # Control characters, line separators, bidirectional overrides, surrogates and non-characters.
 _UNPRINTABLE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
@@ -60,9 +60,18 @@ def clean(text: str) -> str:
     return text if len(text) <= MAX_TEXT_LENGTH else text[: MAX_TEXT_LENGTH - 3] + "..."
 
 
-def secrets_of(command: Sequence[str], environment: Mapping[str, str]) -> list[str]:
-    """The values of a container's environment, and those of its arguments that look secret."""
-    values = [value for name, value in environment.items() if name not in _PLAIN_VARIABLES]
+def secrets_of(
+    command: Sequence[str], environment: Mapping[str, str], is_personal: bool = False
+) -> list[str]:
+    """The values of a container's environment, and those of its arguments that look secret.
+
+    A person's own environment is mostly words and paths, which errors need to stay readable.
+    """
+    values = [
+        value
+        for name, value in environment.items()
+        if name not in _PLAIN_VARIABLES and not (is_personal and _is_harmless(name, value))
+    ]
     words = [word.strip("\"'") for part in command for word in re.split(r"[\s=]+", part)]
     for arguments in (command, words):
         values += [value for name, value in pairwise(arguments) if _SECRET_OPTION.fullmatch(name)]
@@ -70,8 +79,14 @@ def secrets_of(command: Sequence[str], environment: Mapping[str, str]) -> list[s
     return [line for line in lines if len(line) >= _LEAST_SECRET_LENGTH]
 
 
-def clean_output(line: str, secrets: Iterable[str]) -> str:
+def _is_harmless(name: str, value: str) -> bool:
+    is_plain = len(value) < _LEAST_UNNAMED_SECRET_LENGTH or value.startswith("/")
+    return is_plain and not _SECRET_OPTION.fullmatch(f"--{name}")
+
+
+def clean_output(line: str, secrets: Iterable[str], is_cut: bool = True) -> str:
     """A line that a program wrote, without `secrets` or anything that looks like one."""
     for secret in sorted(secrets, key=len, reverse=True):
         line = line.replace(secret, "[redacted]")
-    return clean(re.sub(_SECRET_IN_OUTPUT, lambda found: f"{found['label'] or ''}[redacted]", line))
+    line = re.sub(_SECRET_IN_OUTPUT, lambda found: f"{found['label'] or ''}[redacted]", line)
+    return clean(line) if is_cut else "\n".join(map(redact, line.split("\n")))

@@ -9,7 +9,7 @@ import pytest
 from tests.support.runs import ROOT
 
 NAME = "crunchstat_summary"
-BASICS = {"errors", "log", "units", "untrusted", "version"}
+BASICS = {"errors", "log", "units", "untrusted", "version", "workers"}
 # A module may import from its own layer, and from those above it here.
 LAYERS = [
     BASICS,
@@ -22,7 +22,7 @@ LAYERS = [
     {"rollup", "advice"},
     {"reports"},
     {"report", "api"},
-    {"cli", "command", "reader", "summarizer", "__main__", "__init__"},
+    {"cli", "record", "command", "reader", "summarizer", "__main__", "__init__"},
 ]
 DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
 # These parts work on the model alone: they read no log, and use no other stage.
@@ -78,4 +78,4 @@ def test_only_one_module_starts_processes_and_threads():
         if isinstance(node, ast.Name | ast.Attribute)
         and ast.unparse(node).rpartition(".")[2] in starters
     }
-    assert starting == {f"{NAME}.parallel"}
+    assert starting == {f"{NAME}.workers"}

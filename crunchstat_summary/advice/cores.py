@@ -20,8 +20,10 @@ def slowdown(container: Container, cores: int | None) -> float:
 
 
 def _fewest_cores(container: Container) -> int:
-    if not container.cpu_profile:  # a mean hides bursts, so it gets a margin
-        needed = thresholds.MEAN_CORES_FACTOR * (container.cpu_mean_cores or 0)
+    if not container.cpu_profile:
+        # A mean hides bursts, so it gets a margin, unless that might be more than any machine has.
+        margin = thresholds.MEAN_CORES_FACTOR if container.vcpus_requested else 1
+        needed = margin * (container.cpu_mean_cores or 0)
         return max(math.ceil(needed - thresholds.MEAN_CORES_SLACK), 1)
     most = max((level.cores for level in container.cpu_profile), default=1)
     tolerated = thresholds.MAX_SLOWDOWN_SHARE

@@ -153,9 +153,10 @@ def _facts(
     was_held_up = any(one.stalled_seconds or one.paging for one in step)
     needs_its_ram = any(lacked_memory(one) or one.paging or maps_files(one) for one in step)
     was_resubmitted = any(one.resubmitted_as for one in retries)
+    first_tries = [one for one in originals if one.ram_requested_bytes and one.attempt == 1]
     sizes_in_each_run = (
         {(one.vcpus_requested, one.ram_requested_bytes, one.tmp_requested_bytes) for one in run}
-        for run in by_run([one for one in originals if one.ram_requested_bytes]).values()
+        for run in by_run(first_tries).values()
     )
     return StepFacts(
         has_unexplained_kill=was_killed,
@@ -195,14 +196,17 @@ def _retries(step: Sequence[Container]) -> dict[Container, Container]:
     for run in by_run(step).values():
         if not (failures := list(filter(_may_be_retried, run))):
             continue
-        namesakes = grouped(run, lambda one: one.name)
-        retries |= _matched(failures, namesakes, lambda one: one.name)
+        retries |= _matched(failures, grouped(run, _request_name), _request_name)
         # A folder may have any name, so there a later container with more RAM is the retry.
         taken = set(retries.values())
         unnamed = [one for one in failures if one not in retries and _is_on_disk(one)]
         free = grouped((one for one in run if one not in taken), lambda one: one.vcpus_requested)
         retries |= _matched(unnamed, free, lambda one: one.vcpus_requested)
     return retries
+
+
+def _request_name(container: Container) -> tuple[str, int]:
+    return container.name, container.namesake
 
 
 def _may_be_retried(container: Container) -> bool:

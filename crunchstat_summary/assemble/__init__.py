@@ -4,13 +4,14 @@ A reader knows one log. What only the containers together can tell is filled in 
 later stage changes a container.
 """
 
-import os
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 
 from ..model.container import Container
 from ..model.groups import by_run, grouped
-from ..readers.arvados.outcome import Ending, in_light_of_memory
+from ..readers.arvados.outcome import in_light_of_memory
+from ..readers.exits import Ending
+from ..sources.names import absolute
 from ..untrusted import clean, redact
 from .lineage import link_jobs
 from .samples import name_samples
@@ -52,10 +53,13 @@ def assume_request(container: Container, vcpus: int | None, ram_bytes: int | Non
 
 def _identity(container: Container) -> Hashable:
     """What two copies of one container have in common."""
+    if container.uuid and container.step_is_given:  # a task's hash is too short to be unique
+        return container.uuid, container.name
     if container.uuid or container.request_uuid:
         return container.uuid or container.request_uuid
-    place = os.path.abspath(container.location or container.name)
-    return place, container.name, container.attempt, container.started_at, container.cpu_seconds
+    place, request = absolute(container.location or container.name), container.namesake
+    facts = container.attempt, container.started_at, container.cpu_seconds
+    return place, container.name, request, *facts
 
 
 def _preference(copy: Container) -> tuple[bool, ...]:

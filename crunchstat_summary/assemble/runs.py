@@ -12,15 +12,52 @@ from ..model.groups import by_run, grouped
 
 def pool_runs(read: Sequence[Container], saved: Mapping[str, list[Container]]) -> list[Container]:
     """The containers read from logs and those of each saved report, with their runs told apart."""
+    read = _each_record_once(read)
     for run in by_run(read).values():
         # One collection is no workflow: `crunchstat-summary steps/*` is a single run.
-        if not run[0].request_uuid and len({(one.location, one.name) for one in run}) == 1:
+        if _is_one_collection(run):
             for container in run:
                 container.run = None
     if read or len(saved) > 1:
         for report, containers in saved.items():
             _name_runs_after(report, containers)
     return [*read, *(one for containers in saved.values() for one in containers)]
+
+
+def _is_one_collection(run: Sequence[Container]) -> bool:
+    is_from_logs = not run[0].request_uuid and not run[0].step_is_given
+    return is_from_logs and len({(one.location, one.name) for one in run}) == 1
+
+
+def _each_record_once(containers: Sequence[Container]) -> list[Container]:
+    """A run may be in two files, such as its trace and its report. The fuller one stands."""
+    files = by_run(one for one in containers if one.step_is_given)
+    if len(files) < 2:
+        return list(containers)
+    records = {
+        file: {(one.name, one.namesake, one.attempt): one for one in run}
+        for file, run in files.items()
+    }
+    kept: list[str | None] = []
+    for file in sorted(files, key=lambda file: _fullness(files[file]), reverse=True):
+        tasks = records[file].items()
+        if not any(all(_is_same(one, records[n].get(key)) for key, one in tasks) for n in kept):
+            kept.append(file)
+    repeated = files.keys() - kept
+    return [one for one in containers if not (one.step_is_given and one.run in repeated)]
+
+
+def _fullness(run: Sequence[Container]) -> tuple[int, int, int]:
+    with_requests = sum(one.ram_requested_bytes is not None for one in run)
+    return len(run), with_requests, sum(one.memory_rounding_bytes is None for one in run)
+
+
+def _is_same(one: Container, other: Container | None) -> bool:
+    if not other or one.reused != other.reused:
+        return False
+    if one.uuid and other.uuid:
+        return one.uuid == other.uuid
+    return abs((one.run_seconds or 0) - (other.run_seconds or 0)) <= 1  # one may be rounded
 
 
 def _name_runs_after(report: str, containers: Sequence[Container]) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from ..model.container import Container
 from ..model.groups import by_run, grouped, most_alike, top_runners
-from ..sources.names import common_stem, stem
+from ..sources.names import absolute, common_stem, stem
 from .steps import enclosing_folders
 
 # The runner adds `git describe` to a run's name: a tag, a commit, or both.
@@ -104,7 +104,7 @@ def _name_of(workflow: _Workflow, is_only_run: bool) -> str:
     first, labels = workflow.runs[0][0], sorted(workflow.labels)
     if not first.request_uuid and (is_only_run or not labels):  # its folder, or the file's name
         runners = [] if is_only_run else [one.step for one in top_runners(workflow.runs[0])]
-        place = stem(os.path.basename(os.path.abspath(first.run or "")))
+        place = stem(os.path.basename(absolute(first.run or "")))
         return first.workflow or next(iter(runners), place)
     if len(labels) > 1 and workflow.id and workflow.id.endswith(".cwl"):
         return os.path.basename(workflow.id)

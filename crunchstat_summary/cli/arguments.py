@@ -14,13 +14,14 @@ from ..version import __version__
 Value = TypeVar("Value")
 
 _DESCRIPTION = """\
-What Arvados containers used and cost, why they failed, and what to request.
+What a workflow's steps used and cost, why they failed, and what to request.
 
 examples:
   crunchstat-summary logs/                    a log collection, or many of them
   crunchstat-summary crunchstat.txt --vcpus 8 --ram 16G
   crunchstat-summary zzzzz-xvhdp-0123456789abcde -o report.html
   crunchstat-summary logs/ --format cwl       requests to paste into your tools
+  crunchstat-summary trace.txt -o new.config  the same for a Nextflow run
   crunchstat-summary new/ --baseline old.json --fail-on 'cost>+10%'
 """
 _EPILOG = """\
@@ -28,16 +29,28 @@ exit status: 0 a report; 1 a source can't be read, or is no log; 2 wrong usage;
 3 a --fail-on rule was met."""
 
 
-class ArgumentParser(argparse.ArgumentParser):
-    def __init__(self) -> None:
+class Parser(argparse.ArgumentParser):
+    """A parser with help of 80 columns, and errors of one line."""
+
+    def __init__(self, name: str, usage: str, description: str, epilog: str) -> None:
         super().__init__(
-            prog="crunchstat-summary",
-            usage="%(prog)s [SOURCE ...] [options]",
-            description=_DESCRIPTION,
-            epilog=_EPILOG,
+            prog=name,
+            usage=f"%(prog)s {usage}",
+            description=description,
+            epilog=epilog,
             formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, 2, 26, 80),
             add_help=False,
         )
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {redact(message)} (see --help)\n")
+
+
+class ArgumentParser(Parser):
+    """The options of `crunchstat-summary`."""
+
+    def __init__(self) -> None:
+        super().__init__("crunchstat-summary", "[SOURCE ...] [options]", _DESCRIPTION, _EPILOG)
         self.set_defaults(format_given=False)
         add = self.add_argument_group("common").add_argument
         add(
@@ -45,7 +58,7 @@ class ArgumentParser(argparse.ArgumentParser):
             metavar="SOURCE",
             nargs="*",
             help="a log file, folder, zip or tar; an Arvados UUID, hash or Workbench URL; "
-            "a saved JSON report; - for stdin",
+            "a Nextflow trace or report; a saved JSON report; - for stdin",
         )
         add(
             "--format",
@@ -56,8 +69,8 @@ class ArgumentParser(argparse.ArgumentParser):
             help=f"{', '.join(FORMATS)} (default: by -o; else table, or text in a pipe)",
         )
         add("-o", "--output", metavar="FILE", help="write the report to FILE")
-        add("--vcpus", type=_positive, metavar="N", help="the cores requested, if logs lack it")
-        add("--ram", type=_checked(_ram), metavar="SIZE", help="the RAM requested, like 8G")
+        add("--vcpus", type=positive, metavar="N", help="the cores requested, if logs lack it")
+        add("--ram", type=checked(ram_size), metavar="SIZE", help="the RAM requested, like 8G")
         add("--instance-types", metavar="FILE", help="a price list: the cluster's config")
         add("--all", action="store_true", help="every row and column in a table report")
         add("--brief", action="store_true", help="only the headline, failures, changes and steps")
@@ -77,8 +90,8 @@ class ArgumentParser(argparse.ArgumentParser):
             metavar="RULE",
             help="exit 3 on a finding (out-of-memory), a limit (cost>25) or a change (cost>+10%%)",
         )
-        add("--since", type=_checked(parse_time), metavar="TIME", help="only runs begun from TIME")
-        add("--until", type=_checked(parse_end), metavar="TIME", help="only runs begun up to TIME")
+        add("--since", type=checked(parse_time), metavar="TIME", help="only runs begun from TIME")
+        add("--until", type=checked(parse_end), metavar="TIME", help="only runs begun up to TIME")
         add("--scheduler", metavar="ADDRESS", help="read the logs on this Dask cluster")
 
         group = self.add_argument_group("as in the Arvados tool")
@@ -93,7 +106,7 @@ class ArgumentParser(argparse.ArgumentParser):
         add = self.add_argument_group("other").add_argument
         add(
             "--at",
-            type=_checked(parse_time),
+            type=checked(parse_time),
             metavar="TIME",
             help="the instant of the queue figures (default: busiest)",
         )
@@ -108,9 +121,6 @@ class ArgumentParser(argparse.ArgumentParser):
         add("--version", action="version", version=f"%(prog)s {__version__}", help="the version")
         add("-h", "--help", action="help", help="this help")
 
-    def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: {redact(message)} (see --help)\n")
-
 
 class _Format(argparse.Action):
     """Programs written for the Arvados tool expect `text` by default; a terminal gets `table`."""
@@ -119,7 +129,7 @@ class _Format(argparse.Action):
         args.format, args.format_given = value, True
 
 
-def _checked(parse: Callable[[str], Value]) -> Callable[[str], Value]:
+def checked(parse: Callable[[str], Value]) -> Callable[[str], Value]:
     def convert(text: str) -> Value:
         try:
             return parse(text)
@@ -129,17 +139,17 @@ def _checked(parse: Callable[[str], Value]) -> Callable[[str], Value]:
     return convert
 
 
-def _positive(text: str) -> int:
+def positive(text: str) -> int:
     if not re.fullmatch(r"\s*0*[1-9][0-9]{0,5}\s*", text):
         raise argparse.ArgumentTypeError(f"{text!r} is not a positive whole number")
     return int(text)
 
 
 def _threads(text: str) -> int | None:
-    return None if text == "0" else _positive(text)
+    return None if text == "0" else positive(text)
 
 
-def _ram(text: str) -> int:
+def ram_size(text: str) -> int:
     if not (size := parse_size(text)):
         raise UsageError("a request can't be zero")
     return size

@@ -11,7 +11,7 @@ from ..model.comparison import Change
 from ..model.figure import read
 from ..model.results import Results
 from ..model.workflow import Step, Workflow
-from ..reports.names import StepNames
+from ..reports.names import Names
 from ..rollup.comparison import numeric_keys
 from ..units import count, parse_duration, parse_size
 
@@ -43,7 +43,7 @@ class FindingRule:
         found = [one for one in results.findings if one.code == self.code and one.step in steps]
         if not found:
             return None
-        names = StepNames(results.containers)
+        names = Names(results.containers)
         places = list(dict.fromkeys(names.of(one.workflow, one.step) for one in found))
         rest = len(places[_MOST_STEPS:])
         return f"found in {', '.join(places[:_MOST_STEPS])}" + f" and {rest:,} more" * bool(rest)

@@ -1,15 +1,21 @@
 """`--scheduler`: an existing Dask cluster, as an executor."""
 
 import asyncio
+import importlib.util
 import logging
-from collections.abc import Iterator
-from concurrent.futures import Executor
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future, wait
+from contextlib import contextmanager, suppress
+from typing import Any
 
 from ..errors import Error, UsageError
+from ..log import logger
+from ..workers import within
 
 _CONNECT_SECONDS = 5
-_FIRST_WORKER_SECONDS = 30
+_SILENT_SECONDS = 3  # without a worker, before the wait is worth a line
+MOST_SECONDS_WITHOUT_WORKERS = 30
 
 
 @contextmanager
@@ -20,18 +26,81 @@ def executor_at(address: str) -> Iterator[Executor]:
         from distributed import Client
     except ImportError:
         raise Error("--scheduler needs Dask: install this package with its extra [dask]") from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs tracebacks as it retries
+    for library in ("distributed", "tornado", "asyncio"):  # they log tracebacks as they retry
+        logging.getLogger(library).setLevel(logging.CRITICAL)
     try:
         _greet(address)
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except Exception:  # what Dask raises depends on what else listens there
         raise Error(f"{address}: no Dask scheduler answers there") from None
-    with client:
+    try:
+        if _lacks_package(client):
+            raise Error(f"{address}: install this package on the scheduler too, as on the workers")
+        yield _WatchedCluster(client)
+    finally:
+        with suppress(Exception):
+            client.close(timeout=1)
+
+
+def _lacks_package(client: Any) -> bool:
+    with suppress(Exception):  # a scheduler may refuse to run code
+        return not client.run_on_scheduler(importlib.util.find_spec, "crunchstat_summary")
+    return False
+
+
+class _WatchedCluster(Executor):
+    """Tasks are sent even without workers, since that is what makes an adaptive cluster start one."""
+
+    def __init__(self, client: Any) -> None:
+        self._client, self._executor = client, client.get_executor(pure=False)
+        self._worker_seen_at = time.monotonic()
+        self._has_told_of_waiting = False
+        self._fault: Error | None = None
+
+    def submit(self, call: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        self._worker_seen_at = time.monotonic()
         try:
-            client.wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)
-        except (asyncio.TimeoutError, OSError):
-            raise Error(f"{address}: the Dask cluster has no workers") from None
-        yield client.get_executor(pure=False)
+            return _WatchedFuture(self._executor.submit(call, *args, **kwargs), self.check)
+        except Exception:  # Dask has several ways to say that it is closed
+            raise ConnectionError from None
+
+    def check(self, is_waiting: bool) -> None:
+        """Raise an Error if nobody is left to do the work."""
+        if not self._fault and is_waiting:
+            self._fault = self._look()
+        if self._fault:
+            raise self._fault
+
+    def _look(self) -> Error | None:
+        try:
+            has_workers = bool(within(_CONNECT_SECONDS, self._client.nthreads))
+        except Exception:
+            return Error("the Dask cluster has lost its scheduler")
+        if has_workers:
+            self._worker_seen_at = time.monotonic()
+        waited = time.monotonic() - self._worker_seen_at
+        if waited > MOST_SECONDS_WITHOUT_WORKERS:
+            return Error(f"the Dask cluster has had no workers for {MOST_SECONDS_WITHOUT_WORKERS}s")
+        if waited > _SILENT_SECONDS and not self._has_told_of_waiting:
+            logger.warning("the Dask cluster has no workers yet: waiting for one")
+            self._has_told_of_waiting = True
+        return None
+
+
+class _WatchedFuture(Future[Any]):
+    """A task's result, with a look at the cluster for each second that it takes."""
+
+    def __init__(self, task: Future[Any], check: Callable[[bool], None]) -> None:
+        super().__init__()
+        self._task, self._check = task, check
+
+    def result(self, timeout: float | None = None) -> Any:
+        while not self._task.done():
+            self._check(False)
+            if not wait([self._task], timeout=1).done:
+                self._check(True)
+        self._check(self._task.cancelled() or self._task.exception() is not None)
+        return self._task.result()
 
 
 def _greet(address: str) -> None:

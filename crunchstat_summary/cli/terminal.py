@@ -5,22 +5,30 @@ import os
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
+from ..errors import Error
 from ..log import logger
 from ..untrusted import redact
+from .output import write_stream
 
 _PROGRESS_AFTER_SECONDS = 0.5
+_USUAL_WIDTH = 80
 
 
 def is_terminal(stream: Any) -> bool:
     return bool(stream and stream.isatty())
 
 
-def has_colour() -> bool:
-    is_wanted = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    return is_wanted and is_terminal(sys.stdout)
+def abilities_of(stream: Any) -> tuple[int, bool, bool]:
+    """Its width, and whether it shows colours and Unicode."""
+    if not is_terminal(stream):
+        return _USUAL_WIDTH, False, has_unicode(stream)
+    columns = os.environ.get("COLUMNS", "")
+    width = int(columns) if columns.isdecimal() else os.get_terminal_size(stream.fileno()).columns
+    has_colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return width or _USUAL_WIDTH, has_colour, has_unicode(stream)
 
 
 def has_unicode(stream: Any) -> bool:
@@ -29,17 +37,11 @@ def has_unicode(stream: Any) -> bool:
     return "utf" in (getattr(stream, "encoding", "") or "").lower() and locale not in ("C", "POSIX")
 
 
-def width() -> int:
-    import shutil
-
-    return shutil.get_terminal_size().columns if is_terminal(sys.stdout) else 80
-
-
-def say(message: str) -> None:
-    if not sys.stderr:
-        return
-    for line in message.split("\n"):
-        print(f"crunchstat-summary: {redact(line)}", file=sys.stderr)
+def say(message: str, program: str = "crunchstat-summary") -> None:
+    """A message on standard error. If that is full or closed, the work goes on without it."""
+    lines = "".join(f"{program}: {redact(line)}\n" for line in message.split("\n"))
+    with suppress(Error, OSError, ValueError):
+        write_stream(sys.stderr, lines, is_for_people=True)
 
 
 class _Handler(logging.Handler):

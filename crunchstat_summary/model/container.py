@@ -100,10 +100,12 @@ class Container:
         "Container", str, "The request's name, else the folder's or the file's.", "")
     step: str = figure(
         "Step", str, "The step that it belongs to: `align` for `align_2` of a scatter.", "")
-    uuid: str | None = figure("UUID", str, "The container's UUID.")
+    uuid: str | None = figure("UUID", str, "The container's UUID, or a Nextflow task's hash.")
     request_uuid: str | None = figure("Request", str, "The container request's UUID.")
     parent_uuid: str | None = figure("Parent", str, "The container that requested it.")
     attempt: int = figure("Attempt", str, "Counts from 1, through retries and resubmissions.", 1)
+    namesake: int = figure(
+        "Namesake", str, "Counts from 1, through Nextflow's tasks that share one name.", 1)
     host: str | None = figure("Host", str, "The machine that it ran on.")
     instance_type: str | None = figure("Instance type", str, "The provider's name for it.")
     log_bytes: int | None = figure(
@@ -129,6 +131,9 @@ class Container:
         "Started", moment, "From the record, else `crunch-run.txt`, else the first sample.")
     finished_at: datetime | None = figure(
         "Finished", moment, "From the record, else the log's last line.")
+    times_are_local: bool = figure(
+        "Times are local", yes_or_no, "Its record gives no zone, so its times are taken as UTC.",
+        False)
     wait_seconds: float | None = figure("Wait", duration, "From queued to started.")
     setup_seconds: float | None = figure(
         "Setup", duration, "From crunch-run's start to the container's.")
@@ -269,7 +274,7 @@ class Container:
 
     def __hash__(self) -> int:
         """Containers are keys of maps and members of sets, by what they were and where."""
-        return hash((self.uuid, self.location, self.name, self.started_at))
+        return hash((self.uuid, self.location, self.name, self.namesake, self.started_at))
 
     def requested_mib(self) -> float | None:
         return ratio(self.ram_requested_bytes, MIB)

@@ -33,8 +33,8 @@ def by_run(containers: Iterable[Container]) -> dict[str | None, list[Container]]
 
 def by_request(containers: Iterable[Container]) -> list[list[Container]]:
     """The attempts at each piece of work, first to last, through retries and resubmissions."""
-    groups = grouped(containers, lambda one: (one.run, one.parent_step, one.name)).values()
-    return [sorted(attempts, key=lambda one: one.attempt) for attempts in groups]
+    groups = grouped(containers, lambda one: (one.run, one.parent_step, one.name, one.namesake))
+    return [sorted(attempts, key=lambda one: one.attempt) for attempts in groups.values()]
 
 
 def unmended(containers: Iterable[Container]) -> list[Container]:

@@ -41,7 +41,9 @@ class Results:
     @property
     def is_one_request(self) -> bool:
         """Whether the containers are the attempts of a single request."""
-        requests = {one.request_uuid or (one.location, one.name) for one in self.containers}
+        requests = {
+            one.request_uuid or (one.location, one.name, one.namesake) for one in self.containers
+        }
         attempts = {one.attempt for one in self.containers}
         return len(requests) == 1 and len(attempts) == len(self.containers)
 

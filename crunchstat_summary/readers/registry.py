@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..errors import SourceError
 from ..sources.bundle import Bundle, LoneFile
 from ..sources.compression import Advance
-from . import saved
+from . import nextflow, saved
 from .arvados import ArvadosReader
 from .arvados.statlog.blocks import BLOCK_BYTES
 from .arvados.statlog.log import MapBlocks
@@ -22,7 +22,7 @@ class Reader(NamedTuple):
 
 # The first that recognizes a file reads it. Log collections, and the files that none of these
 # recognizes, go to the Arvados reader.
-READERS = (Reader(saved.recognizes, saved.read),)
+READERS = (Reader(nextflow.recognizes, nextflow.read), Reader(saved.recognizes, saved.read))
 
 
 def _ignore_progress(size: int) -> None:
@@ -56,3 +56,5 @@ def _read_file(reader: Reader, file: LoneFile) -> ReadResult:
         return reader.read(file)
     except SourceError as error:
         return ReadResult(problems=[Problem(f"{file.location}: {error}")])
+    except MemoryError:
+        return ReadResult(problems=[Problem(f"{file.location}: it is too large for the memory")])

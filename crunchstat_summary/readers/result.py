@@ -17,6 +17,7 @@ class Problem:
 
     message: str
     stand_ins: list[Container] = field(default_factory=list)
+    is_minor: bool = False  # the rest of its file was read, so the result is merely partial
 
 
 @dataclass(frozen=True)

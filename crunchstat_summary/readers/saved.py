@@ -44,7 +44,8 @@ def recognizes(file: LoneFile) -> bool:
 
 
 def read(file: LoneFile) -> ReadResult:
-    return ReadResult(saved={file.location: _parse(read_text(file.chunks, MAX_REPORT_BYTES))})
+    text = read_text(file.chunks, MAX_REPORT_BYTES, file.size)
+    return ReadResult(saved={file.location: _parse(text)})
 
 
 def _parse(text: bytes) -> Results:

@@ -1,5 +1,6 @@
 """Typed values out of JSON or YAML that anyone may have edited. What isn't usable is unknown."""
 
+import io
 import json
 import math
 from collections.abc import Iterable, Mapping
@@ -16,13 +17,16 @@ MAX_CONFIG_BYTES = 2 * MIB  # a config with 2,000 instance types is smaller
 _LARGEST = 2**63
 
 
-def read_text(chunks: Iterable[bytes], limit: int = MAX_JSON_BYTES) -> bytes:
-    parts, size = [], 0
-    for chunk in as_utf8(chunks):
-        parts.append(chunk)
-        if (size := size + len(chunk)) > limit:
-            raise SourceError(f"it is over the limit of {limit // MIB:,} MiB")
-    return b"".join(parts)
+def read_text(
+    chunks: Iterable[bytes], limit: int = MAX_JSON_BYTES, stored_bytes: int | None = None
+) -> bytes:
+    """A whole file, as UTF-8. One whose `stored_bytes` are over the limit is refused unread."""
+    text, pieces = io.BytesIO(), as_utf8(chunks)
+    while max(text.tell(), stored_bytes or 0) <= limit:
+        if (piece := next(pieces, None)) is None:
+            return text.getvalue()
+        text.write(piece)
+    raise SourceError(f"it is over the limit of {limit // MIB:,} MiB")
 
 
 def read_json(chunks: Iterable[bytes]) -> Mapping[str, Any]:

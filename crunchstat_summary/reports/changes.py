@@ -10,7 +10,7 @@ from ..model.groups import by_step
 from ..model.results import Results
 from ..model.workflow import Step
 from ..units import listed, number, rough_money
-from .names import StepNames
+from .names import Names
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Change:
 
 def changes_of(results: Results, trials: bool = False) -> list[Change]:
     """One for each size of each step that has advice, the largest saving first."""
-    members, names = by_step(results.containers), StepNames(results.containers)
+    members, names = by_step(results.containers), Names(results.containers)
     changes = []
     for step in results.steps:
         containers = members.get((step.workflow, step.name), [])
@@ -86,7 +86,7 @@ def _gains(change: Change) -> list[float]:
 
 def why_no_advice(results: Results, engine: Engine) -> list[str]:
     """A sentence for each of an engine's steps that has no advice at all."""
-    names, messages = StepNames(results.containers), by_step(results.findings)
+    names, messages = Names(results.containers), by_step(results.findings)
     return [
         f"{names.of(*key)}: no advice. "
         + (" ".join(one.message for one in messages.get(key, ())) or "None of it succeeded.")

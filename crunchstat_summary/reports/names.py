@@ -1,24 +1,61 @@
 """What a report calls things, and where it may link."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from ..model.comparison import StepChange
 from ..model.container import Container
 from ..model.workflow import Run
 
+_PATH_OF_NAMES = re.compile(r"\w+(:\w+)+")
 
-class StepNames:
-    """A step's name has its workflow before it only where the rows are of several."""
+
+class Names:
+    """The names of one report's steps and containers: as short as still tells them apart."""
 
     def __init__(self, rows: Iterable[Container | StepChange]) -> None:
-        self._has_many_workflows = len({row.workflow for row in rows}) > 1
+        steps = {
+            (row.workflow, row.step if isinstance(row, Container) else row.name) for row in rows
+        }
+        self._has_many_workflows = len({workflow for workflow, _ in steps}) > 1
+        self._short = _shortened({step for _, step in steps})
 
     def of(self, workflow: str | None, step: str) -> str:
-        return f"{workflow}/{step}" if self._has_many_workflows and workflow else step
+        return self.within(workflow, self._short.get(step, step))
+
+    def within(self, workflow: str | None, words: str) -> str:
+        return f"{workflow}/{words}" if self._has_many_workflows and workflow else words
+
+    def of_request(self, container: Container) -> str:
+        """Its name as its step's is shortened, with a number if others have that name too."""
+        name, step = container.name, container.step
+        if step in self._short and name.startswith(step):
+            name = self._short[step] + name.removeprefix(step)
+        return f"{name} [{container.namesake}]" if container.namesake > 1 else name
+
+    def with_sample(self, container: Container) -> str:
+        name, sample = self.of_request(container), container.sample
+        return f"{name} of {sample}" if sample and sample not in name else name
+
+    def of_attempt(self, container: Container) -> str:
+        name = self.of_request(container)
+        return f"{name} #{container.attempt}" if container.attempt > 1 else name
 
 
-def attempt_name(container: Container) -> str:
-    return f"{container.name} #{container.attempt}" if container.attempt > 1 else container.name
+def _shortened(steps: set[str]) -> dict[str, str]:
+    """For each name like `PIPELINE:SUBWORKFLOW:ALIGN`, the fewest last parts that no other has."""
+    paths = {step: step.split(":") for step in steps if _PATH_OF_NAMES.fullmatch(step)}
+    endings = {
+        step: [":".join(parts[start:]) for start in reversed(range(len(parts)))]
+        for step, parts in paths.items()
+    }
+    uses = Counter(ending for some in endings.values() for ending in some)
+    uses.update(steps - paths.keys())
+    return {
+        step: next((ending for ending in some if uses[ending] == 1), step)
+        for step, some in endings.items()
+    }
 
 
 def web_link(container: Container) -> str | None:

@@ -4,14 +4,19 @@ The archive modules are imported when an archive is met, since most sources are 
 """
 
 import lzma
+import os
+import re
 import zlib
 from collections.abc import Iterable, Iterator
 from typing import IO, NamedTuple, cast
 
 from ..errors import SourceError
-from .compression import CHUNK_BYTES, DAMAGED, Advance, ForwardReader, within_ratio
+from .compression import CHUNK_BYTES, DAMAGED, Advance, ForwardReader, OverLimit, within_ratio
 
 _ZIP_STARTS = (b"PK\3\4", b"PK\5\6")  # a member, or the end of an empty archive
+_ZIP64_END = re.compile(rb"PK\x06\x06.{28}(.{8})", re.DOTALL)  # and its number of members
+MAX_MEMBERS = 500_000  # the logs of 25,000 requests
+MAX_OTHER_MEMBERS = 75_000  # folders, and files that are no part of a log collection
 
 
 class Member(NamedTuple):
@@ -21,6 +26,13 @@ class Member(NamedTuple):
     size: int | None
     chunks: Iterable[bytes]
     link_target: str | None = None
+
+
+def check_members(members: int, others: int = 0) -> None:
+    if members > MAX_MEMBERS:
+        raise OverLimit(f"it has over {MAX_MEMBERS:,} members")
+    if others > MAX_OTHER_MEMBERS:
+        raise OverLimit(f"it has over {MAX_OTHER_MEMBERS:,} members that are no logs")
 
 
 def streamed_members(head: bytes, chunks: Iterable[bytes]) -> Iterator[Member] | None:
@@ -38,8 +50,12 @@ def indexed_members(path: str, advance: Advance) -> Iterator[Member] | None:
         with open(path, "rb") as file:
             if not file.read(4).startswith(_ZIP_STARTS):
                 return None
+            file.seek(max(file.seek(0, os.SEEK_END) - 1024, 0))
+            end = _ZIP64_END.search(file.read())
     except OSError:
         return None  # reading it will say why
+    if end and (count := int.from_bytes(end[1], "little")) > MAX_MEMBERS:
+        return _too_many(count)  # zipfile would list them all first
     import zipfile
 
     faults = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, OSError, EOFError, ValueError)
@@ -70,6 +86,11 @@ def indexed_members(path: str, advance: Advance) -> Iterator[Member] | None:
     return members()
 
 
+def _too_many(count: int) -> Iterator[Member]:
+    check_members(count)
+    yield from ()
+
+
 def _is_tar(head: bytes) -> bool:
     if b"\0" not in head:  # a tar header is padded with them
         return False
@@ -93,6 +114,8 @@ def _tar_members(chunks: Iterable[bytes]) -> Iterator[Member]:
                     yield Member(entry.name, entry.size, reader.exactly(entry.size))
                 elif entry.islnk() or entry.issym():
                     yield Member(entry.name, None, (), entry.linkname)
+                else:
+                    yield Member("", None, ())  # a folder, which only counts towards the limit
     except (tarfile.TarError, ValueError, OverflowError, RecursionError):
         raise reader.why_unreadable() from None
     # tarfile takes a cut or damaged header for the end, but a partial result has to say so.

@@ -48,7 +48,7 @@ class LoneFile:
     run: str | None  # the folder or archive that it was found in; None if the user named it
     is_among_logs: bool  # that folder or archive may hold logs too
     size: int | None
-    head: bytes  # its first kilobyte, decompressed
+    head: bytes  # its first few kilobytes, decompressed
     chunks: Iterable[bytes]  # all of it, as in LogFile
 
 

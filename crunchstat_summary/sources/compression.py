@@ -59,7 +59,7 @@ def peek(chunks: Iterable[bytes], size: int = _HEAD_BYTES) -> tuple[bytes, Itera
     except SourceError as error:
         if not head:
             raise
-        rest = _raising(error)
+        rest = unreadable(str(error))
     return head[:size], chain([head], rest)
 
 
@@ -70,9 +70,10 @@ def last_bytes(chunks: Iterable[bytes], size: int) -> bytes:
     return end
 
 
-def _raising(error: SourceError) -> Iterator[bytes]:
+def unreadable(cause: str) -> Iterator[bytes]:
+    """A stream that raises a SourceError as soon as it is read."""
     yield from ()
-    raise error
+    raise SourceError(cause)
 
 
 def decompressed(chunks: Iterable[bytes]) -> Iterator[bytes]:

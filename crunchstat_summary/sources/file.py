@@ -9,7 +9,7 @@ from itertools import islice
 from typing import IO, Any, Literal
 
 from ..errors import SourceError
-from .archives import Member, indexed_members, streamed_members
+from .archives import Member, check_members, indexed_members, streamed_members
 from .bundle import Content, LogCollection, LogFile, LoneFile, Loss
 from .compression import (
     Advance,
@@ -20,6 +20,7 @@ from .compression import (
     last_bytes,
     peek,
     read_chunks,
+    unreadable,
 )
 from .names import (
     attempt_of,
@@ -31,11 +32,13 @@ from .names import (
     plain_name,
     role_of,
     stem,
+    working_folder,
 )
 
 MAX_ARCHIVE_DEPTH = 4
-MAX_ARCHIVE_MEMBERS = 1_000_000
+_LINK = "it is a link, and links in archives are not followed"
 _LINES_AT_A_TIME = 4096
+_HEAD_BYTES = 8192  # a web page may open with a licence
 
 
 def file_chunks(path: str, advance: Advance = lambda size: None) -> Iterator[bytes]:
@@ -78,7 +81,7 @@ class FileBundle:
     size: int | None  # None for a pipe or a device
     run: str | None = None
     is_among_logs: bool = False
-    cwd: str = field(default_factory=os.getcwd)  # a worker may have another
+    cwd: str = field(default_factory=working_folder)  # a worker may have another
 
     @property
     def source(self) -> str:
@@ -140,7 +143,7 @@ class LinesBundle:
 
 def _contents(chunks: Iterable[bytes], place: _Place) -> Iterator[Content]:
     try:
-        head, chunks = peek(place.expansion.counted(decompressed(chunks)))
+        head, chunks = peek(place.expansion.counted(decompressed(chunks)), _HEAD_BYTES)
     except SourceError as error:
         if _would_be_missed(place):
             yield SourceError(f"{place.location}: {error}")
@@ -170,9 +173,10 @@ def _archive_contents(members: Iterator[Member], place: _Place) -> Iterator[Cont
     try:
         if place.depth >= MAX_ARCHIVE_DEPTH:
             raise SourceError(f"archives are nested more than {MAX_ARCHIVE_DEPTH} deep")
-        for number, member in enumerate(members):
-            if number == MAX_ARCHIVE_MEMBERS:
-                raise OverLimit(f"it has over {MAX_ARCHIVE_MEMBERS:,} members")
+        others = 0
+        for number, member in enumerate(members, 1):
+            others += not role_of(member.path.rpartition("/")[2])
+            check_members(number, others)
             place.expansion.check()
             yield from archive.contents_of(member)
     except SourceError as error:
@@ -204,7 +208,7 @@ class _Archive:
             if member.link_target and _is_within_collection(member.link_target, folder):
                 return
             self._latest = self._collection_in(folder)
-            chunks = _unreadable_link() if member.link_target else member.chunks
+            chunks = unreadable(_LINK) if member.link_target else member.chunks
             yield LogFile(
                 collection=self._latest,
                 name=name,
@@ -241,8 +245,3 @@ def _is_within_collection(target: str, folder: tuple[str, ...]) -> bool:
     """Whether a link leads to the collection's other copy of the same log."""
     parts = [part for part in target.split("/")[:-1] if part != "." and not attempt_of(part)]
     return tuple(parts) in (folder, (), ("..",))
-
-
-def _unreadable_link() -> Iterator[bytes]:
-    yield from ()
-    raise SourceError("it is a link, and links in archives are not followed")

@@ -10,22 +10,25 @@ from typing import Literal, NamedTuple
 
 from ..errors import SourceError
 from .bundle import Bundle, Content, LogCollection, LogFile
-from .compression import Advance, cause_of, decompressed
+from .compression import Advance, cause_of, decompressed, unreadable
 from .file import FileBundle, file_chunks, file_end
 from .names import (
     ALWAYS_READ,
     Role,
+    absolute,
     attempt_of,
     is_archive_name,
     is_hidden,
     is_log_name,
     is_text_name,
     last_name,
+    may_hold_logs,
     role_of,
+    working_folder,
 )
 
 MAX_FOLDER_DEPTH = 100
-MAX_FOLDERS = 1_000_000
+MAX_FOLDERS = 100_000  # that hold no log
 
 
 class _File(NamedTuple):
@@ -33,6 +36,7 @@ class _File(NamedTuple):
     role: Role
     attempt: str | None
     size: int | None
+    fault: str | None = None  # why it mustn't even be opened
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,7 @@ class FolderBundle:
     path: str
     files: list[_File]
     run: str | None = None
-    cwd: str = field(default_factory=os.getcwd)  # a worker may have another
+    cwd: str = field(default_factory=working_folder)  # a worker may have another
     kind: Literal["local"] = "local"
 
     @property
@@ -58,14 +62,17 @@ class FolderBundle:
         collection = LogCollection(name=name, location=self.path, run=self.run)
         # Attempts first: then the top level can be seen to be a copy, and skipped.
         for file in sorted(self.files, key=lambda file: file.attempt is None):
+            path = os.path.join(self.cwd, file.path)
             yield LogFile(
                 collection=collection,
                 name=os.path.basename(file.path),
                 role=file.role,
                 attempt=file.attempt,
                 size=file.size,
-                chunks=decompressed(file_chunks(os.path.join(self.cwd, file.path), advance)),
-                read_end=partial(file_end, os.path.join(self.cwd, file.path)),
+                chunks=unreadable(file.fault)
+                if file.fault
+                else decompressed(file_chunks(path, advance)),
+                read_end=None if file.fault else partial(file_end, path),
             )
 
 
@@ -80,11 +87,11 @@ def find_bundles(paths: Sequence[str]) -> Iterator[Bundle | SourceError]:
             folder_of[path] = os.path.normpath(
                 os.path.join(path, "../.." if is_in_attempt else "..")
             )
-            together[os.path.abspath(folder_of[path])] += files
+            together[absolute(folder_of[path])] += files
 
     done = set()
     for path in paths:
-        folder = os.path.abspath(folder_of[path]) if path in folder_of else ""
+        folder = absolute(folder_of[path]) if path in folder_of else ""
         if not any(file.role in ("stats", "lifecycle") for file in together[folder]):
             yield from _bundles_at(path)
         elif folder not in done:
@@ -140,6 +147,7 @@ class _Listing:
     own: list[_File] = field(default_factory=list)
     others: list[_File] = field(default_factory=list)
     folders: list[str] = field(default_factory=list)
+    faults: list[SourceError] = field(default_factory=list)
 
     @classmethod
     def of(cls, path: str, attempt: str | None = None) -> "_Listing":
@@ -151,21 +159,28 @@ class _Listing:
         return listing
 
     def _add(self, entry: os.DirEntry[str], attempt: str | None) -> None:
-        role = role_of(entry.name)
+        role, inner = role_of(entry.name), None if attempt else attempt_of(entry.name)
         try:
             status = entry.stat()
-        except OSError:  # a broken link: reading it will say so
-            if role:
-                self.own.append(_File(entry.path, role, attempt, None))
+            if inner and stat.S_ISDIR(status.st_mode):
+                self.own += _Listing.of(entry.path, inner).own
+                return
+        except OSError as error:
+            cause = (
+                "it is a broken link" if isinstance(error, FileNotFoundError) else cause_of(error)
+            )
+            if role or inner:
+                self.own.append(_File(entry.path, role or "stats", inner or attempt, None, cause))
+            elif may_hold_logs(entry.name):
+                self.faults.append(SourceError(f"{entry.path}: {cause}"))
             return
         if stat.S_ISREG(status.st_mode):
             file = _File(entry.path, role or "other", attempt, status.st_size)
             (self.own if role else self.others).append(file)
-        elif stat.S_ISDIR(status.st_mode) and not attempt:
-            if inner := attempt_of(entry.name):
-                self.own += _Listing.of(entry.path, inner).own
-            else:
-                self.folders.append(entry.path)
+        elif stat.S_ISDIR(status.st_mode):
+            self.folders += [] if attempt else [entry.path]
+        elif role:  # opening a named pipe would wait for a writer
+            self.own.append(_File(entry.path, role, attempt, None, "it is not a regular file"))
 
 
 class _FolderSearch:
@@ -177,10 +192,7 @@ class _FolderSearch:
     def below(
         self, path: str, above: tuple[tuple[int, int], ...]
     ) -> Iterator[Bundle | SourceError]:
-        self._folders += 1
         if self._folders > MAX_FOLDERS:
-            if self._folders == MAX_FOLDERS + 1:
-                yield SourceError(f"{self._root}: it has over {MAX_FOLDERS:,} folders")
             return
         if len(above) > MAX_FOLDER_DEPTH:
             yield SourceError(f"{self._root}: folders are nested over {MAX_FOLDER_DEPTH} deep")
@@ -197,6 +209,11 @@ class _FolderSearch:
         is_collection = any(file.role in ("stats", "lifecycle", "record") for file in listing.own)
         if is_collection:
             yield FolderBundle(path, listing.own, self._root)
+        else:
+            yield from listing.faults
+            self._folders += 1
+            if self._folders > MAX_FOLDERS:
+                yield SourceError(f"{self._root}: it has over {MAX_FOLDERS:,} folders without logs")
         for file in listing.others:
             if is_archive_name(file.path) or (is_text_name(file.path) and not is_collection):
                 yield FileBundle(file.path, file.size, self._root, is_among_logs=True)

@@ -27,6 +27,7 @@ _ATTEMPT_FOLDER = re.compile(r"log[ _]for[ _]container[ _]([0-9a-z]{5}-[0-9a-z]{
 _ARCHIVE = re.compile(r"\.(zip|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
 _LOG = re.compile(r"(\.log|\.txt)+(\.(gz|bz2|xz))?$", re.IGNORECASE)
 _TEXT = re.compile(r"\.(log|txt|[ct]sv|html?)(\.\d+)?(\.(gz|bz2|xz))?$", re.IGNORECASE)
+_EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z]\w{0,4}$")
 _COMPRESSED = re.compile(r"\.(gz|bz2|xz)$", re.IGNORECASE)
 
 
@@ -64,9 +65,27 @@ def is_text_name(name: str) -> bool:
     return bool(_TEXT.search(name))
 
 
+def may_hold_logs(name: str) -> bool:
+    """Whether something that can't be looked at may be a step's folder or a log, by its name."""
+    is_data = _EXTENSION.search(name) and not name.endswith(".cwl")
+    return not is_data or is_archive_name(name) or is_log_name(name)
+
+
 def is_hidden(name: str) -> bool:
     """Whether searches skip it, as they do `.git` and what macOS adds to archives."""
     return (name.startswith(".") and name not in (".", "..")) or name == "__MACOSX"
+
+
+def working_folder() -> str:
+    """The current folder, or nothing if it has been deleted."""
+    try:
+        return os.getcwd()
+    except OSError:
+        return ""
+
+
+def absolute(path: str) -> str:
+    return os.path.normpath(path if os.path.isabs(path) else os.path.join(working_folder(), path))
 
 
 def last_name(path: str) -> str:

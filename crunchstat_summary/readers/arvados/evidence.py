@@ -119,7 +119,9 @@ class Evidence:
     def memory_includes_cache(self) -> bool | None:
         """Whether `rss` counts the page cache, as a cgroup's does if there is no `cache` field."""
         memory = self.stats.metrics.get("mem", {})
-        return "cache" not in memory and not self.record.is_recording if "rss" in memory else None
+        if self.record.is_recording:
+            return False
+        return "cache" not in memory if "rss" in memory else None
 
     def peak(self, category: str, name: str) -> int | None:
         """The highest sample of one field."""

@@ -10,8 +10,9 @@ from ...model.series import Traces
 from ...sources.bundle import LogCollection
 from ...units import HOUR, from_epoch
 from ...untrusted import clean
+from ..exits import Ending, signal_of
 from .evidence import Evidence
-from .outcome import Ending, ending_of, signal_of
+from .outcome import ending_of
 from .statlog.categories import KEEP_IO, is_disk, is_interface
 from .symptoms import is_paging, longest_stall, memory_floor
 
@@ -25,10 +26,10 @@ def container_of(evidence: Evidence, collection: LogCollection, attempt: int) ->
     stats, lifecycle, node = evidence.stats, evidence.lifecycle, evidence.node
     metrics, traces, cpu = stats.metrics, stats.traces, stats.cpu
     ending = ending_of(evidence)
-    losses = [*evidence.losses, *_missing_end(evidence, ending)]
+    losses = [*evidence.losses, *_unseen(evidence, ending)]
     cost, cost_is_estimate = _cost(evidence, ending)
     instance_type = (node.provider_type or node.name) if node else None
-    stall = longest_stall(evidence)
+    stall = None if record.delegate else longest_stall(evidence)
     return Container(
         name=collection.name,
         step=collection.name,
@@ -192,9 +193,14 @@ def _estimated_cost(evidence: Evidence) -> float | None:
     )
 
 
-def _missing_end(evidence: Evidence, ending: Ending) -> Iterator[str]:
-    """Why the log doesn't reach the container's end, if it doesn't."""
+def _unseen(evidence: Evidence, ending: Ending) -> Iterator[str]:
+    """Why the log doesn't cover all of the container's work, if it doesn't."""
     lifecycle, cpu = evidence.lifecycle, evidence.stats.cpu
+    if delegate := evidence.record.delegate:
+        yield (
+            f"{delegate} had the work done outside the recorded processes, so these figures leave "
+            "it out: run crunchstat-record inside the container or the job"
+        )
     if ending.outcome == "running":
         yield "it is still running"
     elif ending.outcome in ("waiting", "preempted"):  # a preempted log ends as its machine did

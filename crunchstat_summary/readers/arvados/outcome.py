@@ -1,43 +1,21 @@
 """How a container ended, and why."""
 
 import re
-from collections.abc import Sequence
-from typing import NamedTuple
 
-from ...model.container import KILLED_EXIT_CODE, MEMORY_KINDS, UNSUCCESSFUL, CauseKind, Outcome
+from ...model.container import KILLED_EXIT_CODE, MEMORY_KINDS, UNSUCCESSFUL, CauseKind
 from ...units import duration, in_mebibytes, percent
+from ..exits import OUT_OF_MEMORY_SHARE, Ending, cause_by_exit, exit_in_words
 from . import symptoms
 from .causes import CAUSES, KILL, Cause, find_cause
 from .evidence import Evidence
 from .output import excerpt, lines_of
 from .statlog.lifecycle import is_stop_message
 
-OUT_OF_MEMORY_SHARE = 0.9  # of the request; Arvados logs no message when the kernel kills
 _FULL_DISK_SHARE = 0.995
-# As Linux numbers them, whatever machine reads the log.
-_SIGNALS = dict(
-    enumerate("HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM".split(), 1)  # noqa: SIM905
-) | {24: "XCPU", 25: "XFSZ"}
-_CRASHES = ("SIGILL", "SIGTRAP", "SIGABRT", "SIGBUS", "SIGFPE", "SIGSEGV")
-_NOT_FOUND_EXIT_CODE = 127
 # What a killed process leaves for the others to trip over.
 _SIDE_EFFECTS: tuple[CauseKind, ...] = ("bad_input", "crash", "missing_file")
 # A runner repeats the logs of its failed steps, whose secrets its own record doesn't know.
 _QUOTED_STEP = re.compile(r"\s+\d{4}-\d\d-\d\dT|\s{2,}")
-
-
-class Ending(NamedTuple):
-    """How a container ended. The fields are those of `Container`."""
-
-    outcome: Outcome
-    cause: str | None = None
-    kind: CauseKind | None = None
-    error_lines: Sequence[str] = ()
-
-
-def signal_of(exit_code: int | None) -> str | None:
-    number = (exit_code or 0) - 128
-    return f"SIG{_SIGNALS[number]}" if number in _SIGNALS else None
 
 
 def ending_of(evidence: Evidence) -> Ending:
@@ -76,10 +54,7 @@ def _as_recorded(evidence: Evidence) -> Ending:
         never_ran = None if evidence.started_at else "it never started"
         return Ending("cancelled", lifecycle.stop_message or never_ran)
     if evidence.exit_code:
-        signal = signal_of(evidence.exit_code)
-        return Ending(
-            "failed", f"exit code {evidence.exit_code}" + (f" ({signal})" if signal else "")
-        )
+        return Ending("failed", exit_in_words(evidence.exit_code))
     return Ending("unknown")
 
 
@@ -163,11 +138,7 @@ def _cause_of_failure(written: Cause | None, evidence: Evidence) -> Cause:
     disk = evidence.stats.traces.get("disk")
     if disk and disk.columns["disk_used_ratio"][-1] >= _FULL_DISK_SHARE:
         return Cause("disk_full", "the disk was full")
-    if evidence.exit_code == _NOT_FOUND_EXIT_CODE:
-        return Cause("missing_command", "a command was not found")
-    if signal_of(evidence.exit_code) in _CRASHES:
-        return Cause("crash", "it crashed")
-    return Cause("other", "")
+    return Cause(*cause_by_exit(evidence.exit_code))
 
 
 def in_light_of_memory(

@@ -60,6 +60,7 @@ class ContainerRecord:
     secrets: Sequence[str] = field(default=(), repr=False)  # to be kept out of quoted lines
     preempted: bool = False
     is_recording: bool = False  # crunchstat-record wrote it
+    delegate: str | None = None  # a program, such as docker, that had the work done unrecorded
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,6 +95,7 @@ def parse_container(record: Mapping[str, Any]) -> ContainerRecord:
         error_report=[*_lines(status.get("error")), *_lines(status.get("errorDetail"))],
         secrets=secrets_of(_command(record), _environment(record)),
         is_recording=record.get("recorded_by") == "crunchstat-record",
+        delegate=text(record.get("work_done_by")),
         preempted=bool(status.get("preemptionNotice")),
     )
 
@@ -109,6 +111,7 @@ def parse_container_file(record: Mapping[str, Any]) -> ContainerRecord:
         created_at=parsed.created_at,
         secrets=parsed.secrets,
         is_recording=parsed.is_recording,
+        delegate=parsed.delegate,
     )
 
 

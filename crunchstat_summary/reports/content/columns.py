@@ -7,7 +7,7 @@ from ...model.container import Container, Metric, outcome_in_words
 from ...model.figure import UNKNOWN, show
 from ...model.workflow import PathStage, Queue, Run, Sample, Step, Workflow
 from ...units import cores, duration, number, size, speed
-from ..names import StepNames, attempt_name, run_labels, web_link
+from ..names import Names, run_labels, web_link
 from .blocks import Column, Detail, Text, figure_columns, tone_of
 
 Writer = Callable[[float], str]
@@ -17,13 +17,11 @@ _TONES_BY_SEVERITY = ("bad", "warning", "plain", "good")
 _SIZE_CATEGORIES = ("blkio:", "net:", "mem", "statfs")
 
 
-def container_columns(
-    names: StepNames, runs: Sequence[Run], detail: Detail
-) -> list[Column[Container]]:
+def container_columns(names: Names, runs: Sequence[Run], detail: Detail) -> list[Column[Container]]:
     of = partial(figure_columns, Container)
     run_names = run_labels(runs) if len(runs) > 1 else {}
     return [
-        Column("Container", container_name, is_text=True),
+        Column("Container", partial(_name, names), is_text=True),
         Column("Outcome", _outcome, is_text=True),
         *of("cause", detail=Detail.PAGE),
         Column("Run", lambda one: Text(run_names.get(one.run, "")), is_text=True),
@@ -48,7 +46,7 @@ def attempt_columns() -> list[Column[Container]]:
     ]
 
 
-def step_columns(steps: Sequence[Step], names: StepNames) -> list[Column[Step]]:
+def step_columns(steps: Sequence[Step], names: Names) -> list[Column[Step]]:
     of = partial(figure_columns, Step)
     has_subworkflows = len({step.parent for step in steps} - {None}) > 1
     counts = of("succeeded", "failed", "preempted", "retried", "reused")
@@ -127,10 +125,12 @@ def metric_columns() -> list[Column[MetricRow]]:
     ]
 
 
-def container_name(container: Container) -> Text:
+def _name(names: Names, container: Container) -> Text:
     marks = (("reused", container.reused), ("partial", container.partial))
     notes = [mark for mark, applies in marks if applies]
-    return Text(attempt_name(container), notes=notes, link=web_link(container), container=container)
+    return Text(
+        names.of_attempt(container), notes=notes, link=web_link(container), container=container
+    )
 
 
 def _outcome(one: Container) -> Text:

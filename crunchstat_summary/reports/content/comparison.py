@@ -6,7 +6,7 @@ from functools import partial
 from ...model.comparison import Change, Comparison, StepChange
 from ...model.figure import UNKNOWN, label, read
 from ...units import count, duration, moment, money, roughly, size
-from ..names import StepNames
+from ..names import Names
 from .blocks import Column, Detail, Lines, Section, Text, Tone, shortened, table_of
 
 _MOST_STEPS = 20
@@ -24,7 +24,7 @@ def comparison_section(comparison: Comparison | None, detail: Detail) -> Iterato
     if not comparison:
         return
     steps, rest = shortened(comparison.steps, _MOST_STEPS, "step", detail)
-    names = StepNames(comparison.steps)
+    names = Names(comparison.steps)
 
     def name(row: StepChange) -> Text:
         notes = [] if row.status == "kept" else [row.status]

@@ -9,7 +9,7 @@ from ...model.figure import show
 from ...model.groups import by_step, grouped, unmended
 from ...model.results import Results
 from ...units import count, listed
-from ..names import StepNames
+from ..names import Names
 from .blocks import Detail, Entries, Entry, Section, Text, shortened
 from .findings import TONES
 
@@ -33,7 +33,7 @@ def failures_section(results: Results, detail: Detail) -> Iterator[Section]:
 
     causes = sorted(grouped(failures, _cause).values(), key=rank)
     shown, rest = shortened(causes, _MOST_FAILURES, "failure", detail)
-    names = StepNames(results.containers)
+    names = Names(results.containers)
     entries = [_entry(alike, results.is_one_request, lasting, names, detail) for alike in shown]
     if entries:
         yield Section("failures", "Failures", [Entries(entries), rest])
@@ -79,15 +79,15 @@ def _entry(
     alike: Sequence[_Failure],
     is_lone: bool,
     lasting: set[Container],
-    names: StepNames,
+    names: Names,
     detail: Detail,
 ) -> Entry:
     finding, attempts = alike[0]
     step = names.of(finding.workflow, finding.step)
-    who = names.of(finding.workflow, _named(attempts)) if attempts else step
+    who = names.within(finding.workflow, _named(attempts, names)) if attempts else step
     sentences = [finding.message]
     if others := [one for failure in alike[1:] for one in failure.attempts]:
-        sentences.append(f"The same happened to {_named(others)}.")
+        sentences.append(f"The same happened to {_named(others, names)}.")
     failed = [one for one in attempts + others if one.outcome in FAILURES]
     if failed and lasting.isdisjoint(failed):
         sentences.append("A later attempt succeeded.")
@@ -106,12 +106,7 @@ def _entry(
     )
 
 
-def _named(attempts: Sequence[Container]) -> str:
-    names = list(
-        dict.fromkeys(
-            f"{one.name} of {one.sample}" if one.sample and one.sample not in one.name else one.name
-            for one in attempts
-        )
-    )
-    rest = [count(len(names) - _MOST_NAMES, "other")] if len(names) > _MOST_NAMES else []
-    return listed([*names[:_MOST_NAMES], *rest])
+def _named(attempts: Sequence[Container], names: Names) -> str:
+    each = list(dict.fromkeys(map(names.with_sample, attempts)))
+    rest = [count(len(each) - _MOST_NAMES, "other")] if len(each) > _MOST_NAMES else []
+    return listed([*each[:_MOST_NAMES], *rest])

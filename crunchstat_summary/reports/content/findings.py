@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ...model.advice import Finding, Severity
 from ...model.results import Results
-from ..names import StepNames
+from ..names import Names
 from .blocks import Detail, Entries, Entry, Section, Text, Tone, shortened
 
 TONES: dict[Severity, Tone] = {"error": "bad", "warning": "warning", "info": "plain"}
@@ -12,7 +12,7 @@ _MOST_FINDINGS = 5
 
 
 def findings_section(results: Results, detail: Detail) -> Iterator[Section]:
-    is_lone, names = results.is_one_request, StepNames(results.containers)
+    is_lone, names = results.is_one_request, Names(results.containers)
     findings = [one for one in results.findings if one.group != "failure"]
     most = len(findings)
     if detail <= Detail.USUAL and not is_lone:

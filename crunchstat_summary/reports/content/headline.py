@@ -9,7 +9,7 @@ from ...model.figure import label, read, show
 from ...model.results import Results
 from ...model.workflow import Workflow
 from ...units import count
-from ..names import attempt_name
+from ..names import Names
 from .blocks import Highlight, Text, in_a_line, tone_of
 
 _MOST_NAMES, _MOST_ERRORS = 3, 10
@@ -102,8 +102,8 @@ def ending_notice(results: Results) -> Iterator[Text]:
     name = results.workflow.ended_by
     for one in results.containers[::-1] if name else ():
         if one.name == name and one.outcome in FAILURES:
-            sample = f" of {one.sample}" if one.sample else ""
-            yield Text(f"Ended by {name}{sample}: {one.cause or show(one, 'outcome')}.", "bad")
+            who = Names(results.containers).with_sample(one)
+            yield Text(f"Ended by {who}: {one.cause or show(one, 'outcome')}.", "bad")
             return
 
 
@@ -115,7 +115,7 @@ def partial_notices(results: Results) -> Iterator[Text]:
     if len(results.containers) == 1 and partial:
         lines.insert(0, "; ".join(partial[0].warnings))
     elif partial:
-        names = [attempt_name(container) for container in partial[:_MOST_NAMES]]
+        names = list(map(Names(results.containers).of_attempt, partial[:_MOST_NAMES]))
         names += ["..."] * (len(partial) > _MOST_NAMES)
         lines.insert(0, f"{count(len(partial), 'incomplete log')} ({', '.join(names)})")
     return (Text(f"Partial: {line}.", "warning") for line in lines)

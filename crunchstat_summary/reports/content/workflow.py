@@ -7,7 +7,7 @@ from ...model.figure import show
 from ...model.groups import top_runners
 from ...model.results import Results
 from ...units import END_OF_TIME, count
-from ..names import StepNames, web_link
+from ..names import Names, web_link
 from .blocks import (
     Content,
     Detail,
@@ -56,7 +56,7 @@ def workflow_content(results: Results, detail: Detail) -> Content:
 
 
 def _sections(results: Results, detail: Detail) -> Iterator[Section]:
-    names = StepNames(results.containers)
+    names = Names(results.containers)
     yield from failures_section(results, detail)
     yield from comparison_section(results.comparison, detail)
     yield from changes_sections(results, detail)
@@ -97,7 +97,7 @@ def _charts(results: Results) -> Iterator[Section]:
     yield Section("timeline", "Timeline", [Graphic("timeline")])
 
 
-def _containers(results: Results, names: StepNames, detail: Detail) -> Section:
+def _containers(results: Results, names: Names, detail: Detail) -> Section:
     containers = _failures_first(results.containers)
     if detail <= Detail.USUAL and len(containers) > _MOST_CONTAINERS:
         hint = f"To see all {len(containers):,} containers, add --all, or use --format csv or html."

@@ -15,7 +15,7 @@ from ...units import count, percent
 from ...version import __version__
 from ..content import content_of
 from ..content.blocks import Detail, Table, Text
-from ..names import StepNames
+from ..names import Names
 from .bars import cost_bars, spreads
 from .panels import Panels, panels_of
 from .timeline import timeline
@@ -44,18 +44,18 @@ def _request_graphics(results: Results) -> tuple[dict[str, object], Panels]:
     taken = _METRIC_BYTES * min(sum(map(len, last.metrics.values())), 1000)
     taken += _EARLIER_ATTEMPTS_BYTES if earlier else 0
     charts = usage_charts(last, _REQUEST_BYTES - taken)
-    return {"usage": charts}, panels_of(earlier, _EARLIER_ATTEMPTS_BYTES)
+    return {"usage": charts}, panels_of(earlier, Names(earlier), _EARLIER_ATTEMPTS_BYTES)
 
 
 def _workflow_graphics(results: Results) -> tuple[dict[str, object], Panels]:
-    containers, names = results.containers, StepNames(results.containers)
+    containers, names = results.containers, Names(results.containers)
     graphics: dict[str, object] = {
         "costs": cost_bars(results.steps, names),
         "spreads": spreads(results.steps, containers, names),
         "timeline": timeline(containers, results.workflow.timeline, names),
     }
     return graphics, panels_of(
-        containers, _PANEL_BYTES + _PANEL_BYTES_PER_CONTAINER * len(containers)
+        containers, names, _PANEL_BYTES + _PANEL_BYTES_PER_CONTAINER * len(containers)
     )
 
 

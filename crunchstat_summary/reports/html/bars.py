@@ -12,7 +12,7 @@ from ...model.figure import show
 from ...model.groups import by_step
 from ...model.workflow import Step
 from ...units import percent, rough_money
-from ..names import StepNames
+from ..names import Names
 
 _MOST_STEPS = 20
 _WIDEST_SHARE = 2  # of the request; the label still gives a greater one
@@ -42,7 +42,7 @@ class Spreads(NamedTuple):
     left_out: int
 
 
-def cost_bars(steps: Sequence[Step], names: StepNames) -> Costs | None:
+def cost_bars(steps: Sequence[Step], names: Names) -> Costs | None:
     """A bar for each step's cost, or for its run time if there are no prices."""
     is_priced = any(step.cost for step in steps)
     amounts = [(step, step.cost if is_priced else step.run_seconds_total) for step in steps]
@@ -64,9 +64,7 @@ def cost_bars(steps: Sequence[Step], names: StepNames) -> Costs | None:
     return Costs(bars, len(drawn) - len(bars)) if bars else None
 
 
-def spreads(
-    steps: Sequence[Step], containers: Sequence[Container], names: StepNames
-) -> Spreads | None:
+def spreads(steps: Sequence[Step], containers: Sequence[Container], names: Names) -> Spreads | None:
     members_of = by_step(containers)
     rows = []
     for step in steps:

@@ -10,7 +10,7 @@ from ...model.groups import by_step, grouped
 from ..content.blocks import Highlight, Text, Use, tone_of
 from ..content.headline import container_headline
 from ..content.resources import container_uses
-from ..names import attempt_name, web_link
+from ..names import Names, web_link
 from .charts import ChartStack
 from .usage import usage_charts
 
@@ -35,7 +35,7 @@ class Panels(NamedTuple):
     is_cut: bool  # even the selection is too long
 
 
-def panels_of(containers: Sequence[Container], most_bytes: int) -> Panels:
+def panels_of(containers: Sequence[Container], names: Names, most_bytes: int) -> Panels:
     most = most_bytes // (_FRAME_BYTES + _LEAST_PATH_BYTES)
     sampled = [one for one in containers if one.traces]
     wanted = sampled if len(sampled) <= most else _representatives(sampled)
@@ -50,7 +50,7 @@ def panels_of(containers: Sequence[Container], most_bytes: int) -> Panels:
             cause = f": {one.cause}" if one.cause else ""
             outcome = Highlight("Outcome", show(one, "outcome"), cause, tone_of(one.outcome))
             headline = [outcome, *container_headline(one)]
-            name, uses = attempt_name(one), container_uses(one)
+            name, uses = names.of_attempt(one), container_uses(one)
             shown.append(Panel(ids[one], name, web_link(one), notices, headline, uses, usage))
     return Panels(shown, ids, len(chosen) < len(sampled), len(chosen) < len(wanted))
 

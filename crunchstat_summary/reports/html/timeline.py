@@ -13,7 +13,7 @@ from ...model.workflow import Occupancy
 from ...units import MIB, count
 from ..content.blocks import Tone, tone_of
 from ..content.headline import figures_in_a_line
-from ..names import StepNames, attempt_name
+from ..names import Names
 from .axes import CORES, COUNT, SIZE, TimeAxis, Unit
 from .charts import ChartStack, Plot, stack
 from .lines import Series, coordinate
@@ -63,7 +63,7 @@ class Timeline(NamedTuple):
 
 
 def timeline(
-    containers: Sequence[Container], levels: Sequence[Occupancy], names: StepNames
+    containers: Sequence[Container], levels: Sequence[Occupancy], names: Names
 ) -> Timeline | None:
     placed = [one for one in containers if not one.reused and (one.started_at or one.queued_at)]
     if not levels or not placed:
@@ -150,4 +150,4 @@ def _joined(bars: Sequence[Bar]) -> list[Bar]:
 
 def _tooltip(container: Container) -> str:
     figures = figures_in_a_line(container, "wait_seconds", "run_seconds", "cost")
-    return f"{attempt_name(container)}: {show(container, 'outcome')}. {figures}"
+    return f"{container.name}: {show(container, 'outcome')}. {figures}"

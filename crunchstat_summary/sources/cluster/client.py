@@ -8,8 +8,8 @@ from itertools import groupby
 from types import SimpleNamespace
 from typing import Any
 
-from . import faults
-from .connection import check_host, open_api, read_settings
+from . import connection, faults
+from .connection import open_api, read_settings
 from .faults import Fault, Service, not_arvados, refusal
 from .stored import StoredLog
 
@@ -26,8 +26,11 @@ class Client:
 
     def __init__(self, api: Any, host: str = "the cluster", patience: float = 0.0) -> None:
         self.host, self._api = host, api
-        self._records, self._keep = Service(host, patience), Service("Keep", patience)
-        self._gateway = Service(host, patience)
+        self._records, self._keep = (
+            Service(host, patience, connection.ANSWER_SECONDS),
+            Service("Keep", patience),
+        )
+        self._gateway = Service(host, patience, connection.ANSWER_SECONDS)
         self._config: Json | None = None
         # Without patience of ours, the SDK retries as the client's owner set it up to.
         self._reader_options = {"num_retries": 0} if patience else {}
@@ -141,16 +144,16 @@ def connect(api: Any = None) -> Client:
 @lru_cache(maxsize=1)
 def _own_client(pid: int, items: _Settings) -> Client:
     """By `pid`, since a forked worker must not speak on its parent's connections."""
-    settings, first_contact = dict(items), _first_contact(items)
-    first_contact.call(partial(check_host, settings))
-    api = first_contact.call(partial(open_api, settings))
+    settings = dict(items)
+    api = _first_contact(items).call(partial(open_api, settings))
     return Client(api, settings["ARVADOS_API_HOST"], faults.PATIENCE_SECONDS)
 
 
 @lru_cache(maxsize=1)
 def _first_contact(items: _Settings) -> Service:
     """Kept, so that a worker that can't connect doesn't wait anew for every log."""
-    return Service(dict(items)["ARVADOS_API_HOST"], faults.PATIENCE_SECONDS)
+    host = dict(items)["ARVADOS_API_HOST"]
+    return Service(host, faults.PATIENCE_SECONDS, connection.FIRST_CONTACT_SECONDS)
 
 
 def _has_id(record: object) -> bool:

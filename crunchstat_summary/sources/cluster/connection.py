@@ -8,7 +8,7 @@ from typing import Any
 from ...errors import SourceError
 
 FIRST_CONTACT_SECONDS = 10
-_ANSWER_SECONDS = 120  # a busy cluster is slow to list a thousand records
+ANSWER_SECONDS = 120  # a busy cluster is slow to list a thousand records
 _KEEP_TIMEOUTS = (5, 60, 1024)  # seconds to connect; seconds below a speed; that speed in B/s
 _REQUIRED = ("ARVADOS_API_HOST", "ARVADOS_API_TOKEN")
 
@@ -39,23 +39,14 @@ def read_settings() -> Mapping[str, str]:
     return settings
 
 
-def check_host(settings: Mapping[str, str]) -> None:
-    """A client has one timeout for connecting and for answers, so a hasty one goes first."""
-    _client(settings, FIRST_CONTACT_SECONDS).close_connections()
-
-
 def open_api(settings: Mapping[str, str]) -> Any:
-    logging.getLogger("arvados.keep").addFilter(_names_no_block)
-    return _client(settings, _ANSWER_SECONDS)
-
-
-def _client(settings: Mapping[str, str], timeout: float) -> Any:
     """The SDK would retry for a quarter of an hour, in threads too. `Service` does it instead."""
     from arvados.api import ThreadSafeAPIClient
 
+    logging.getLogger("arvados.keep").addFilter(_names_no_block)
     return ThreadSafeAPIClient(
         settings,
-        api_params={"num_retries": 0, "timeout": timeout},
+        api_params={"num_retries": 0, "timeout": ANSWER_SECONDS},
         keep_params={
             "num_retries": 0,
             "num_prefetch_threads": 0,

@@ -10,6 +10,7 @@ from typing import TypeVar
 from tenacity import RetryCallState, Retrying, retry_if_exception, wait_random_exponential
 
 from ...errors import SourceError
+from ...workers import within
 
 Result = TypeVar("Result")
 
@@ -37,11 +38,13 @@ class Service:
     """Calls to one server, from any thread.
 
     A passing fault is retried for `patience` seconds. Threads share that time, so that an
-    outage is waited for once, and not once for each of a workflow's logs.
+    outage is waited for once, and not once for each of a workflow's logs. One try is given up
+    after `deadline` seconds, however slowly its answer trickles in. Without patience, the client
+    is a caller's own, and is called just as it is.
     """
 
-    def __init__(self, name: str, patience: float = 0.0) -> None:
-        self._name, self._patience = name, patience
+    def __init__(self, name: str, patience: float = 0.0, deadline: float | None = None) -> None:
+        self._name, self._patience, self._deadline = name, patience, deadline
         self._failing_since: float | None = None
         self._failed_at = 0.0
         self._silences: list[Fault] = []
@@ -69,7 +72,7 @@ class Service:
     def _try(self, action: Callable[[], Result]) -> Result:
         tried_at = time.monotonic()
         try:
-            result = action()
+            result = within(self._deadline, action) if self._patience else action()
         except Exception as error:  # the SDK has no base class, and lets its libraries' by
             fault = _fault_of(error, self._name)
             if fault.is_passing:

@@ -11,6 +11,8 @@ from .blocks import MAX_LINE_BYTES, Blocks
 from .grammar import split_prefix, tidied
 
 MAX_PRICE_CHANGES = 10_000
+_MOST_FOREIGN_LINES = 100_000  # before its first own one
+_NOT_A_LIFECYCLE = "it has no line from crunch-run"
 _NUMBER = r"\d{1,20}"
 _STOP = r"arv-mount\ exited\ while\ .*|caught\ signal:\ .*|stopping\ container(?=;|$)"
 _MESSAGE = re.compile(
@@ -139,12 +141,15 @@ def may_be_cut(last_line: bytes) -> bool:
 def read_lifecycle(chunks: Iterable[bytes]) -> tuple[Lifecycle, str | None]:
     """What the file says, and why it stopped early if it did."""
     blocks, lifecycle, is_blank = Blocks(chunks), Lifecycle(), True
+    foreign_lines = 0
     for block in blocks:
         is_blank = is_blank and block.isspace()
         for line in filter(None, block.split(b"\n")):
             lifecycle.add(line)
+            if not lifecycle.lines and (foreign_lines := foreign_lines + 1) > _MOST_FOREIGN_LINES:
+                return lifecycle, _NOT_A_LIFECYCLE
     if not may_be_cut(blocks.tail):
         lifecycle.add(blocks.tail)
     if not (lifecycle.lines or blocks.fault) and (blocks.tail.strip() or not is_blank):
-        return lifecycle, "it has no line from crunch-run"
+        return lifecycle, _NOT_A_LIFECYCLE
     return lifecycle, blocks.fault

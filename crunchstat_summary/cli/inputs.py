@@ -1,0 +1,50 @@
+"""Whether a file is one of the command's inputs, which no report may replace."""
+
+import argparse
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from ..errors import SourceError
+from ..readers.registry import read_bundle
+from ..sources.file import FileBundle
+from ..sources.folders import FolderBundle, find_bundles
+from ..sources.ids import is_cluster_source
+
+
+def is_an_input(path: str, sources: Sequence[str], args: argparse.Namespace) -> bool:
+    """A saved baseline is none, so that it can be renewed, and nor is an earlier report."""
+    output = os.stat(path)
+
+    def is_output(file: str) -> bool:
+        with suppress(OSError, ValueError, AttributeError):
+            return os.path.samestat(output, os.stat(sys.stdin.fileno() if file == "-" else file))
+        return False
+
+    baselines = [] if args.baseline is None else [args.baseline]
+    if any(map(is_output, baselines)):
+        return (
+            any(map(is_output, sources)) or not read_bundle(FileBundle(path, output.st_size)).saved
+        )
+    if any(map(is_output, [*sources, *filter(None, [args.instance_types])])):
+        return True
+    if args.workflow and any(map(is_output, _files_of_workflow(args.workflow))):
+        return True
+    folders = [one for one in (*sources, *baselines) if not is_cluster_source(one)]
+    for bundle in find_bundles(list(filter(os.path.isdir, folders))):
+        if isinstance(bundle, FolderBundle):
+            logs = (file.path for file in bundle.files if not file.path.endswith(".html"))
+            if any(map(is_output, logs)):
+                return True
+        elif isinstance(bundle, FileBundle) and is_output(bundle.path):
+            return bool(read_bundle(bundle))
+    return False
+
+
+def _files_of_workflow(path: str) -> Iterator[str]:
+    from ..reports.patch.workflow import Workflow
+
+    yield path
+    with suppress(SourceError):  # making the patch will say why
+        yield from Workflow(path).documents

@@ -1,0 +1,42 @@
+"""What an exit code says, whatever ran the command."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..model.container import CauseKind, Outcome
+
+OUT_OF_MEMORY_SHARE = 0.9  # of the request; no log has a message when the kernel kills
+
+# As Linux numbers them, whatever machine reads the log.
+_SIGNALS = dict(
+    enumerate("HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM".split(), 1)  # noqa: SIM905
+) | {24: "XCPU", 25: "XFSZ"}
+_CRASHES = ("SIGILL", "SIGTRAP", "SIGABRT", "SIGBUS", "SIGFPE", "SIGSEGV")
+_NOT_FOUND_EXIT_CODE = 127
+
+
+class Ending(NamedTuple):
+    """How a container ended. The fields are those of `Container`."""
+
+    outcome: Outcome
+    cause: str | None = None
+    kind: CauseKind | None = None
+    error_lines: Sequence[str] = ()
+
+
+def signal_of(exit_code: int | None) -> str | None:
+    number = (exit_code or 0) - 128
+    return f"SIG{_SIGNALS[number]}" if number in _SIGNALS else None
+
+
+def exit_in_words(exit_code: int) -> str:
+    """Such as `exit code 134 (SIGABRT)`."""
+    signal = signal_of(exit_code)
+    return f"exit code {exit_code}" + (f" ({signal})" if signal else "")
+
+
+def cause_by_exit(exit_code: int | None) -> tuple[CauseKind, str]:
+    """The kind of failure and the words for it, where nothing but the exit code tells."""
+    if exit_code == _NOT_FOUND_EXIT_CODE:
+        return "missing_command", "a command was not found"
+    return ("crash", "it crashed") if signal_of(exit_code) in _CRASHES else ("other", "")

@@ -1,0 +1,143 @@
+"""The values of one task, whether Nextflow wrote them raw or for people."""
+
+import re
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from typing import NamedTuple, TypeVar
+
+from ...errors import UsageError
+from ...units import YEARS, from_epoch, parse_duration, parse_size, parse_time
+
+Row = Mapping[str, str]  # by the names of its columns
+Value = TypeVar("Value")
+
+MISSING = ("", "-")
+STATUSES = ("COMPLETED", "FAILED", "ABORTED", "CACHED", "NEW", "SUBMITTED", "RUNNING")
+
+_NO_EXIT_CODE = 2**31 - 1
+_MOST_SECONDS = 1e9
+_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d\d?(?!\d))")  # some versions follow the locale
+_NUMBER = re.compile(r"\d{1,18}(\.\d*)?")
+
+
+class Task(NamedTuple):
+    """One attempt, as a row tells of it. Sizes are in bytes, and durations in seconds."""
+
+    name: str
+    process: str
+    tag: str | None
+    tag_is_given: bool  # it has a column of its own, and was not taken from the name
+    number: int | None
+    hash: str | None
+    status: str | None
+    exit_code: int | None
+    attempt: int | None
+    host: str | None
+    queue: str | None
+    cpus: int | None
+    memory: int | None
+    time_limit: float | None
+    submitted_at: datetime | None
+    started_at: datetime | None
+    completed_at: datetime | None
+    has_local_times: bool
+    duration: float | None  # from submission to completion
+    realtime: float | None
+    cores_used: float | None
+    peak: int | None
+    peak_rounding: int | None
+    read_bytes: int | None
+    write_bytes: int | None
+    unreadable: list[str]  # the columns whose values make no sense
+
+
+def task_of(row: Row) -> Task:
+    """Nothing but these fields leaves a row, which may hold a script and its secrets too."""
+    unreadable = []
+
+    def value(column: str, parse: Callable[[str], Value]) -> Value | None:
+        if (text := row.get(column, "")) in MISSING:
+            return None
+        try:
+            return parse(text)
+        except (ValueError, OverflowError):
+            unreadable.append(column)
+            return None
+
+    process, tag = value("process", str), value("tag", str)
+    name = value("name", str) or (f"{process} ({tag})" if process and tag else process) or "task"
+    named_process, _, named_tag = name.partition(" (")
+    peak_column = "peak_rss" if "peak_rss" in row else "rss"  # so it was called until 2019
+    peak, exit_code = value(peak_column, _size) or None, value("exit", int)
+    return Task(
+        name=name,
+        process=process or named_process,
+        tag=tag if "tag" in row else named_tag.removesuffix(")") or None,
+        tag_is_given="tag" in row,
+        number=value("task_id", _whole),
+        hash=value("hash", str),
+        status=value("status", str.upper),
+        exit_code=None if exit_code is None or abs(exit_code) >= _NO_EXIT_CODE else exit_code,
+        attempt=value("attempt", _whole) or None,
+        host=value("hostname", str),
+        queue=value("queue", str),
+        cpus=value("cpus", _whole) or None,
+        memory=value("memory", _size) or None,
+        time_limit=value("time", _seconds) or None,
+        submitted_at=value("submit", _instant),
+        started_at=value("start", _instant),
+        completed_at=value("complete", _instant),
+        has_local_times=any(":" in row.get(one, "") for one in ("submit", "start", "complete")),
+        duration=value("duration", _seconds),
+        realtime=value("realtime", _seconds),
+        cores_used=value("%cpu", _cores),
+        peak=peak,
+        peak_rounding=_rounding(row[peak_column]) if peak else None,
+        read_bytes=value("read_bytes", _size),
+        write_bytes=value("write_bytes", _size),
+        unreadable=unreadable,
+    )
+
+
+def _number(text: str) -> float:
+    if not _NUMBER.fullmatch(text) and not _NUMBER.fullmatch(text := _with_point(text)):
+        raise UsageError(text)
+    return float(text)
+
+
+def _with_point(text: str) -> str:
+    return _DECIMAL_COMMA.sub(".", text)
+
+
+def _whole(text: str) -> int:
+    return round(_number(text))
+
+
+def _cores(text: str) -> float:
+    return round(_number(text.rstrip("% ")) / 100, 6)
+
+
+def _size(text: str) -> int:
+    return _whole(text) if text.isdecimal() else parse_size(_with_point(text))
+
+
+def _rounding(size: str) -> int | None:
+    """Sizes for people have one decimal, so `1 GB` may stand for 1.05."""
+    unit = size.lstrip("0123456789., ")
+    return parse_size(f"0.05{unit}") if unit else None
+
+
+def _seconds(text: str) -> float:
+    seconds = _number(text) / 1000 if text[-1].isdigit() else parse_duration(_with_point(text))
+    if seconds > _MOST_SECONDS:
+        raise UsageError(text)
+    return seconds
+
+
+def _instant(text: str) -> datetime | None:
+    if text == "0":  # it never came to that
+        return None
+    moment = parse_time(text) if ":" in text else from_epoch(_number(text) / 1000)
+    if moment.year not in YEARS:
+        raise UsageError(text)
+    return moment

@@ -1,0 +1,142 @@
+"""A recording: the log collection that Arvados would have written, line by line as it goes."""
+
+import json
+import os
+import re
+import socket
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime, timezone
+from typing import NamedTuple
+
+from ..units import MIB
+from ..untrusted import clean_output, secrets_of
+from .tree import Pair, Sample
+
+LOG_FILES = ("crunchstat.txt", "crunch-run.txt", "stderr.txt", "container.json")
+
+_MOST_STDERR_BYTES, _KEPT_STDERR_BYTES = 16 * MIB, MIB  # past the first, only its end is kept
+_MOST_LINE_BYTES = 2**16
+_FOR_JVMS = re.compile(r"JAVA|JVM|JDK")
+_HEAP_OPTION = re.compile(r"-Xmx\w+|-XX:Max(?:HeapSize|RAMPercentage)=[\w.]+")
+
+
+class Request(NamedTuple):
+    """What to judge the use against. Nothing holds the command to it."""
+
+    vcpus: int | None
+    ram_bytes: int | None
+
+
+class Recording:
+    """The files in one folder. A failed write raises an OSError."""
+
+    def __init__(
+        self, folder: str, command: Sequence[str], environment: Mapping[str, str], request: Request
+    ) -> None:
+        self._folder = folder
+        self._secrets = secrets_of(command, environment, is_personal=True)
+        heaps = {
+            name: " ".join(_HEAP_OPTION.findall(value))
+            for name, value in environment.items()
+            if _FOR_JVMS.search(name)
+        }
+        self._record: dict[str, object] = {
+            "recorded_by": "crunchstat-record",
+            "command": [clean_output(word, self._secrets, is_cut=False) for word in command],
+            "environment": {name: options for name, options in heaps.items() if options},
+            "runtime_constraints": {"vcpus": request.vcpus, "ram": request.ram_bytes},
+        }
+        self._clock_offset = time.time() - time.monotonic()  # so that no line goes back in time
+        self._last: tuple[float, Sample] | None = None
+        self._open_line = b""
+        self._stderr_bytes = 0
+
+    def start(self) -> None:
+        os.makedirs(self._folder, exist_ok=True)
+        self._write_record()
+        host = f"Executing on host '{socket.gethostname()}'"
+        self._log("crunch-run.txt", time.monotonic(), host, "Starting container")
+
+    def add_sample(self, at: float, sample: Sample) -> None:
+        """`at` is on the monotonic clock."""
+        since, before = self._last or (at, None)
+        self._log("crunchstat.txt", at, *_stat_lines(sample, before, at - since))
+        self._last = at, sample
+
+    def add_stderr(self, data: bytes) -> None:
+        """Whole lines are written, so that no secret is cut in two. No data ends the last one."""
+        text = self._open_line + data
+        end = max(text.rfind(b"\n"), text.rfind(b"\r")) + 1
+        if not data or len(text) - end > _MOST_LINE_BYTES:
+            end = len(text)
+        lines, self._open_line = text[:end].rstrip(b"\r\n"), text[end:]
+        if not lines:
+            return
+        for secret in sorted(self._secrets, key=len, reverse=True):
+            lines = lines.replace(os.fsencode(secret), b"[redacted]")
+        stamp = f"{self._stamp(time.monotonic())} ".encode()
+        self._append_stderr(stamp + lines.replace(b"\n", b"\n" + stamp) + b"\n")
+
+    def note_delegate(self, program: str | None) -> None:
+        if program and "work_done_by" not in self._record:
+            self._record["work_done_by"] = program
+            self._write_record()
+
+    def finish(self, at: float, exit_code: int, peak_bytes: int | None, major_faults: int) -> None:
+        self.add_stderr(b"")
+        self._log(
+            "crunch-run.txt",
+            at,
+            f"Container exited with status code {exit_code}",
+            *[f"Maximum container memory rss usage was {peak_bytes} bytes"] * bool(peak_bytes),
+            f"Maximum container memory pgmajfault usage was {major_faults} faults",
+            "Complete",
+        )
+
+    def _append_stderr(self, lines: bytes) -> None:
+        with open(os.path.join(self._folder, "stderr.txt"), "a+b") as file:
+            file.write(lines)
+            self._stderr_bytes += len(lines)
+            if self._stderr_bytes > _MOST_STDERR_BYTES:
+                file.seek(-_KEPT_STDERR_BYTES, os.SEEK_END)
+                kept = file.read().partition(b"\n")[2]
+                file.truncate(0)
+                self._stderr_bytes = file.write(kept)
+
+    def _write_record(self) -> None:
+        with open(os.path.join(self._folder, "container.json"), "w", encoding="ascii") as file:
+            file.write(json.dumps(self._record, indent=2) + "\n")
+
+    def _log(self, name: str, at: float, *messages: str) -> None:
+        stamp = self._stamp(at)
+        with open(os.path.join(self._folder, name), "a", encoding="utf-8") as file:
+            file.write("".join(f"{stamp} {message}\n" for message in messages))
+
+    def _stamp(self, at: float) -> str:
+        moment = datetime.fromtimestamp(self._clock_offset + at, timezone.utc)
+        return f"{moment:%Y-%m-%dT%H:%M:%S.%f}000Z"
+
+
+def _stat_lines(now: Sample, before: Sample | None, seconds: float) -> Iterator[str]:
+    interval = f" -- interval {seconds:.4f} seconds"
+
+    def counters(form: str, totals: Pair, earlier: Pair | None, extra: str = "") -> str:
+        line = form.format(*totals) + extra
+        if not earlier:
+            return line
+        changes = (round(new, 4) - round(old, 4) for new, old in zip(totals, earlier, strict=True))
+        return f"{line}{interval} {form.format(*changes)}"
+
+    if now.memory_bytes is not None:
+        yield f"mem {now.memory_bytes} rss"
+    cpus, earlier = f" {os.cpu_count() or 1} cpus", before.cpu_seconds if before else None
+    yield "cpu " + counters("{:.4f} user {:.4f} sys", now.cpu_seconds, earlier, cpus)
+    if now.disk_bytes:
+        earlier = before.disk_bytes if before else None
+        yield "blkio:all " + counters("{:.0f} write {:.0f} read", now.disk_bytes, earlier)
+    if space := now.space:
+        growth = (
+            f"{interval} {space.used - before.space.used} used" if before and before.space else ""
+        )
+        yield f"statfs {space.available} available {space.used} used {space.total} total{growth}"
