@@ -53,11 +53,13 @@ def summarize(
     threads: int | None = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
+    series: bool = True,
 ) -> Report:
     """Read logs, Arvados ids or saved reports. The arguments are the command's options.
 
     A source that can't be read is listed in the report's `errors`; if none can, that is a
     SourceError. `progress` is called with the bytes read so far, and in all if that is known.
+    Without `series`, many logs take half the memory, and have no use over time to show.
     """
     ram_bytes = parse_size(ram) if isinstance(ram, str) else ram
     for name, value in (("vcpus", vcpus), ("ram", ram_bytes), ("threads", threads)):
@@ -75,11 +77,16 @@ def summarize(
     prices = None if instance_types is None else load_price_list(instance_types)
 
     options = Options(
-        skip_children=skip_child_jobs, by=by, threads=threads, executor=executor, progress=progress
+        skip_children=skip_child_jobs,
+        by=by,
+        threads=threads,
+        executor=executor,
+        progress=progress,
+        series=series,
     )
     overrides = _Overrides(vcpus, ram_bytes, prices, instant, no_excerpts)
     if baseline is not None and not isinstance(baseline, Report):  # first, to fail early
-        baseline = _report([baseline], options, overrides)
+        baseline = _report([baseline], replace(options, series=False), overrides)
     report = _report(sources, replace(options, since=start, until=end), overrides)
     _log_price_list(report.cluster)
     if baseline is not None:

@@ -3,7 +3,7 @@
 import argparse
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
 
@@ -61,7 +61,9 @@ def _executor(address: str | None) -> AbstractContextManager["Executor | None"]:
     return executor_at(address)
 
 
-def _summarize(args: argparse.Namespace, progress: "Progress | None" = None) -> "Report":
+def _summarize(
+    args: argparse.Namespace, progress: "Progress | None" = None, series: bool = True
+) -> "Report":
     from .api import summarize
 
     with _executor(args.scheduler) as executor:
@@ -80,6 +82,7 @@ def _summarize(args: argparse.Namespace, progress: "Progress | None" = None) -> 
             threads=args.threads or None,
             executor=executor,
             progress=progress,
+            series=series,
         )
 
 
@@ -110,7 +113,7 @@ def _run(args: argparse.Namespace) -> int:
         _refuse_to_overwrite(path, args)
     progress = terminal.ProgressBar()
     try:
-        report = _summarize(args, progress)
+        report = _summarize(args, progress, series=_format(args, path) == "html")
     finally:
         progress.close()
     try:
@@ -168,9 +171,13 @@ def _write(report: "Report", args: argparse.Namespace, path: str | None) -> None
 
         screen = Terminal() if path else Terminal(*terminal.abilities_of(sys.stdout))
         detail = Detail.BRIEF if args.brief else Detail.COMPLETE if args.all else Detail.USUAL
-        text = render(report, detail, screen)
+        text: Iterable[str] = [render(report, detail, screen)]
+    elif format == "json":
+        from .reports.json import pieces
+
+        text = pieces(report)
     else:
-        text = _render(report, args, format)
+        text = [_render(report, args, format)]
     if path is None:
         write_stream(sys.stdout, text, is_for_people=format in ("table", "text"))
     else:

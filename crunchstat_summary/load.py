@@ -39,6 +39,7 @@ class Options:
     threads: int | None = None
     executor: Executor | None = None
     progress: Progress | None = None
+    series: bool = True
     api: Any = None  # an SDK client, in place of one made from the usual settings
 
 
@@ -65,7 +66,9 @@ def load(sources: Sequence[Source], options: Options) -> Loaded:
     items = [item for one in found for item in one.bundles]
     errors = [str(item) for item in items if isinstance(item, SourceError)]
     bundles = [item for item in items if not isinstance(item, SourceError)]
-    results = read_bundles(bundles, options.threads, options.executor, options.progress)
+    results = read_bundles(
+        bundles, options.threads, options.executor, options.progress, options.series
+    )
     if any(bundle.kind == "remote" for bundle in bundles):
         from .readers.arvados.requests import add_what_requests_say
 

@@ -4,12 +4,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import ExitStack
+from functools import partial
 from itertools import chain, islice
 from typing import TypeVar
 
 from .errors import Error, SourceError
 from .log import logger
-from .readers.registry import read_bundle
+from .readers.registry import is_small_folder, read_bundle, read_in_turn
 from .readers.result import ReadResult
 from .sources.bundle import Bundle
 from .units import MIB
@@ -36,26 +37,34 @@ def read_bundles(
     threads: int | None = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
+    series: bool = True,
 ) -> list[ReadResult]:
-    """A result for each bundle, in order, whichever workers made it."""
+    """A result for each bundle, in order, whichever workers made it. Options are `summarize`'s."""
     cores = min(threads or DEFAULT_PROCESSES, usable_cores())
     meter = _Meter(bundles, progress)
+    series = series or len(bundles) == 1
+    read_batch = partial(_read_batch, series=series)
     results: BatchResults = {}
     with ExitStack() as stack:
         pending = [
-            (_submit(workers, batch, stack), batch)
+            (_submit(workers, partial(read_batch, batch), stack), batch)
             for workers, batch in _assignments(bundles, cores, threads, executor, stack)
         ]
         elsewhere = {position for _, batch in pending for position in batch}
-        for position, bundle in enumerate(bundles):
-            if position not in elsewhere:
-                results[position] = read_bundle(
-                    bundle, meter.advance, map_on_two_cores if cores > 1 and not pending else map
-                )
-                meter.finish([bundle])
+        here = {n: bundle for n, bundle in enumerate(bundles) if n not in elsewhere}
+        small = {n: bundle for n, bundle in here.items() if is_small_folder(bundle)}
+        for batch in _batches(small, _BATCH_LOAD):
+            results |= read_batch(batch)
+            meter.finish(list(batch.values()))
+        for position in sorted(here.keys() - small.keys()):
+            map_blocks = map_on_two_cores if cores > 1 and not pending else map
+            result = read_bundle(here[position], meter.advance, map_blocks)
+            results[position] = result if series else _without_series(result)
+            meter.finish([here[position]])
+
         troubles: set[str] = set()
         for future, batch in pending:
-            found, trouble = _result(future, batch, is_foreign=executor is not None)
+            found, trouble = _result(future, batch, read_batch, is_foreign=executor is not None)
             if trouble and trouble not in troubles:
                 logger.warning("%s, so its logs are read here", trouble)
                 troubles.add(trouble)
@@ -73,11 +82,12 @@ def _assignments(
 ) -> Iterator[tuple[Executor, Batch]]:
     local = {n: bundle for n, bundle in enumerate(bundles) if bundle.kind == "local"}
     fetches: list[Batch] = [{n: one} for n, one in enumerate(bundles) if one.kind == "remote"]
-    batches = list(_batches(local, cores))
+    load = sum(map(_load, local.values()))
+    batches = list(_batches(local, min(_BATCH_LOAD, load / (4 * cores))))  # to keep all cores busy
     if executor:
         yield from ((executor, batch) for batch in (*batches, *fetches))
         return
-    is_heavy = len(batches) > 1 and sum(map(_load, local.values())) > _WORTH_PROCESSES
+    is_heavy = len(batches) > 1 and load > _WORTH_PROCESSES
     if cores > 1 and is_heavy and (pool := process_pool(min(cores, len(batches)))):
         stack.enter_context(pool)
         yield from ((pool, batch) for batch in batches)
@@ -90,9 +100,7 @@ def _load(bundle: Bundle) -> int:
     return (bundle.size or 0) + _BUNDLE_OVERHEAD
 
 
-def _batches(bundles: Batch, cores: int) -> Iterator[Batch]:
-    """Enough bundles at a time to be worth sending, and enough batches to keep all busy."""
-    limit = min(_BATCH_LOAD, sum(map(_load, bundles.values())) / (4 * cores))
+def _batches(bundles: Batch, limit: float) -> Iterator[Batch]:
     batch: Batch = {}
     load = 0
     for position, bundle in bundles.items():
@@ -104,18 +112,27 @@ def _batches(bundles: Batch, cores: int) -> Iterator[Batch]:
         yield batch
 
 
-def _read_batch(batch: Batch) -> BatchResults:
-    return {position: read_bundle(bundle) for position, bundle in batch.items()}
+def _read_batch(batch: Batch, series: bool) -> BatchResults:
+    results = read_in_turn(batch.values())
+    return dict(zip(batch, results if series else map(_without_series, results), strict=True))
 
 
-def _work(batch: Batch, version: str) -> BatchResults | None:
+def _without_series(result: ReadResult) -> ReadResult:
+    for container in result.containers:
+        container.traces = None
+    return result
+
+
+def _work(read: Callable[[], BatchResults], version: str) -> BatchResults | None:
     """What a worker runs. Another release might count differently, so it declines."""
-    return _read_batch(batch) if version == __version__ else None
+    return read() if version == __version__ else None
 
 
-def _submit(workers: Executor, batch: Batch, stack: ExitStack) -> Future[BatchResults | None]:
+def _submit(
+    workers: Executor, read: Callable[[], BatchResults], stack: ExitStack
+) -> Future[BatchResults | None]:
     try:
-        future = workers.submit(_work, batch, __version__)
+        future = workers.submit(_work, read, __version__)
     except (RuntimeError, OSError) as error:  # it broke or was shut down, or fork failed
         future = Future()
         future.set_exception(error)
@@ -124,24 +141,27 @@ def _submit(workers: Executor, batch: Batch, stack: ExitStack) -> Future[BatchRe
 
 
 def _result(
-    future: Future[BatchResults | None], batch: Batch, is_foreign: bool
+    future: Future[BatchResults | None],
+    batch: Batch,
+    read_here: Callable[[Batch], BatchResults],
+    is_foreign: bool,
 ) -> tuple[BatchResults, str | None]:
     """The batch's results, and why the worker's wouldn't do, if they had to be made here."""
     try:
         results = future.result()
     except SourceError as error:
-        return _read_batch(batch), f"a worker can't read from the cluster ({error})"
+        return read_here(batch), f"a worker can't read from the cluster ({error})"
     except Error as error:
-        return _read_batch(batch), str(error)
+        return read_here(batch), str(error)
     except Exception as error:  # bad input never raises, so this is a lost worker
-        return _read_batch(batch), f"a worker failed ({type(error).__name__})"
+        return read_here(batch), f"a worker failed ({type(error).__name__})"
     if results is None:
-        return _read_batch(batch), f"a worker doesn't run release {__version__}"
+        return read_here(batch), f"a worker doesn't run release {__version__}"
     if not is_foreign:
         return results, None
     # Only a second look tells a bad file from one that another machine can't see.
     doubted = {n: one for n, one in batch.items() if one.kind == "local" and results[n].problems}
-    again = _read_batch(doubted)
+    again = read_here(doubted)
     is_blind = any(again[n].problems != results[n].problems for n in again)
     return results | again, "a worker can't read the same files" if is_blind else None
 

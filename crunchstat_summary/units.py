@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 
 from .errors import UsageError
@@ -35,6 +36,8 @@ def parse_duration(text: str) -> float:
 
 def parse_time(text: str) -> datetime:
     """An ISO 8601 date or time, in UTC unless it says otherwise."""
+    with suppress(ValueError, OverflowError):
+        return in_utc(datetime.fromisoformat(text.strip()))
     # Python 3.10 takes neither "Z" nor fractions of any other length than three or six.
     portable = _FRACTION.sub(lambda found: "." + found[1][:6].ljust(6, "0"), text.strip())
     portable = re.sub(r"\s*(Z|UTC)$", "+00:00", portable, flags=re.IGNORECASE)

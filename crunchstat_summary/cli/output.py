@@ -5,7 +5,7 @@ import os
 import re
 import signal
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TextIO
 
@@ -22,16 +22,18 @@ def format_of(path: str) -> str | None:
     return next((name for name, ends in FORMATS.items() if path.lower().endswith(ends)), None)
 
 
-def write_file(path: str, text: str) -> None:
+def write_file(path: str, text: Iterable[str]) -> None:
+    """The text comes in pieces, since a large report is never in memory as a whole."""
+    data = map(str.encode, text)
     try:
         if (descriptor := descriptor_of(path)) is not None:  # opened anew, it would be emptied
             with open(descriptor, "wb", closefd=False) as file:
-                file.write(text.encode())
+                file.writelines(data)
         elif path.endswith(("/", "/.")) or (os.path.exists(path) and not os.path.isfile(path)):
             with open(path, "wb") as file:  # a pipe or a device; a folder is refused
-                file.write(text.encode())
+                file.writelines(data)
         else:
-            _replace(os.path.realpath(path), text.encode())
+            _replace(os.path.realpath(path), data)
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -44,7 +46,7 @@ def descriptor_of(path: str) -> int | None:
     return int(found[1]) if found else _STANDARD_STREAMS.get(path)
 
 
-def _replace(path: str, data: bytes) -> None:
+def _replace(path: str, data: Iterable[bytes]) -> None:
     old = os.stat(path) if os.path.exists(path) else None
     if old and not (old.st_mode & 0o222 and os.access(path, os.W_OK)):
         raise PermissionError(errno.EACCES, "It is read-only")
@@ -55,7 +57,7 @@ def _replace(path: str, data: bytes) -> None:
                 if old:
                     _give_to_owner(draft, old)
                     os.chmod(draft, stat.S_IMODE(old.st_mode))
-                file.write(data)
+                file.writelines(data)
                 file.flush()
                 os.fsync(file.fileno())
             os.replace(draft, path)
@@ -90,18 +92,19 @@ def _signals_held_back() -> Iterator[None]:
             signal.raise_signal(got)
 
 
-def write_stream(stream: TextIO | None, text: str, is_for_people: bool) -> None:
+def write_stream(stream: TextIO | None, text: Iterable[str], is_for_people: bool) -> None:
     """Text for people follows the terminal's encoding; formats for programs are always UTF-8."""
     if not stream:
         raise BrokenPipeError
     try:
+        stream.flush()
         if buffer := getattr(stream, "buffer", None):
-            stream.flush()
-            data = memoryview(text.encode(stream.encoding if is_for_people else "utf-8", "replace"))
-            while data:  # under `python -u` a write may be short
-                data = data[buffer.write(data) or 0 :]
+            encoding = stream.encoding if is_for_people else "utf-8"
+            for data in (memoryview(piece.encode(encoding, "replace")) for piece in text):
+                while data:  # under `python -u` a write may be short
+                    data = data[buffer.write(data) or 0 :]
         else:
-            stream.write(text)
+            stream.writelines(text)
         stream.flush()
     except OSError as error:
         # Else Python would try again as it exits, and complain.

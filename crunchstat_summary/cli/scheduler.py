@@ -49,7 +49,7 @@ def _lacks_package(client: Any) -> bool:
 
 
 class _WatchedCluster(Executor):
-    """Tasks are sent even without workers, since that is what makes an adaptive cluster start one."""
+    """Tasks are sent even without workers, since that makes an adaptive cluster start one."""
 
     def __init__(self, client: Any) -> None:
         self._client, self._executor = client, client.get_executor(pure=False)

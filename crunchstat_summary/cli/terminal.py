@@ -39,7 +39,7 @@ def has_unicode(stream: Any) -> bool:
 
 def say(message: str, program: str = "crunchstat-summary") -> None:
     """A message on standard error. If that is full or closed, the work goes on without it."""
-    lines = "".join(f"{program}: {redact(line)}\n" for line in message.split("\n"))
+    lines = [f"{program}: {redact(line)}\n" for line in message.split("\n")]
     with suppress(Error, OSError, ValueError):
         write_stream(sys.stderr, lines, is_for_people=True)
 

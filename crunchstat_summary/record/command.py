@@ -203,8 +203,8 @@ def _report(folder: str, output: str | None, is_kept: bool) -> None:
             os.path.realpath(output) == os.path.realpath(f"{folder}/{one}") for one in LOG_FILES
         ):
             raise UsageError(f"{output}: the report would overwrite its own source")
-        write_file(output, report.render(format_of(output) or "table"))
+        write_file(output, [report.render(format_of(output) or "table")])
     else:
         stream = sys.stdout if output else sys.stderr
         screen = Terminal(*terminal.abilities_of(stream))
-        write_stream(stream, "\n" + render(report, terminal=screen), is_for_people=True)
+        write_stream(stream, ["\n", render(report, terminal=screen)], is_for_people=True)

@@ -1,6 +1,8 @@
 """The JSON report, and its schema."""
 
+from collections.abc import Iterator
 from dataclasses import fields
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -13,6 +15,8 @@ from ..model.results import FORMAT_VERSION, Results
 from ..model.workflow import PathStage, Queue, Run, Sample, Step, Workflow
 
 _OPTIONAL_KEYS = ("workflows", "comparison", "cluster")
+_CONTAINERS_AT_A_TIME = 200
+_figures_of = attrgetter(*figures(Container))
 DESCRIBED = (
     Container,
     Step,
@@ -29,22 +33,35 @@ DESCRIBED = (
 )
 
 
-def _document(results: Results) -> dict[str, Any]:
-    """The report's keys in order. Those that only some reports have are left out when empty."""
+def pieces(results: Results) -> Iterator[str]:
+    """The report in pieces. Keys that only some reports have are left out when empty."""
     parts = {key.name: vars(results)[key.name] for key in fields(Results)}
-    parts["containers"] = [
-        {key: vars(one)[key] for key in figures(Container)} for one in results.containers
-    ]
+    containers = parts.pop("containers")
+    yield f'{{\n "format_version": {FORMAT_VERSION},\n "containers": ['
+    for start in range(0, len(containers), _CONTAINERS_AT_A_TIME):
+        some = map(_saved_figures, containers[start : start + _CONTAINERS_AT_A_TIME])
+        # Two lists around them give them their indentation, and are cut off again.
+        yield "," * bool(start) + _formatted([list(some)]).removeprefix("[\n [").removesuffix(
+            "\n ]\n]"
+        )
     present = {key: part for key, part in parts.items() if part or key not in _OPTIONAL_KEYS}
-    return {"format_version": FORMAT_VERSION, **present}
+    yield "\n ]," + _formatted(present).removeprefix("{") + "\n"
 
 
-def as_dict(results: Results) -> dict[str, Any]:
-    return msgspec.json.decode(msgspec.json.encode(_document(results)), type=dict[str, Any])
+def _saved_figures(container: Container) -> dict[str, Any]:
+    return dict(zip(figures(Container), _figures_of(container), strict=True))
+
+
+def _formatted(value: object) -> str:
+    return msgspec.json.format(msgspec.json.encode(value), indent=1).decode()
 
 
 def render(results: Results) -> str:
-    return msgspec.json.format(msgspec.json.encode(_document(results)), indent=1).decode() + "\n"
+    return "".join(pieces(results))
+
+
+def as_dict(results: Results) -> dict[str, Any]:
+    return msgspec.json.decode(render(results), type=dict[str, Any])
 
 
 def schema() -> dict[str, Any]:

@@ -146,7 +146,7 @@ def gather(
     attempts: Sequence[Attempt], collection: LogCollection, losses: Sequence[Loss]
 ) -> list[Evidence]:
     """The evidence on each attempt that left files, or that the API has a record of."""
-    request = parse_request(collection.request or {})
+    request = parse_request(collection.request) if collection.request else RequestRecord()
     found = [_from_files(attempt) for attempt in attempts]
     if len(found) == 1 and not found[0].uuid:
         found = [replace(found[0], uuid=request.container_uuid)]

@@ -97,9 +97,11 @@ class LogAccumulator:
         for key, parts in sorted(block, key=lambda item: min(item[1]).first_line):
             if not (counters := self._counters_for(key)):
                 self._uncounted_lines += sum(part.end - part.start for part in parts)
+            elif len(parts) == 1 and counters.add_steady(parts[0]):
+                self._is_dated = self._is_dated or not math.isnan(parts[0].table.times[0])
             elif samples := counters.join(parts, lines_before):
                 by_task[key.task][key.category] = samples
-                self._is_dated = self._is_dated or not np.isnan(samples.times).all()
+                self._is_dated = self._is_dated or not math.isnan(np.fmax.reduce(samples.times))
         for task, categories in by_task.items():
             self._tasks[task].add(categories, self._series)
         self._series.end_block()

@@ -1,6 +1,7 @@
 """What the categories of stat lines hold."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from ....model.container import KEEP_NETWORK
 
@@ -37,6 +38,7 @@ def is_from_mount(category: str) -> bool:
     return category in (KEEP_NETWORK, KEEP_IO) or category.startswith(("keep", "fuseop"))
 
 
+@lru_cache(maxsize=1024)
 def has_first_line(category: str) -> bool:
     """Whether a run's first line, and no other, lacks the interval part."""
     return not is_from_mount(category) and category not in ("mem", "procmem")

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,19 +11,14 @@ from numpy.typing import NDArray
 from ....model.container import Metric
 from ....model.series import Floats, Indexes
 from .categories import FIELDS, SUMS, are_usual, has_first_line, has_total, is_counter, kind_of
-from .samples import SampleRange, Samples, interleave
+from .samples import BRIEF_SECONDS, COUNTER_TOLERANCE, SampleRange, Samples, interleave
 
-BRIEF_SECONDS = 0.5  # a rate over less than this is mostly clock ticks
 MAX_NAMES = 64
-COUNTER_TOLERANCE = 0.05  # far above the rounding of four decimals
 
 Flags = NDArray[np.bool_]
 
 _NONE: Indexes = np.empty(0, dtype=np.intp)
 _FIRST: Indexes = np.zeros(1, dtype=np.intp)
-# The rows of the tallies.
-_PEAK, _RATE, _BRIEF_RATE, _LAST, _EARLIER_RUNS = range(5)
-_UNSEEN = np.array([[np.nan], [np.nan], [np.nan], [np.nan], [0.0]])
 
 
 def is_late(waited: Floats, interval: Floats) -> Flags:
@@ -36,15 +31,19 @@ def before(first: float, values: Floats) -> Floats:
     return np.concatenate([[first], values[:-1]])
 
 
-class Tally(NamedTuple):
-    """The figures of one field. An unknown rate is NaN."""
+@dataclass(slots=True)
+class Tally:
+    """The figures of one field so far. What is unknown is NaN."""
 
-    name: str
-    decimal: bool
-    peak: float
-    rate: float
-    brief_rate: float
-    total: float
+    peak: float = math.nan
+    rate: float = math.nan
+    brief_rate: float = math.nan
+    last: float = math.nan
+    earlier_runs: float = 0.0  # their last values, summed
+
+
+def _higher(known: float, other: float) -> float:
+    return known if known >= other or math.isnan(other) else other
 
 
 class Counters:
@@ -67,7 +66,7 @@ class Counters:
         self._decimal: frozenset[str] = frozenset()
         self._counters: tuple[int, ...] = ()
         self._summands: tuple[int, ...] = ()
-        self._tallies = _UNSEEN[:, :0]  # a column per name, then one for any user+sys or tx+rx
+        self._tallies: list[Tally] = []  # one for each name, then one for any user+sys or tx+rx
         self._last_time = self._last_interval = math.nan
 
     def join(self, parts: Sequence[SampleRange], lines_before: int) -> Samples | None:
@@ -80,56 +79,66 @@ class Counters:
                 self.dropped_lines += part.end - part.start
         return interleave(kept, self._names) if kept else None
 
+    def add_steady(self, part: SampleRange) -> bool:
+        """Take in a steady stretch by its summary, if it goes on from the lines before it."""
+        if not (steady := part.steady) or self._has_first_lines:
+            return False
+        if not self._learn(part.names) or part.names != self._names or self._summands:
+            return False
+        firsts = zip(self._tallies, steady.first_values, steady.first_deltas, strict=True)
+        if not self.runs:
+            self.runs = 1
+            self._note_head(steady.first_values, steady.first_deltas)
+        elif not all(_counts_on(tally.last, value, delta) for tally, value, delta in firsts):
+            return False
+        lasts = zip(self._tallies, steady.last_values, steady.highest_rates, strict=True)
+        for tally, value, rate in lasts:
+            tally.peak, tally.rate = _higher(tally.peak, value), _higher(tally.rate, rate)
+            tally.last = value
+        self._decimal |= part.decimal
+        self.seconds += steady.seconds
+        self._last_time, self._last_interval = steady.last_time, steady.last_interval
+        return True
+
     def add(self, samples: Samples, in_first_round: Flags | bool = False) -> Indexes:
         """Take in joined lines, and return the positions of those that start a run."""
+        tallies = self._tallies
+        earlier = [[tally.last] for tally in tallies]
+        history = np.concatenate([earlier, self._summed(samples.values)], axis=1)
+        if math.isnan(samples.values.max()):
+            history = _carried_forward(history)
+        starts = self._restarts(samples, history, in_first_round)
+        if len(starts):
+            ended = np.nansum(history[:, starts], axis=1).tolist()
+            for tally, total in zip(tallies, ended, strict=True):
+                tally.earlier_runs += total
+        if not self.runs:
+            starts = np.concatenate([_FIRST, starts])
+            self._note_head(samples.values[:, 0].tolist(), samples.deltas[:, 0].tolist())
+        for tally, peak, last in zip(
+            tallies, _highest(history), history[:, -1].tolist(), strict=True
+        ):
+            tally.peak, tally.last = _higher(tally.peak, peak), last
+        self._add_rates(samples)
         self._decimal |= samples.decimal
-        is_unused = self._is_unused(samples)
-        starts = self._add_zeros(samples) if is_unused else self._add(samples, in_first_round)
         self.runs += len(starts)
         self._last_time, self._last_interval = samples.times[-1], samples.seconds[-1]
         return starts
 
-    def _is_unused(self, samples: Samples) -> bool:
-        """Most FUSE operations are never called, and their lines are most of a log."""
-        if self._has_first_lines or (self.runs and np.count_nonzero(self._tallies[_PEAK])):
-            return False
-        is_zero = not (np.count_nonzero(samples.values) or np.count_nonzero(samples.deltas))
-        return is_zero and samples.seconds.min() >= BRIEF_SECONDS
-
-    def _add_zeros(self, samples: Samples) -> Indexes:
-        self._tallies[_PEAK] = self._tallies[_LAST] = 0
-        self._tallies[_RATE] = np.fmax(self._tallies[_RATE], 0)
-        self.seconds += samples.seconds.sum()
-        return _NONE if self.runs else _FIRST
-
-    def _add(self, samples: Samples, in_first_round: Flags | bool) -> Indexes:
-        tallies = self._tallies
-        history = np.concatenate([tallies[_LAST, :, None], self._summed(samples.values)], axis=1)
-        if math.isnan(samples.values.max()):
-            history = _carried_forward(history)
-
-        starts = self._restarts(samples, history, in_first_round)
-        if len(starts):
-            tallies[_EARLIER_RUNS] += np.nansum(history[:, starts], axis=1)
-        if not self.runs:
-            starts = np.concatenate([_FIRST, starts])
-            values, deltas = samples.values[:, 0].tolist(), samples.deltas[:, 0].tolist()
-            self.lacks_head |= any(values[row] > deltas[row] for row in self._counters)
-        self._raise(_PEAK, history)
-        self._add_rates(samples)
-        tallies[_LAST] = history[:, -1]
-        return starts
-
-    def tallies(self) -> Iterator[Tally]:
+    def fields(self) -> Iterator[tuple[str, bool, Tally]]:
+        """The name of each field that had a value, whether it has decimals, and its figures."""
         names, decimal = self._names, self._decimal
-        if summands := [names[row] for row in self._summands]:
+        if self._summands:
+            summands = [names[row] for row in self._summands]
             names += ("+".join(summands),)
             decimal |= set() if decimal.isdisjoint(summands) else {names[-1]}
-        for name, (peak, rate, brief_rate, last, earlier) in zip(
-            names, self._tallies.T.tolist(), strict=True
-        ):
-            if not math.isnan(peak):
-                yield Tally(name, name in decimal, peak, rate, brief_rate, earlier + last)
+        for name, tally in zip(names, self._tallies, strict=True):
+            if not math.isnan(tally.peak):
+                yield name, name in decimal, tally
+
+    def _note_head(self, values: list[float], deltas: list[float]) -> None:
+        for row in self._counters:
+            self.lacks_head |= values[row] > deltas[row]
 
     def _learn(self, names: tuple[str, ...]) -> bool:
         """Whether there is room for them. There always is for the category's usual fields."""
@@ -138,14 +147,12 @@ class Counters:
         is_full = len(self._names) + len(new) > MAX_NAMES
         if is_full and not are_usual(self.category, new):
             return False
-        old, known = self._tallies, len(self._names)
+        self._tallies[len(self._names) : len(self._names)] = [Tally() for _ in new]
         self._names += tuple(new)
         self._counters, summands = _roles(self.category, self._names)
-        self._summands = self._summands or summands
-        self._tallies = _UNSEEN.repeat(len(self._names) + bool(self._summands), axis=1)
-        self._tallies[:, :known] = old[:, :known]
-        if old.shape[1] > known:
-            self._tallies[:, -1] = old[:, -1]
+        if summands and not self._summands:
+            self._summands = summands
+            self._tallies.append(Tally())
         return True
 
     def _summed(self, rows: Floats) -> Floats:
@@ -196,19 +203,24 @@ class Counters:
 
     def _add_rates(self, samples: Samples) -> None:
         seconds, deltas = samples.seconds, self._summed(samples.deltas)
-        if seconds.min() >= BRIEF_SECONDS:
-            self._raise(_RATE, deltas / seconds)
-            self.seconds += seconds.sum()
-            return
-        long = seconds >= BRIEF_SECONDS
-        for row, lines in ((_RATE, long), (_BRIEF_RATE, (seconds > 0) & ~long)):
-            if len(chosen := seconds[lines]):
-                self._raise(row, deltas.compress(lines, axis=1) / chosen)
-                self.seconds += chosen.sum()
+        is_long = seconds >= BRIEF_SECONDS
+        rates = _highest(deltas / np.where(is_long, seconds, np.nan))
+        for tally, rate in zip(self._tallies, rates, strict=True):
+            tally.rate = _higher(tally.rate, rate)
+        self.seconds += float(seconds[is_timed := seconds > 0].sum())
+        if np.count_nonzero(is_brief := is_timed & ~is_long):
+            rates = _highest(deltas[:, is_brief] / seconds[is_brief])
+            for tally, rate in zip(self._tallies, rates, strict=True):
+                tally.brief_rate = _higher(tally.brief_rate, rate)
 
-    def _raise(self, row: int, values: Floats) -> None:
-        highest = self._tallies[row]
-        np.fmax(highest, np.fmax.reduce(values, axis=1), out=highest)
+
+def _counts_on(last: float, value: float, delta: float) -> bool:
+    return value >= last and abs(value - last - delta) <= COUNTER_TOLERANCE
+
+
+def _highest(rows: Floats) -> list[float]:
+    highest: list[float] = np.fmax.reduce(rows, axis=1).tolist()
+    return highest
 
 
 @lru_cache(maxsize=1024)
@@ -227,24 +239,28 @@ def _carried_forward(history: Floats) -> Floats:
 
 def metrics_of(all_counters: Sequence[Counters]) -> dict[str, Metric]:
     """One category's figures, over all the tasks that have it."""
-    by_name: dict[str, list[Tally]] = {}
+    fields: dict[str, tuple[bool, Tally]] = {}
     for counters in all_counters:
-        for tally in counters.tallies():
-            by_name.setdefault(tally.name, []).append(tally)
-    return {name: _metric(_merged(tallies)) for name, tallies in sorted(by_name.items())}
+        for name, decimal, tally in counters.fields():
+            if name in fields:
+                decimal, tally = decimal or fields[name][0], _merged(fields[name][1], tally)
+            fields[name] = decimal, tally
+    return {name: _metric(name, *fields[name]) for name in sorted(fields)}
 
 
-def _merged(tallies: list[Tally]) -> Tally:
-    if len(tallies) == 1:
-        return tallies[0]
-    names, decimals, peaks, rates, brief_rates, totals = zip(*tallies, strict=True)
-    highest = np.fmax.reduce([peaks, rates, brief_rates], axis=1).tolist()
-    return Tally(names[0], any(decimals), highest[0], highest[1], highest[2], math.fsum(totals))
+def _merged(one: Tally, other: Tally) -> Tally:
+    return Tally(
+        _higher(one.peak, other.peak),
+        _higher(one.rate, other.rate),
+        _higher(one.brief_rate, other.brief_rate),
+        other.last,
+        math.fsum([one.earlier_runs, one.last, other.earlier_runs]),
+    )
 
 
-def _metric(tally: Tally) -> Metric:
-    name, decimal, peak, rate, brief_rate, total = tally
-    rate = brief_rate if math.isnan(rate) else rate
+def _metric(name: str, decimal: bool, tally: Tally) -> Metric:
+    peak, total = tally.peak, tally.earlier_runs + tally.last
+    rate = tally.brief_rate if math.isnan(tally.rate) else tally.rate
     if not decimal:
         peak, total = round(peak), round(total)
     elif total != peak:  # runs are added in an order that depends on the blocks: hide that noise

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -15,7 +15,7 @@ from .categories import FIELDS, has_first_line, kind_of
 from .grammar import MAX_SHAPE_BYTES, Kind, form_of, shape_of, tidied
 from .job import Job
 from .lifecycle import Lifecycle, may_be_cut
-from .scan import Scan, scan
+from .scan import Scan, scan, scan_together
 
 # Works as `map` does. Blocks are independent, so a caller may have them scanned in parallel.
 MapBlocks = Callable[[Callable[[bytes], Scan], Iterable[bytes]], Iterable[Scan]]
@@ -24,6 +24,7 @@ MAX_PREAMBLE_BYTES = 16 * MIB  # with no line of a log in this much, a file is n
 _MAX_REMEMBERED_SHAPES = 4096
 _SIMULTANEOUS = "adds up runs that overlap in time: was it joined with hoststat.txt, or a copy?"
 _HEAD_BYTES = 2**14  # several rounds
+_KEY_BYTES = 200
 _DIGITS = b"0123456789"
 _DAMAGED_LINE = b"cpu 0"
 
@@ -57,6 +58,21 @@ def read_stat_log(
     return builder.result(blocks.fault)
 
 
+def scanned_ahead(texts: Sequence[bytes]) -> MapBlocks:
+    """A `map` that has the scans of these short files ready, all made at once."""
+    _keep_freed_memory()
+    blocks = [text for text in texts if text.endswith(b"\n") and b"\r" not in text]
+    scans = scan_together(blocks) if blocks else []
+    # By the start of each, since hashing all of it would take a tenth of the time that is saved.
+    ready = {(len(one), one[:_KEY_BYTES]): (one, done) for one, done in zip(blocks, scans, strict=True)}
+
+    def look_up(scan: Callable[[bytes], Scan], block: bytes) -> Scan:
+        text, done = ready.get((len(block), block[:_KEY_BYTES]), (None, None))
+        return done if done and text == block else scan(block)
+
+    return lambda scan, blocks: (look_up(scan, block) for block in blocks)
+
+
 @cache
 def _keep_freed_memory() -> None:
     """Else glibc hands each scan's arrays back to the kernel, which must zero them for the next:
@@ -79,8 +95,8 @@ class _StatLogBuilder:
         for span in scanned.spans:
             self._accumulators[span.wrapped].add_span(span)
         for wrapped, accumulator in self._accumulators.items():
-            block = [item for item in scanned.parts.items() if item[0].wrapped == wrapped]
-            accumulator.add(block, self._lines)
+            if block := [item for item in scanned.parts.items() if item[0].wrapped == wrapped]:
+                accumulator.add(block, self._lines)
         for kind, line in scanned.messages:
             (self._job if kind is Kind.JOB else self._lifecycle).add(line)
         room = _MAX_REMEMBERED_SHAPES - len(self._sample_shapes)

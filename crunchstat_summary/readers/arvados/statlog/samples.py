@@ -8,6 +8,9 @@ import numpy as np
 
 from ....model.series import Floats, Indexes
 
+BRIEF_SECONDS = 0.5  # a rate over less than this is mostly clock ticks
+COUNTER_TOLERANCE = 0.05  # far above the rounding of four decimals
+
 
 @dataclass(slots=True)
 class Samples:
@@ -50,6 +53,45 @@ class ConvertedLines(NamedTuple):
     numbers: Floats  # the values, then their deltas, then the interval
 
 
+class SteadyStretch(NamedTuple):
+    """All that the totals need of lines whose every field counts up by just its delta."""
+
+    first_values: list[float]
+    first_deltas: list[float]
+    last_values: list[float]
+    highest_rates: list[float]
+    seconds: float
+    last_time: float
+    last_interval: float
+
+
+def steady_stretches(table: ConvertedLines, starts: Indexes) -> list[SteadyStretch | None]:
+    """For each range of the table, its summary if it is steady.
+
+    Most lines of a log count FUSE operations, and this sums up all their categories at once.
+    """
+    width = len(table.numbers) // 2
+    values, deltas, seconds = table.numbers[:width], table.numbers[width:-1], table.numbers[-1]
+    change = values[:, 1:] - values[:, :-1]
+    is_steady = np.ones(len(seconds), dtype=bool)
+    is_steady[1:] = ((change >= 0) & (abs(change - deltas[:, 1:]) <= COUNTER_TOLERANCE)).all(axis=0)
+    is_steady[starts] = True
+    is_steady &= seconds >= BRIEF_SECONDS
+    lasts = np.append(starts[1:], len(seconds)) - 1
+    summaries = map(
+        SteadyStretch,
+        values[:, starts].T.tolist(),
+        deltas[:, starts].T.tolist(),
+        values[:, lasts].T.tolist(),
+        np.maximum.reduceat(deltas / np.maximum(seconds, BRIEF_SECONDS), starts, axis=1).T.tolist(),
+        np.add.reduceat(seconds, starts).tolist(),
+        table.times[lasts].tolist(),
+        seconds[lasts].tolist(),
+    )
+    verdicts = np.logical_and.reduceat(is_steady, starts).tolist()
+    return [one if verdict else None for one, verdict in zip(summaries, verdicts, strict=True)]
+
+
 class SampleRange(NamedTuple):
     """One category's range of converted lines. Unlike Samples it is cheap to make and pickle."""
 
@@ -59,6 +101,7 @@ class SampleRange(NamedTuple):
     names: tuple[str, ...]
     decimal: frozenset[str]
     table: ConvertedLines
+    steady: SteadyStretch | None
 
     def samples(self, lines_before: int) -> Samples:
         table, columns, width = self.table, slice(self.start, self.end), len(self.names)

@@ -1,7 +1,7 @@
 """One block of lines to its samples. Blocks are independent, so they can be scanned in parallel."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from ....model.series import Floats, Indexes
 from .categories import are_usual
 from .grammar import MAX_SHAPE_BYTES, SEAM, Form, Kind, Layout, form_of, without_mere_words
-from .samples import ConvertedLines, SampleRange
+from .samples import ConvertedLines, SampleRange, SteadyStretch, steady_stretches
+from .series import trace_of
 from .tokens import Tokens, read_numbers, read_times
 
 MAX_TASK_NUMBER = 10**9
@@ -49,37 +50,65 @@ class Scan:
 
 
 def scan(block: bytes) -> Scan:
-    tokens = Tokens(block, without_mere_words)
+    return scan_together([block])[0]
+
+
+def scan_together(blocks: Sequence[bytes]) -> list[Scan]:
+    """A scan of each block. Most of the time for a short one is the same for ten of them."""
+    tokens = Tokens(b"".join(blocks), without_mere_words)
     forms = [form_of(shape[:MAX_SHAPE_BYTES]) for shape in tokens.shapes]
-    result = Scan(len(tokens.shape_of_line))
+    is_glued = any(form.kind is Kind.GLUED for form in forms)
+    if len(blocks) > 1 and (is_glued or len(forms) > MAX_LAYOUTS):  # no log's limits are another's
+        return list(map(scan, blocks))
+    if is_glued:
+        return [scan(_unglued(tokens, forms))]
+
     groups: dict[tuple[Layout, bool], int] = {}
     group_of_shape = []
-    counts = np.bincount(tokens.shape_of_line).tolist()
-    for shape, form, lines in zip(tokens.shapes, forms, counts, strict=True):
+    for shape, form in enumerate(forms):
         is_past_limit = len(groups) >= MAX_LAYOUTS and (form.layout, form.wrapped) not in groups
         if is_past_limit and not are_usual(form.category.decode(), form.names):
-            form = Form(Kind.DAMAGED, wrapped=form.wrapped)
-        result.kinds[form.kind] += lines
+            form = forms[shape] = Form(Kind.DAMAGED, wrapped=form.wrapped)
         group_of_shape.append(groups.setdefault((form.layout, form.wrapped), len(groups)))
-        if form.kind is Kind.SAMPLE:
-            result.sample_shapes.append(shape)
-        elif form.kind is Kind.DAMAGED:
-            result.damaged[form.wrapped] += lines
-    if result.kinds[Kind.GLUED]:
-        return scan(_unglued(tokens, forms))
 
-    order = np.lexsort([_small(tokens.shape_of_line), _small(group_of_shape)[tokens.shape_of_line]])
-    ends = np.cumsum(np.bincount(group_of_shape, weights=counts), dtype=np.intp).tolist()
-    times = _times(tokens, forms)
-    for (layout, wrapped), (start, end) in zip(groups, pairwise([0, *ends]), strict=True):
+    lengths = [block.count(b"\n") for block in blocks[:-1]]
+    lines = _Lines(tokens, forms, [*lengths, len(tokens.shape_of_line) - sum(lengths)])
+    group_of_line = _small(group_of_shape)[tokens.shape_of_line]
+    order = np.lexsort([_small(tokens.shape_of_line), group_of_line])
+    bounds = pairwise([0, *np.bincount(group_of_line).cumsum().tolist()])
+    for (layout, wrapped), (start, end) in zip(groups, bounds, strict=True):
         if layout.values or layout.stamp:
-            _LinesOfLayout(tokens, forms, layout, wrapped, order[start:end]).add_to(result, times)
+            _LinesOfLayout(lines, layout, wrapped, order[start:end]).convert()
+    return lines.scans
 
-    if result.kinds[Kind.LIFECYCLE] or result.kinds[Kind.JOB]:
-        text, wanted = tokens.lines(), [form.kind in (Kind.LIFECYCLE, Kind.JOB) for form in forms]
-        for line in np.flatnonzero(np.array(wanted)[tokens.shape_of_line]):
-            result.messages.append((forms[tokens.shape_of_line[line]].kind, text[line]))
-    return result
+
+class _Lines:
+    """All lines of some blocks, and the scans that they are sorted into."""
+
+    def __init__(self, tokens: Tokens, forms: list[Form], lengths: list[int]) -> None:
+        self.tokens, self.forms, self.times = tokens, forms, _times(tokens, forms)
+        self.block_of_line = np.arange(len(lengths)).repeat(lengths)
+        self.block_starts = np.cumsum(lengths) - lengths
+        shapes = np.split(tokens.shape_of_line, self.block_starts[1:])
+        self.scans = list(map(self._counted, shapes))
+
+        is_message = np.array([form.kind in (Kind.LIFECYCLE, Kind.JOB) for form in forms])
+        if is_message.any():
+            text = tokens.lines()
+            for line in np.flatnonzero(is_message[tokens.shape_of_line]):
+                kind = forms[tokens.shape_of_line[line]].kind
+                self.scans[self.block_of_line[line]].messages.append((kind, text[line]))
+
+    def _counted(self, shape_of_line: Indexes) -> Scan:
+        result, counts = Scan(len(shape_of_line)), np.bincount(shape_of_line).tolist()
+        for shape, form, lines in zip(self.tokens.shapes, self.forms, counts, strict=False):
+            if lines:
+                result.kinds[form.kind] += lines
+            if lines and form.kind is Kind.SAMPLE:
+                result.sample_shapes.append(shape)
+            elif lines and form.kind is Kind.DAMAGED:
+                result.damaged[form.wrapped] += lines
+        return result
 
 
 def _times(tokens: Tokens, forms: list[Form]) -> Floats:
@@ -100,83 +129,95 @@ def _unglued(tokens: Tokens, forms: list[Form]) -> bytes:
 
 
 class _LinesOfLayout:
-    """The lines of one layout, sorted so that each category's are side by side."""
+    """The lines of one layout, sorted so that those of one block and category are side by side."""
 
-    def __init__(
-        self, tokens: Tokens, forms: list[Form], layout: Layout, wrapped: bool, lines: Indexes
-    ) -> None:
-        self.tokens, self.forms, self.layout, self.wrapped = tokens, forms, layout, wrapped
+    def __init__(self, whole: _Lines, layout: Layout, wrapped: bool, lines: Indexes) -> None:
+        self.whole, self.tokens, self.layout, self.wrapped = whole, whole.tokens, layout, wrapped
         self.lines = lines
-        if layout.task_slot is not None or layout.category_slots:
+        if layout.task_slot is not None or layout.category_slots or len(whole.scans) > 1:
             self.lines = lines[np.lexsort(self._keys())]
 
-    def add_to(self, result: Scan, time_of_line: Floats) -> None:
+    def convert(self) -> None:
+        """Add their numbers and their spans of time to the scans."""
         layout, runs = self.layout, self.tokens.first_number[self.lines]
-        wanted = (*layout.values, *layout.deltas, layout.seconds)
-        times = time_of_line[self.lines]
-        numbers = read_numbers(self.tokens, runs, wanted)
-
-        broken = np.isnan(numbers[[number is not None for number in wanted]]).any(axis=0)
+        times = self.whole.times[self.lines]
+        numbers, checksums = read_numbers(self.tokens, runs, layout)
         if layout.stamp:
-            broken |= np.isnan(times)
+            checksums += times
         if layout.task_slot is not None:
-            broken |= ~(self.tokens.numbers[runs + layout.task_slot] <= MAX_TASK_NUMBER)
-        if broken.any():
-            result.damaged[self.wrapped] += int(broken.sum()) if layout.values else 0
+            checksums[~(self.tokens.numbers[runs + layout.task_slot] <= MAX_TASK_NUMBER)] = np.nan
+        if np.count_nonzero(broken := np.isnan(checksums)):
+            damaged = np.bincount(self.whole.block_of_line[self.lines[broken]]).tolist()
+            for result, lines in zip(self.whole.scans, damaged, strict=False):
+                result.damaged[self.wrapped] += lines if layout.values else 0
             self.lines, times, numbers = self.lines[~broken], times[~broken], numbers[:, ~broken]
         if layout.stamp and len(times):
-            result.spans += self._spans(times)
+            self._add_spans(times)
         if layout.values and len(times):
-            for key, part in self._parts(times, numbers):
-                result.parts.setdefault(key, []).append(part)
+            self._add_parts(times, numbers)
 
     def _keys(self) -> list[NDArray[Any]]:
         """What tells categories apart, least significant first: digits hide from the shape."""
         tokens, runs = self.tokens, self.tokens.first_number[self.lines]
         keys: list[NDArray[Any]] = []
         for slot in self.layout.category_slots:
-            keys += [tokens.numbers[runs + slot], tokens.widths[runs + slot]]
+            keys += [tokens.numbers[places := runs + slot], tokens.widths[places]]
         if self.layout.values:
             keys.append(tokens.shape_of_line[self.lines])
-        if self.layout.task_slot is not None:
-            keys.append(tokens.numbers[runs + self.layout.task_slot])
-        return keys
+        return [*keys, *self._owners()]
 
-    def _spans(self, times: Floats) -> list[Span]:
-        if self.layout.task_slot is None:
-            is_prose = not self.layout.values
-            return [Span(self.wrapped, None, float(times.min()), float(times.max()), is_prose)]
-        tasks = self.tokens.numbers[self.tokens.first_number[self.lines] + self.layout.task_slot]
-        return [
-            Span(self.wrapped, int(tasks[start]), times[start:end].min(), times[start:end].max())
-            for start, end in _stretches([tasks])
-        ]
+    def _owners(self) -> list[NDArray[Any]]:
+        """Each line's task, if it has one, and its block."""
+        blocks, slot = self.whole.block_of_line[self.lines], self.layout.task_slot
+        if slot is None:
+            return [blocks]
+        return [self.tokens.numbers[self.tokens.first_number[self.lines] + slot], blocks]
 
-    def _parts(self, times: Floats, numbers: Floats) -> Iterator[tuple[CountersKey, SampleRange]]:
-        tokens, layout = self.tokens, self.layout
-        table = ConvertedLines(self.lines, times, numbers)
-        stretches = list(_stretches(self._keys()))
-        firsts = self.lines[[start for start, _ in stretches]]
-        shapes, runs = tokens.shape_of_line[firsts].tolist(), tokens.first_number[firsts].tolist()
-        for (start, end), line, shape, run in zip(
-            stretches, firsts.tolist(), shapes, runs, strict=True
+    def _add_spans(self, times: Floats) -> None:
+        *tasks, blocks = owners = self._owners()
+        starts = _starts(owners)
+        firsts, lasts = (end.reduceat(times, starts).tolist() for end in (np.minimum, np.maximum))
+        is_prose = not tasks and not self.layout.values
+        for start, first, last in zip(starts.tolist(), firsts, lasts, strict=True):
+            task = int(tasks[0][start]) if tasks else None
+            span = Span(self.wrapped, task, first, last, is_prose)
+            self.whole.scans[blocks[start]].spans.append(span)
+
+    def _add_parts(self, times: Floats, numbers: Floats) -> None:
+        whole, tokens, starts = self.whole, self.tokens, _starts(self._keys())
+        blocks, firsts = whole.block_of_line[self.lines], self.lines[starts]
+        table = ConvertedLines(self.lines - whole.block_starts[blocks], times, numbers)
+        forms = [whole.forms[shape] for shape in tokens.shape_of_line[firsts].tolist()]
+        keys = list(map(self._key, forms, tokens.first_number[firsts].tolist()))
+        summaries: Sequence[SteadyStretch | None] = [None] * len(keys)
+        if all(self.layout.deltas) and not all(trace_of(key.category) for key in keys):
+            summaries = steady_stretches(table, starts)
+
+        places = zip(blocks[starts].tolist(), table.lines[starts].tolist(), strict=True)
+        bounds = pairwise([*starts.tolist(), len(self.lines)])
+        for key, form, (block, line), (start, end), summary in zip(
+            keys, forms, places, bounds, summaries, strict=True
         ):
-            form = self.forms[shape]
-            category = form.category
-            if layout.category_slots:
-                digits = tuple(tokens.digits(run + slot) for slot in layout.category_slots)
-                category = category.replace(b"%", b"%%").replace(b"0", b"%b") % digits
-            task = None if layout.task_slot is None else int(tokens.numbers[run + layout.task_slot])
-            yield (
-                CountersKey(self.wrapped, task, category.decode()),
-                SampleRange(line, start, end, form.names, form.decimal, table),
-            )
+            steady = None if trace_of(key.category) else summary  # a series needs every line
+            part = SampleRange(line, start, end, form.names, form.decimal, table, steady)
+            whole.scans[block].parts.setdefault(key, []).append(part)
+
+    def _key(self, form: Form, run: int) -> CountersKey:
+        tokens, layout, category = self.tokens, self.layout, form.category
+        if layout.category_slots:
+            digits = tuple(tokens.digits(run + slot) for slot in layout.category_slots)
+            category = category.replace(b"%", b"%%").replace(b"0", b"%b") % digits
+        task = None if layout.task_slot is None else int(tokens.numbers[run + layout.task_slot])
+        return CountersKey(self.wrapped, task, category.decode())
 
 
-def _stretches(keys: Sequence[NDArray[Any]]) -> Iterator[tuple[int, int]]:
-    """The start and end of each stretch in which no key changes."""
-    changes = np.logical_or.reduce([key[1:] != key[:-1] for key in keys])
-    return pairwise([0, *(np.flatnonzero(changes) + 1).tolist(), len(keys[0])])
+def _starts(keys: Sequence[NDArray[Any]]) -> Indexes:
+    """The start of each stretch in which no key changes."""
+    is_start = np.zeros(len(keys[0]), dtype=bool)
+    is_start[0] = True
+    for key in keys:
+        is_start[1:] |= key[1:] != key[:-1]
+    return is_start.nonzero()[0]
 
 
 def _small(numbers: Sequence[int] | Indexes) -> NDArray[Any]:

@@ -1,17 +1,18 @@
 """Series of bounded size from a log of any length."""
 
 from collections import defaultdict
+from functools import lru_cache
 
 import numpy as np
 
 from ....model.container import KEEP_NETWORK
 from ....model.series import TRACE_COLUMNS, Floats, Trace, extremes
 from .categories import KEEP_IO, is_disk, is_interface
-from .counters import BRIEF_SECONDS
-from .samples import Samples
+from .samples import BRIEF_SECONDS, Samples
 
 MAX_POINTS = 10_000  # over 27 hours of samples; a longer series is thinned to BUCKETS
 BUCKETS = 2048
+_UNUSABLE = -1  # the rank of a rate that is none
 _BACKLOG = 30_000  # points that may wait to be thinned
 
 _BY_CATEGORY = {
@@ -34,6 +35,7 @@ _RATES = {
 _TIME, _LINE, _DEVICE, _SECONDS, _VALUES = range(5)
 
 
+@lru_cache(maxsize=1024)
 def trace_of(category: str) -> str | None:
     if is_interface(category):
         return "network"
@@ -62,9 +64,8 @@ class SeriesBuilder:
         ranks = np.isnan(samples.times) * 2
         if name in _RATES:
             ranks += samples.seconds < BRIEF_SECONDS
-            usable = (samples.seconds > 0) & (points[_VALUES:].min(axis=0) >= 0)
-            points, ranks = points.compress(usable, axis=1), ranks[usable]
-        for rank in np.bincount(ranks).nonzero()[0].tolist():
+            ranks[~((samples.seconds > 0) & (points[_VALUES:].min(axis=0) >= 0))] = _UNUSABLE
+        for rank in set(ranks.tolist()) - {_UNUSABLE}:
             builder = self._builders[rank].setdefault(name, _TraceBuilder())
             builder.add(points.compress(ranks == rank, axis=1))
 
@@ -131,14 +132,14 @@ class _TraceBuilder:
         if len(devices) and 0 <= devices.min() < devices.max():
             points = _devices_added_up(points)
         self._settled += points.shape[1]
-        points = _in_order([*self._kept, points])
+        points = _in_order([*self._kept, points]) if self._kept else points
         if self._settled > MAX_POINTS:
             points = points.take(extremes(points[_TIME], points[_VALUES:], BUCKETS), axis=1)
         self._kept = [points]
 
 
 def _in_order(parts: list[Floats]) -> Floats:
-    points = np.concatenate(parts, axis=1)
+    points = np.concatenate(parts, axis=1) if len(parts) > 1 else parts[0]
     if (points[_TIME, 1:] > points[_TIME, :-1]).all():
         return points
     return points.take(np.lexsort([points[_LINE], points[_TIME]]), axis=1)

@@ -10,8 +10,8 @@ import numpy as np
 from ....model.container import CpuLevel
 from ....model.series import Floats, Indexes
 from .categories import is_from_mount, is_interface
-from .counters import BRIEF_SECONDS, COUNTER_TOLERANCE, Counters, Flags, before, is_late
-from .samples import Samples
+from .counters import Counters, Flags, before, is_late
+from .samples import BRIEF_SECONDS, COUNTER_TOLERANCE, Samples
 from .series import SeriesBuilder, trace_of
 
 USUAL_INTERVAL = 10.0

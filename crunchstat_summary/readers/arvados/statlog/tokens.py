@@ -6,7 +6,7 @@ runs of digits mean what.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from io import BytesIO
 from itertools import count
 
@@ -15,10 +15,11 @@ from numpy.typing import NDArray
 
 from ....model.series import Floats, Indexes
 from ....units import DAY, HOUR, MINUTE, YEARS
-from .grammar import Number, Stamp
+from .grammar import Layout, Stamp
 
 MAX_DIGITS = 24  # a longer number reads as NaN
 _MANY_SHAPES = 500
+_NO_SLOTS = np.empty(0, dtype=np.intp)
 _WORD = 8  # digits converted at a time
 _PADDING = b" " * _WORD
 _ZERO = np.uint8(ord("0"))
@@ -113,26 +114,23 @@ def _shapes(
     return marked[len(_PADDING) :].tobytes().translate(None, b"1")
 
 
-def read_numbers(
-    tokens: Tokens, first_numbers: Indexes, numbers: Sequence[Number | None]
-) -> Floats:
-    """A row for each of `numbers`, of NaN for None."""
-    rows = np.full((len(numbers), len(first_numbers)), np.nan)
-    for row, number in zip(rows, numbers, strict=True):
-        if number is None:
-            continue
-        runs = first_numbers + number.slot
-        row[:] = tokens.numbers[runs]
-        if number.decimal:
-            # One division of whole numbers rounds exactly as float() would.
-            runs += 1
-            scale = tokens.scale(runs)
-            row *= scale
-            row += tokens.numbers[runs]
-            row /= scale
-        if number.negative:
-            row *= -1
-    return rows
+def read_numbers(tokens: Tokens, first_numbers: Indexes, layout: Layout) -> tuple[Floats, Floats]:
+    """A row for each value, each delta and the interval; and sums, which are NaN for a bad line."""
+    wanted = (*layout.values, *layout.deltas, layout.seconds)
+    present = [number for number in wanted if number]
+    runs = np.add.outer([number.slot for number in present] or _NO_SLOTS, first_numbers)
+    rows = tokens.numbers[runs]
+    if decimal := [row for row, number in enumerate(present) if number.decimal]:
+        # One division of whole numbers rounds exactly as float() would.
+        scale = tokens.scale(fractions := runs[decimal] + 1)
+        rows[decimal] = (rows[decimal] * scale + tokens.numbers[fractions]) / scale
+    if negative := [row for row, number in enumerate(present) if number.negative]:
+        rows[negative] *= -1
+    if len(present) == len(wanted):
+        return rows, rows.sum(axis=0)
+    all_rows = np.full((len(wanted), len(first_numbers)), np.nan)
+    all_rows[[row for row, number in enumerate(wanted) if number]] = rows
+    return all_rows, rows.sum(axis=0)
 
 
 def read_times(tokens: Tokens, first_numbers: Indexes, stamp: Stamp) -> Floats:
