@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .model.advice import Recommendation, Resource
 from .model.container import Container
-from .units import GIB, MIB, MINUTE
+from .units import GIB, KIB, MIB, MINUTE
 
 ARVADOS_NAMESPACE = "http://arvados.org/cwl#"
 DEFAULT_RUNNER_CACHE_BYTES = 256 * MIB
@@ -68,6 +68,7 @@ class Engine:
     output_log: str  # where all that a step wrote can be read
     missing_request: str  # how to add the request to a report that lacks it
     reuse_caveat: str = ""
+    peak_caveat: str = ""  # why a peak above the request may be less than it seems
 
     def values(self, advice: Recommendation, is_runner: bool = False) -> list[Value]:
         """Every setting that the advice has a value for, changed or not."""
@@ -103,7 +104,7 @@ def _in_unit(amount: int, setting: Setting) -> int:
 
 
 def _nextflow_size(mebibytes: int) -> str:
-    return f"{mebibytes}.MB"
+    return f"{mebibytes}.MB" if mebibytes % KIB else f"{mebibytes // KIB}.GB"
 
 
 def _nextflow_time(minutes: int) -> str:
@@ -139,6 +140,7 @@ NEXTFLOW = Engine(
     output_log=".command.err in the task's work folder",
     missing_request="The trace doesn't say what was requested: read the run's "
     "execution_report.html, or add cpus, memory, time and attempt to trace.fields.",
+    peak_caveat="Nextflow counts shared pages once for each process, which may overstate that.",
 )
 # A recorded command is sized for the CWL step that it is to become.
 _BY_NAME = {"arvados": CWL, "nextflow": NEXTFLOW, "command": CWL}

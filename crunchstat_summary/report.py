@@ -1,5 +1,6 @@
 """The report that `summarize` returns."""
 
+import html
 import os
 from collections.abc import Sequence
 from dataclasses import fields
@@ -8,18 +9,32 @@ from typing import TYPE_CHECKING, Any
 
 from .advice.advisor import advise
 from .advice.rules import described
+from .errors import UsageError
+from .model.advice import Finding
 from .model.container import Container
+from .model.figure import show
 from .model.machines import Cluster
 from .model.results import Results
+from .model.workflow import Run, Sample, Step
 from .reports import render
 from .rollup.queues import busiest_instant, summarize_queues
 from .rollup.runs import summarize_runs
 from .rollup.samples import summarize_samples
 from .rollup.steps import summarize_steps
 from .rollup.totals import summarize_each_workflow, summarize_workflow
+from .units import count
 
 if TYPE_CHECKING:
     import pandas
+
+_TABLES: dict[str, Any] = {
+    "containers": Container,
+    "steps": Step,
+    "samples": Sample,
+    "runs": Run,
+    "findings": Finding,
+}
+_MOST_CONTAINERS_IN_A_NOTEBOOK = 1000
 
 
 class Report(Results):
@@ -67,11 +82,13 @@ class Report(Results):
 
         return as_dict(self)
 
-    def to_frame(self) -> "pandas.DataFrame":
-        """A row per container, with the flat keys of the JSON report as columns."""
+    def to_frame(self, table: str = "containers") -> "pandas.DataFrame":
+        """A row for each container, step, sample, run or finding, with its flat JSON keys."""
         from .reports.frames import frame_of
 
-        return frame_of(Container, self.containers)
+        if table not in _TABLES:
+            raise UsageError(f"{table!r} is not a table: choose from {', '.join(_TABLES)}")
+        return frame_of(_TABLES[table], vars(self)[table])
 
     def render(
         self,
@@ -83,3 +100,20 @@ class Report(Results):
     ) -> str:
         """The report in one of the command's formats. The keywords are the command's options."""
         return render(self, format, brief, trials, workflow)
+
+    def __repr__(self) -> str:
+        counts = {"container": self.containers, "step": self.steps, "finding": self.findings}
+        parts = [count(len(rows), noun) for noun, rows in counts.items()]
+        return f"<Report: {', '.join(parts)}, cost {show(self.workflow, 'cost')}>"
+
+    def _repr_markdown_(self) -> str:
+        return self.render("markdown", brief=True)
+
+    def _repr_html_(self) -> str | None:
+        """In a notebook, the page in a frame of its own. A very large one would bloat the file."""
+        if len(self.containers) > _MOST_CONTAINERS_IN_A_NOTEBOOK:
+            return None
+        frame = (
+            'title="crunchstat-summary report" sandbox="allow-scripts" width="100%" height="700"'
+        )
+        return f'<iframe {frame} srcdoc="{html.escape(self.render("html"))}"></iframe>'

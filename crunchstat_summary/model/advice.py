@@ -18,7 +18,7 @@ from ..units import (
 )
 from .arithmetic import known, total
 from .container import CauseKind, outcome_in_words
-from .figure import figure, nested
+from .figure import figure, nested, short_repr
 
 Severity = Literal["error", "warning", "info"]
 Group = Literal["failure", "saving", "risk", "note"]
@@ -119,6 +119,9 @@ class Recommendation:
         "RAM saved", gib_hours, "Requested MiB x run time, before less after.")
     trial: Trial | None = nested("Trial", "A smaller request that is worth trying.")
     evidence: list[str] = nested("Evidence", "What it rests on, a sentence each.", list)
+
+    def __repr__(self) -> str:
+        return short_repr(self, "vcpus", "ram_bytes", "instance_type", "saving")
 
     @property
     def caveat(self) -> str:

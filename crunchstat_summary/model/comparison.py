@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from ..units import moment, number, yes_or_no
-from .figure import figure, nested
+from .figure import figure, nested, short_repr
 
 
 @dataclass(frozen=True)
@@ -53,3 +53,6 @@ class Comparison:
     steps: list[StepChange] = nested("Steps", "Largest change first.", list)
     workflow: dict[str, Change] = nested("Workflow", "Every numeric key of `workflow`.", dict)
     partial: bool = figure("Partial", yes_or_no, "One of the two reports is partial.", False)
+
+    def __repr__(self) -> str:
+        return short_repr(self, "baseline_name", "shared_steps")

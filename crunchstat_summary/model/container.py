@@ -10,7 +10,7 @@ from ..errors import Error
 from ..units import MIB, cores, duration, moment, money, number, percent, size, speed, yes_or_no
 from ..untrusted import redact
 from .arithmetic import ratio
-from .figure import figure, nested
+from .figure import figure, nested, short_repr
 from .lineage import StepFiles
 from .machines import Gpu, InstanceType, MemoryOption
 from .series import Floats, Traces, frame_of
@@ -131,6 +131,8 @@ class Container:
         "Started", moment, "From the record, else `crunch-run.txt`, else the first sample.")
     finished_at: datetime | None = figure(
         "Finished", moment, "From the record, else the log's last line.")
+    exited_at: datetime | None = figure(
+        "Exited", moment, "When its command ended. Saving its output comes after that.")
     times_are_local: bool = figure(
         "Times are local", yes_or_no, "Its record gives no zone, so its times are taken as UTC.",
         False)
@@ -164,6 +166,8 @@ class Container:
 
     memory_peak_bytes: int | None = figure(
         "Peak memory", size, "The higher of the `rss` samples and crunch-run's maximum.")
+    near_memory_limit_at: datetime | None = figure(
+        "Near its limit", moment, "When crunch-run last warned that memory was near the limit.")
     memory_includes_cache: bool | None = figure(
         "Memory includes cache", yes_or_no, "The peak counts the page cache (cgroup v2).")
     memory_floor_bytes: int | None = figure(
@@ -275,6 +279,9 @@ class Container:
     def __hash__(self) -> int:
         """Containers are keys of maps and members of sets, by what they were and where."""
         return hash((self.uuid, self.location, self.name, self.namesake, self.started_at))
+
+    def __repr__(self) -> str:
+        return short_repr(self, "name", "attempt", "outcome", "run_seconds", "cost")
 
     def requested_mib(self) -> float | None:
         return ratio(self.ram_requested_bytes, MIB)

@@ -55,6 +55,12 @@ def read(owner: Any, key: str) -> Any:
     return getattr(owner, key)
 
 
+def short_repr(owner: Any, *keys: str) -> str:
+    """A repr of a few figures. All of them, with all that is nested, can fill many screens."""
+    shown = ", ".join(f"{key}={read(owner, key)!r}" for key in keys)
+    return f"{type(owner).__name__}({shown}, ...)"
+
+
 def show(owner: Any, key: str) -> str:
     """A figure as people read it: in its unit, `~` before an estimate, `-` when unknown."""
     value, definition = read(owner, key), figures(owner.__class__)[key]

@@ -12,6 +12,9 @@ if TYPE_CHECKING:
 
 Floats = NDArray[np.float64]
 Indexes = NDArray[np.intp]
+Stretch = tuple[float, float]  # from one time to another
+
+_SILENT_INTERVALS = 10  # after which samples that name no interval are overdue
 
 # Each trace's columns. A rate stands at the end of the interval that it covers.
 # `major_faults`, and the bytes moved, written and read, are running totals.
@@ -43,7 +46,17 @@ class Trace:
     times: Floats  # seconds since the epoch, or since the start if not `dated`
     columns: Mapping[str, Floats]
     dated: bool
-    thinned: bool
+    intervals: Floats  # the seconds that each point's rates cover
+    gaps_before_thinning: list[Stretch] | None = None  # None if it has every sample
+
+    @property
+    def thinned(self) -> bool:
+        return self.gaps_before_thinning is not None
+
+    def gaps(self) -> list[Stretch]:
+        """The stretches for which the log has no sample."""
+        known = self.gaps_before_thinning
+        return gaps_in(self.times, self.intervals) if known is None else known
 
     def peak(self, column: str) -> float | None:
         highest = float(np.fmax.reduce(self.columns[column]))
@@ -54,9 +67,27 @@ class Traces(dict[str, Trace]):
     """A container's traces, by the names in TRACE_COLUMNS."""
 
 
-def extremes(times: Floats, values: Floats, most_buckets: int) -> Indexes:
+def is_late(waited: Floats, interval: Floats) -> NDArray[np.bool_]:
+    """Whether a line came so long after the last that another must have been due."""
+    return waited > interval * 1.5 + 2
+
+
+def gaps_in(times: Floats, intervals: Floats) -> list[Stretch]:
+    waited, covered = np.diff(times), intervals[1:]
+    if not len(waited):
+        return []
+    is_overdue = waited > _SILENT_INTERVALS * max(np.median(waited), 1)
+    late = np.flatnonzero(np.where(np.isnan(covered), is_overdue, is_late(waited, covered)))
+    ends = times[late + 1] - np.nan_to_num(covered[late])
+    return list(zip(times[late].tolist(), ends.tolist(), strict=True))
+
+
+def extremes(
+    times: Floats, values: Floats, most_buckets: int, with_neighbours: bool = True
+) -> Indexes:
     """The positions that hold each row's peak and trough in every bucket of (sorted) time.
 
+    A peak keeps its neighbours, which show how brief it was, and the last point stays too.
     Buckets are a power of two wide and aligned to zero, so they nest: thinning a series in
     stages keeps the very points that thinning it at once would.
     """
@@ -69,7 +100,10 @@ def extremes(times: Floats, values: Floats, most_buckets: int) -> Indexes:
     for extreme in (np.fmax, np.fmin):
         for row, bound in zip(values, extreme.reduceat(values, starts, axis=1), strict=True):
             ties = np.flatnonzero(row == np.repeat(bound, sizes))
-            kept[ties[np.diff(bucket[ties], prepend=-1) > 0]] = True
+            firsts = ties[np.diff(bucket[ties], prepend=-1) > 0]
+            for shift in (-1, 0, 1) if with_neighbours and extreme is np.fmax else (0,):
+                kept[(firsts + shift).clip(0, len(times) - 1)] = True
+    kept[-1:] = True
     return np.flatnonzero(kept)
 
 

@@ -18,7 +18,7 @@ from ..units import (
 )
 from .advice import Recommendation
 from .container import Outcome, outcome_in_words
-from .figure import figure, nested
+from .figure import figure, nested, short_repr
 
 
 # fmt: off
@@ -66,6 +66,9 @@ class Step:
         "Recommended", "The request to make; of several sizes, for the one with most RAM.")
     recommended_per_size: list[Recommendation] = nested(
         "Recommended per size", "One for each size that its containers asked for.", list)
+
+    def __repr__(self) -> str:
+        return short_repr(self, "name", "containers", "failed", "cost")
 
 
 @dataclass(frozen=True)
@@ -193,6 +196,9 @@ class Workflow:
         "the latest's.", list)
     timeline: list[Occupancy] = nested(
         "Timeline", "Running and waiting containers and their requests, at each change.", list)
+
+    def __repr__(self) -> str:
+        return short_repr(self, "name", "containers", "failed_containers", "wall_seconds", "cost")
 
 
 @dataclass(kw_only=True)

@@ -27,11 +27,14 @@ class Names:
     def within(self, workflow: str | None, words: str) -> str:
         return f"{workflow}/{words}" if self._has_many_workflows and workflow else words
 
+    def shortened(self, name: str, step: str) -> str:
+        """A container's name, which may begin with its step's."""
+        is_prefixed = step in self._short and name.startswith(step)
+        return self._short[step] + name.removeprefix(step) if is_prefixed else name
+
     def of_request(self, container: Container) -> str:
-        """Its name as its step's is shortened, with a number if others have that name too."""
-        name, step = container.name, container.step
-        if step in self._short and name.startswith(step):
-            name = self._short[step] + name.removeprefix(step)
+        """Its name, with a number if others have that name too."""
+        name = self.shortened(container.name, container.step)
         return f"{name} [{container.namesake}]" if container.namesake > 1 else name
 
     def with_sample(self, container: Container) -> str:

@@ -30,7 +30,10 @@ def render(results: Results, trials: bool = False) -> str:
 
 def snippet(change: Change) -> str:
     """One `withName` block; empty where nothing changes, or where no constant would do."""
-    if not change.changed or change.advice.from_expression:
+    # Of several sizes, a selector can set only one: that with most RAM.
+    most_ram = change.step.recommended_per_size[0].current_ram_bytes
+    is_largest = change.advice.current_ram_bytes == most_ram
+    if not change.changed or change.advice.from_expression or not is_largest:
         return ""
     lines = [
         f"{value.setting} = {value.written}"

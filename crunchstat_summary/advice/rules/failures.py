@@ -210,7 +210,8 @@ def _stopped(container: Container) -> bool:
 def _failure(case: Case, alike: Sequence[Container]) -> str:
     shown = next((one for one in alike if one.error_lines), alike[0])
     cause = f": {shown.cause.rstrip('.')}" if shown.cause else ""
-    quote = f' It wrote: "{shown.error_lines[-1]}".' if shown.error_lines else ""
+    line = "".join(shown.error_lines[-1:])
+    quote = line and f' It wrote: "{line}"' + "." * (line[-1] not in ".!?")
     remedy = _after_a_kill(case, shown) or _REMEDIES.get(shown.cause_kind)
     remedy = remedy or f"All that it wrote is in {case.engine.output_log}."
     return f"{case.describe_count(alike)} failed{cause}.{quote} {remedy}"

@@ -113,8 +113,9 @@ def straggler(case: Case) -> str | None:
     longest = slowest.run_seconds or 0
     if longest < max(thresholds.STRAGGLER_FACTOR * usual, usual + thresholds.STRAGGLER_SECONDS):
         return None
+    name = slowest.name.removeprefix(f"{slowest.step.rpartition(':')[0]}:")  # its subworkflows
     return (
-        f"{slowest.name} took {duration(longest)}, where the median is {duration(usual)}. "
+        f"{name} took {duration(longest)}, where the median is {duration(usual)}. "
         "Split the scatter's inputs more evenly."
     )
 

@@ -51,7 +51,8 @@ def ram_near_limit(case: Case) -> str | None:
         return None
     use = f"{in_mebibytes(used)}, {percent(used / asked)} of the {in_mebibytes(asked)} requested"
     danger = ", and would be killed where that is enforced" if is_above_request(worst) else ""
-    return f"It used {use}{danger}: {_remedy(case, worst, Resource.RAM)}."
+    caveat = case.engine.peak_caveat if danger else ""
+    return f"It used {use}{danger}: {_remedy(case, worst, Resource.RAM)}. {caveat}"
 
 
 @RULES.add("heap-above-request", "Java heap above its request", "warning", "risk")

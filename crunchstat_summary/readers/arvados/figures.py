@@ -58,6 +58,7 @@ def container_of(evidence: Evidence, collection: LogCollection, attempt: int) ->
         queued_at=record.created_at,
         started_at=evidence.started_at,
         finished_at=evidence.finished_at,
+        exited_at=lifecycle.exited_at,
         preempted_at=lifecycle.preempted_at,
         wait_seconds=seconds_between(record.created_at, evidence.started_at),
         setup_seconds=seconds_between(
@@ -77,6 +78,7 @@ def container_of(evidence: Evidence, collection: LogCollection, attempt: int) ->
         cpu_profile=cpu.profile if cpu else [],
         gaps=[Gap(from_epoch(start), from_epoch(end)) for start, end in cpu.gaps] if cpu else [],
         memory_peak_bytes=evidence.memory_peak("rss"),
+        near_memory_limit_at=lifecycle.near_limit_at,
         memory_includes_cache=evidence.memory_includes_cache,
         memory_floor_bytes=memory_floor(evidence),
         paging=is_paging(evidence),

@@ -134,6 +134,7 @@ class Column(Generic[Row]):
     is_text: bool = False  # else it holds figures, which are set to the right
     detail: Detail = Detail.USUAL  # the least at which it shows
     meaning: str = ""
+    is_prose: bool = False  # its cells are sentences, which may wrap
 
 
 @dataclass(frozen=True)

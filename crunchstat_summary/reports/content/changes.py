@@ -110,8 +110,14 @@ def _doubt(change: Change) -> str:
 
 
 def _entry(change: Change, effect: str, reason: str | None, detail: Detail) -> Entry:
-    verb = "have its expression change" if change.advice.from_expression else "change"
-    words = f"{verb.capitalize()} {change.in_words()}{change.advice.caveat}."
+    verb = (
+        "Have its expression change"
+        if change.advice.from_expression
+        else "Change"
+        if any(one.now for one in change.changed)
+        else "Set"
+    )
+    words = f"{verb} {change.in_words()}{change.advice.caveat}."
     code = _SNIPPETS[change.engine](change) if detail is Detail.PAGE else ""
     place = "the top-level workflow" if change.is_runner else "the next run"
     snippet = Snippet(f"{change.engine.name} for {place}", code, change.advice.evidence)

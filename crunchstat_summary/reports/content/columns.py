@@ -1,6 +1,7 @@
 """The columns of each table, in order."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from ...model.container import Container, Metric, outcome_in_words
@@ -23,7 +24,7 @@ def container_columns(names: Names, runs: Sequence[Run], detail: Detail) -> list
     return [
         Column("Container", partial(_name, names), is_text=True),
         Column("Outcome", _outcome, is_text=True),
-        *of("cause", detail=Detail.PAGE),
+        *(replace(one, is_prose=True) for one in of("cause", detail=Detail.PAGE)),
         Column("Run", lambda one: Text(run_names.get(one.run, "")), is_text=True),
         *of("sample", "run_seconds", "cost", "cpu_mean_cores"),
         *of("vcpus_requested", detail=Detail.PAGE),
@@ -48,15 +49,20 @@ def attempt_columns() -> list[Column[Container]]:
 
 def step_columns(steps: Sequence[Step], names: Names) -> list[Column[Step]]:
     of = partial(figure_columns, Step)
+    is_priced = any(step.cost for step in steps)
     has_subworkflows = len({step.parent for step in steps} - {None}) > 1
-    counts = of("succeeded", "failed", "preempted", "retried", "reused")
+    counts = [
+        *of("failed"),
+        *of("succeeded", "preempted", "retried", "reused", detail=Detail.COMPLETE),
+    ]
     return [
         Column("Step", lambda step: Text(names.of(step.workflow, step.name)), is_text=True),
         *of("containers", "cost", "cost_share"),
         *(of("cost_share_of_parent") if has_subworkflows else []),
         *(of("parent", "cost_with_children", detail=Detail.PAGE) if has_subworkflows else []),
-        *of("memory_peak_bytes", "run_seconds_total"),
-        *of("run_seconds_mean", "run_seconds_min", "run_seconds_max"),
+        *of("memory_peak_bytes", "run_seconds_mean"),
+        *of("run_seconds_total", detail=Detail.COMPLETE if is_priced else Detail.USUAL),
+        *of("run_seconds_min", "run_seconds_max", detail=Detail.COMPLETE),
         *of("cpu_seconds", detail=Detail.PAGE),
         *(column for column in counts if any(column.cell(step).value for step in steps)),
     ]
@@ -92,9 +98,12 @@ def sample_columns(samples: Sequence[Sample]) -> list[Column[Sample]]:
     ]
 
 
-def path_columns() -> list[Column[PathStage]]:
-    keys = "name", "wait_seconds", "setup_seconds", "run_seconds", "lost_seconds"
-    return figure_columns(PathStage, *keys)
+def path_columns(names: Names) -> list[Column[PathStage]]:
+    def name(stage: PathStage) -> Text:
+        return Text(names.shortened(stage.name, stage.step), notes=["reused"] * stage.reused)
+
+    keys = "wait_seconds", "setup_seconds", "run_seconds", "lost_seconds"
+    return [Column("Container", name, is_text=True), *figure_columns(PathStage, *keys)]
 
 
 def queue_columns(queues: Sequence[Queue]) -> list[Column[Queue]]:

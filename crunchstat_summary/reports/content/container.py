@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...engines import engine_of
 from ...model.container import Container
 from ...model.figure import show
 from ...model.results import Results
@@ -25,7 +24,13 @@ from .columns import attempt_columns, metric_columns
 from .comparison import comparison_section
 from .failures import failures_section
 from .findings import findings_section
-from .headline import attempts_headline, container_headline, figures_in_a_line, partial_notices
+from .headline import (
+    attempts_headline,
+    container_headline,
+    figures_in_a_line,
+    partial_notices,
+    record_remarks,
+)
 from .resources import container_use_table, container_uses
 
 _DETAILS = (
@@ -87,8 +92,7 @@ def _sections(results: Results, attempts: Sequence[Container], detail: Detail) -
 def _footnotes(container: Container, detail: Detail) -> Iterator[str]:
     if container.traces is None and container.metrics:
         yield "A saved report has no series to draw: read the logs for them."
-    if container.metrics and not container.vcpus_requested and not container.ram_requested_bytes:
-        yield engine_of(container).missing_request
+    yield from record_remarks([container])
     if not container.partial:
         yield from (f"Note: {warning}." for warning in container.warnings)
     yield from (figures_in_a_line(container, *keys) for keys in _DETAILS)

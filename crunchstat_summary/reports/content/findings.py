@@ -35,5 +35,5 @@ def findings_section(results: Results, detail: Detail) -> Iterator[Section]:
 
 
 def _is_told_elsewhere(finding: Finding) -> bool:
-    """Whether the changes and the trials say in short what this says in full."""
-    return finding.group == "saving" or finding.code == "memory-unknown"
+    """Whether the changes, the trials or the steps say in short what this says in full."""
+    return finding.group == "saving" or finding.code in ("memory-unknown", "too-short")

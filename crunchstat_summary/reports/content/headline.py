@@ -1,9 +1,10 @@
 """The figures and notices with which a report opens."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+from ...engines import CWL, engine_of
 from ...model.container import FAILURES, Container, outcome_in_words
 from ...model.figure import label, read, show
 from ...model.results import Results
@@ -13,6 +14,7 @@ from ..names import Names
 from .blocks import Highlight, Text, in_a_line, tone_of
 
 _MOST_NAMES, _MOST_ERRORS = 3, 10
+_FREED = ("saved_vcore_seconds", "saved_mib_seconds")
 
 
 def highlight(owner: Any, key: str, qualifier: str = "") -> Highlight:
@@ -73,7 +75,7 @@ def workflow_headline(results: Results) -> list[list[Highlight]]:
 
 def _costs(workflow: Workflow) -> list[Highlight]:
     if workflow.cost is None:
-        return [highlight(workflow, "cost", ": the logs have no prices")]
+        return [highlight(workflow, "cost", ": the records have no prices")]
     parts = [key for key in ("lost_cost", "reused_cost") if read(workflow, key)]
     costs = highlights(workflow, "cost", *parts)
     if workflow.cost_is_estimate:
@@ -90,12 +92,11 @@ def _savings(results: Results) -> list[Highlight]:
         return [highlight(workflow, key)._replace(tone="good") for key in keys]
     if workflow.saving is not None or all(one.group != "saving" for one in results.findings):
         return []
-    savings = highlights(workflow, "saved_vcore_seconds", "saved_mib_seconds")
-    if savings and not results.has_price_list:
-        savings[-1] = savings[-1]._replace(
-            footnote="For the saving in dollars, add --instance-types"
-        )
-    return savings
+    freed = [show(workflow, key) for key in _FREED if read(workflow, key)]
+    may_be_priced = not results.has_price_list and engine_of(results.containers[0]) is CWL
+    footnote = "For the saving in dollars, add --instance-types" * may_be_priced
+    rest = "".join(f" and {amount}" for amount in freed[1:])
+    return [Highlight("The changes would free", freed[0], rest, "good", footnote)] if freed else []
 
 
 def ending_notice(results: Results) -> Iterator[Text]:
@@ -105,6 +106,15 @@ def ending_notice(results: Results) -> Iterator[Text]:
             who = Names(results.containers).with_sample(one)
             yield Text(f"Ended by {who}: {one.cause or show(one, 'outcome')}.", "bad")
             return
+
+
+def record_remarks(containers: Sequence[Container]) -> Iterator[str]:
+    """What the records lack, and how to add it."""
+    measured = [one for one in containers if one.metrics or one.memory_peak_bytes]
+    if measured and not any(one.vcpus_requested or one.ram_requested_bytes for one in measured):
+        yield engine_of(measured[0]).missing_request
+    if any(one.times_are_local for one in containers):
+        yield "The trace's times have no zone: they are local times, though labelled UTC."
 
 
 def partial_notices(results: Results) -> Iterator[Text]:

@@ -6,6 +6,7 @@ from ...model.arithmetic import total
 from ...model.figure import show
 from ...model.results import Results
 from ...units import count, duration, listed, percent
+from ..names import Names
 from .blocks import Detail, Graphic, Lines, Section, Text, remarks, shortened, table_of
 from .columns import path_columns, run_columns, sample_columns, workflow_columns
 
@@ -17,7 +18,10 @@ def samples_section(results: Results, detail: Detail) -> Iterator[Section]:
         if why := results.workflow.why_no_samples:
             yield Section("samples", "", [remarks(f"There is no cost per sample: {why}.")])
         return
-    ordered = sorted(results.samples, key=lambda one: (one.finished is True, -(one.cost or 0)))
+    ordered = sorted(
+        results.samples,
+        key=lambda one: (one.finished is True, -(one.cost or 0), -(one.run_seconds or 0)),
+    )
     samples, rest = shortened(ordered, _MOST_SAMPLES, "sample", detail)
     table = table_of("sample", samples, sample_columns(results.samples), detail)
     yield Section("samples", "Samples", [Lines([Text(_one_more(results))]), table, rest])
@@ -35,12 +39,15 @@ def _one_more(results: Results) -> str:
         ]
     if workflow.shared_cost:
         sentences.append(f"Work for no single sample cost {show(workflow, 'shared_cost')}.")
+    if workflow.unlinked_cost:
+        unlinked = show(workflow, "unlinked_cost")
+        sentences.append(f"Work for {unlinked} can't be traced to its samples, and is left out.")
     return " ".join(sentences)
 
 
-def critical_path_section(results: Results, detail: Detail) -> Iterator[Section]:
+def critical_path_section(results: Results, names: Names, detail: Detail) -> Iterator[Section]:
     workflow, path = results.workflow, results.workflow.critical_path
-    if len(path) < 2:
+    if len(path) < 2 or all(one.step != workflow.critical_step for one in path):
         return
     parts = {
         "running": total(stage.run_seconds for stage in path),
@@ -50,16 +57,19 @@ def critical_path_section(results: Results, detail: Detail) -> Iterator[Section]
     }
     whole = total(parts.values()) or 1
     split = listed([f"{duration(seconds)} of {name}" for name, seconds in parts.items() if seconds])
-    slowest = sum(one.seconds for one in path if one.step == workflow.critical_step)
+    slowest = [one for one in path if one.step == workflow.critical_step]
+    seconds, step = sum(one.seconds for one in slowest), names.of(None, slowest[0].step)
+    was_waiting = 2 * sum(one.wait_seconds or 0 for one in slowest) > seconds
+    remedy = "most of it waiting for a machine" if was_waiting else "so speed it up first"
     whose = "the latest run's" if workflow.runs > 1 else "the"
     sentences = [
         f"This chain set {whose} wall time, with {split}.",
-        f"Speed up {workflow.critical_step} first: it took {percent(slowest / whole)} of that.",
+        f"The step {step} took {percent(seconds / whole)} of that, {remedy}.",
         "The chain is an estimate, from when containers started and ended."
         * bool(workflow.critical_path_is_estimate),
     ]
     stages, rest = shortened(path, _MOST_STAGES, "stage", detail)
-    table = table_of("stage", stages, path_columns(), detail)
+    table = table_of("stage", stages, path_columns(names), detail)
     lead = Lines([Text(" ".join(sentences).strip())])
     yield Section("path", "Critical path", [lead, table, rest])
 

@@ -99,6 +99,9 @@ def _spark(container: Container, resource: str) -> Spark | None:
     places = ((trace.times - start) / (end - start or 1) * (width - 1)).round().astype(int)
     peaks = np.full(width, np.nan)
     np.fmax.at(peaks, places, values)
+    if not trace.gaps():  # a column between two samples is no gap
+        following = places.searchsorted(np.arange(places[0], places[-1] + 1))
+        peaks[places[0] : places[-1] + 1] = peaks[places[following]]
     asked = {
         "CPU": container.vcpus_requested,
         "Memory": container.ram_requested_bytes,

@@ -24,11 +24,18 @@ from .columns import container_columns, queue_columns, step_columns
 from .comparison import comparison_section
 from .failures import failures_section
 from .findings import findings_section
-from .headline import ending_notice, outcome_counts, partial_notices, workflow_headline
+from .headline import (
+    ending_notice,
+    outcome_counts,
+    partial_notices,
+    record_remarks,
+    workflow_headline,
+)
 from .owner import critical_path_section, history_sections, samples_section
 from .resources import occupancy_table, workflow_use_table, workflow_uses
 
 _MOST_CONTAINERS, _MOST_STEPS, _MOST_QUEUES = 20, 30, 10
+_MOST_ROWS_ON_A_PAGE = 10_000
 
 
 def workflow_content(results: Results, detail: Detail) -> Content:
@@ -64,7 +71,7 @@ def _sections(results: Results, detail: Detail) -> Iterator[Section]:
         yield from findings_section(results, detail)
         yield from history_sections(results, detail)
         yield from samples_section(results, detail)
-        yield from critical_path_section(results, detail)
+        yield from critical_path_section(results, names, detail)
     steps, rest = shortened(results.steps, _MOST_STEPS, "step", detail)
     table = table_of("step", steps, step_columns(results.steps, names), detail)
     yield Section("steps", "Steps", [table, rest])
@@ -76,6 +83,7 @@ def _sections(results: Results, detail: Detail) -> Iterator[Section]:
         yield Section("resources", "Resources", [uses])
     yield _containers(results, names, detail)
     yield from _queues(results, detail)
+    yield Section("details", "", [remarks(*record_remarks(results.containers))])
 
 
 def _failures_first(containers: Sequence[Container]) -> list[Container]:
@@ -102,12 +110,13 @@ def _containers(results: Results, names: Names, detail: Detail) -> Section:
     if detail <= Detail.USUAL and len(containers) > _MOST_CONTAINERS:
         hint = f"To see all {len(containers):,} containers, add --all, or use --format csv or html."
         return Section("containers", "", [remarks(hint)])
-    table = table_of(
-        "container", containers, container_columns(names, results.runs, detail), detail
-    )
+    shown = containers[:_MOST_ROWS_ON_A_PAGE] if detail is Detail.PAGE else containers
+    table = table_of("container", shown, container_columns(names, results.runs, detail), detail)
     hint = "For hosts, UUIDs and logs, add --all." if detail <= Detail.USUAL else ""
     if detail is Detail.PAGE and any(one.traces is None and one.metrics for one in containers):
         hint = "A saved report has no series to draw: read the logs for them."
+    if rest := len(containers) - len(shown):
+        hint = f"... and {count(rest, 'more container')}: see the CSV or JSON report."
     return Section("containers", "Containers", [table, remarks(hint)])
 
 

@@ -16,13 +16,13 @@ from ...version import __version__
 from ..content import content_of
 from ..content.blocks import Detail, Table, Text
 from ..names import Names
-from .bars import cost_bars, spreads
+from .bars import cost_bars, spreads, trends
 from .panels import Panels, panels_of
 from .timeline import timeline
 from .usage import usage_charts
 
 _STYLES = ("theme.css", "page.css", "charts.css", "tables.css", "print.css")
-_SCRIPTS = ("units.js", "lines.js", "charts.js", "tables.js", "copy.js")
+_SCRIPTS = ("units.js", "lines.js", "bands.js", "charts.js", "tables.js", "panels.js", "copy.js")
 # One request's charts get what its metrics and earlier attempts leave of the first budget.
 _REQUEST_BYTES, _METRIC_BYTES, _EARLIER_ATTEMPTS_BYTES = 220_000, 130, 80_000
 _PANEL_BYTES, _PANEL_BYTES_PER_CONTAINER = 900_000, 80
@@ -52,7 +52,8 @@ def _workflow_graphics(results: Results) -> tuple[dict[str, object], Panels]:
     graphics: dict[str, object] = {
         "costs": cost_bars(results.steps, names),
         "spreads": spreads(results.steps, containers, names),
-        "timeline": timeline(containers, results.workflow.timeline, names),
+        "timeline": timeline(results, names),
+        "trend": trends(results),
     }
     return graphics, panels_of(
         containers, names, _PANEL_BYTES + _PANEL_BYTES_PER_CONTAINER * len(containers)

@@ -1,4 +1,4 @@
-"""Steps side by side: what each cost, and how much of its request it used."""
+"""Things side by side: what each step cost and used of its request, and what each run took."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,13 +8,15 @@ import numpy as np
 from ...model.advice import total_gain
 from ...model.arithmetic import known, ratio
 from ...model.container import Container
-from ...model.figure import show
-from ...model.groups import by_step
-from ...model.workflow import Step
+from ...model.figure import label, read, show
+from ...model.groups import by_step, grouped
+from ...model.results import Results
+from ...model.workflow import Run, Step, Workflow
 from ...units import percent, rough_money
+from ..content.blocks import Tone, tone_of
 from ..names import Names
 
-_MOST_STEPS = 20
+_MOST_STEPS, _MOST_TRENDS, _MOST_RUNS = 20, 8, 100
 _WIDEST_SHARE = 2  # of the request; the label still gives a greater one
 
 
@@ -40,6 +42,23 @@ class Spreads(NamedTuple):
     rows: list[tuple[str, list[Spread | None]]]  # CPU, then memory
     top: float
     left_out: int
+
+
+class RunBar(NamedTuple):
+    height: float
+    tone: Tone
+    tooltip: str
+
+
+class Trend(NamedTuple):
+    """One figure of a workflow's runs, earliest first."""
+
+    title: str
+    median: str
+    median_height: float
+    bars: list[RunBar]
+    first_day: str
+    last_day: str
 
 
 def cost_bars(steps: Sequence[Step], names: Names) -> Costs | None:
@@ -71,7 +90,7 @@ def spreads(steps: Sequence[Step], containers: Sequence[Container], names: Names
         members = members_of.get((step.workflow, step.name), [])
         cpu = _spread(known(ratio(one.cpu_mean_cores, one.vcpus_requested) for one in members))
         ram = _spread(
-            known(ratio(one.memory_peak_bytes, one.ram_requested_bytes) for one in members)
+            known(ratio(one.own_memory_bytes(), one.ram_requested_bytes) for one in members)
         )
         if cpu or ram:
             rows.append((names.of(step.workflow, step.name), [cpu, ram]))
@@ -88,3 +107,31 @@ def _spread(shares: Sequence[float]) -> Spread | None:
     least, most = percent(min(shares)), percent(max(shares))
     quartiles = np.quantile(shares, [0, 0.25, 0.5, 0.75, 1]).tolist()
     return Spread(quartiles, least if least == most else f"{least} to {most}")
+
+
+def trends(results: Results) -> list[Trend]:
+    dated = grouped((run for run in results.runs if run.started_at), lambda run: run.workflow)
+    repeated = [one for one in results.workflows if len(dated.get(one.name, ())) > 1]
+    return [
+        trend
+        for workflow in sorted(repeated, key=lambda one: -one.runs)[:_MOST_TRENDS]
+        for keys in (("cost", "median_run_cost"), ("wall_seconds", "median_run_seconds"))
+        if (trend := _trend(workflow, dated[workflow.name][-_MOST_RUNS:], *keys))
+    ]
+
+
+def _trend(workflow: Workflow, runs: Sequence[Run], key: str, median_key: str) -> Trend | None:
+    median = read(workflow, median_key) or 0
+    if not (highest := max(median, *(read(run, key) or 0 for run in runs))):
+        return None
+    bars = [
+        RunBar(
+            (read(run, key) or 0) / highest,
+            tone_of(run.outcome),
+            f"{run.name}, {show(run, 'started_at')}: {show(run, key)}, {show(run, 'outcome')}",
+        )
+        for run in runs
+    ]
+    first_day, last_day = (f"{run.started_at:%Y-%m-%d}" for run in (runs[0], runs[-1]))
+    title = f"{workflow.name or 'Other logs'}: {label(Run, key).lower()}"
+    return Trend(title, show(workflow, median_key), median / highest, bars, first_day, last_day)

@@ -3,11 +3,14 @@
 The path is the page's only copy of the data: the script reads its values back from it.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ...model.series import Floats, Indexes, extremes
+from ...model.series import Floats, Indexes, Stretch, extremes
+
+_SPIKE_SHARE = 0.2  # of the highest value, by which a spike differs from its neighbour
 
 
 @dataclass(frozen=True)
@@ -21,16 +24,20 @@ class Series:
     stretches: Indexes
     # For values that each hold over an interval, as rates do: when the interval began.
     since: Floats | None = None
+    gaps: Sequence[Stretch] = ()
 
 
 def thin(series: Series, buckets: int) -> Indexes:
-    """Each bucket's peak and trough, both ends, and both sides of any wait over a bucket long."""
-    times = series.times
+    """Each bucket's peak and trough, the neighbours of a spike, and both ends of every stretch."""
+    times, values = series.times, series.values
     if len(times) <= 2 * buckets:
         return np.arange(len(times))
+    kept = extremes(times, values[np.newaxis], buckets, with_neighbours=False)
+    sides = np.array([kept - 1, kept + 1]).clip(0, len(times) - 1)
+    is_sudden = abs(values[sides] - values[kept]) > _SPIKE_SHARE * series.peak
     waits = np.flatnonzero(np.diff(times) > 2 * (times[-1] - times[0]) / buckets)
-    kept = extremes(times, series.values[np.newaxis], buckets)
-    return np.unique(np.concatenate([kept, waits, waits + 1, [0, len(times) - 1]]))
+    ends = np.concatenate([waits, np.flatnonzero(np.diff(series.stretches))[:buckets]])
+    return np.unique(np.concatenate([kept, sides[is_sudden], ends, ends + 1, [0, len(times) - 1]]))
 
 
 def path(series: Series, kept: Indexes, factor: float) -> str:

@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 import numpy as np
 
-from ...model.container import UNSUCCESSFUL, Container
+from ...model.container import FAILURES, UNSUCCESSFUL, Container
 from ...model.figure import show
-from ...model.groups import grouped
+from ...model.groups import by_run, grouped
+from ...model.results import Results
 from ...model.workflow import Occupancy
-from ...units import MIB, count
+from ...units import END_OF_TIME, MIB, count
 from ..content.blocks import Tone, tone_of
 from ..content.headline import figures_in_a_line
 from ..names import Names
@@ -21,7 +23,9 @@ from .lines import Series, coordinate
 _OCCUPANCY_BYTES = 90_000
 _MOST_BANDS = 30
 _MOST_LANES = 40  # of a band; more containers than that share lanes
-_MOST_NAMED = 300  # containers whose bars each have a tooltip
+_MOST_TOOLTIPS = 300  # they need no script, and much room
+_MOST_NAMED = 20_000  # containers that the script can name
+_TOOLTIP_FIGURES = ("wait_seconds", "run_seconds", "cost")
 _LANE_PIXELS = 14
 _BAND_PIXELS, _LOW_BAND_PIXELS = 120, 42
 _MOST_TALL_BANDS = 8
@@ -35,7 +39,7 @@ _OCCUPANCY: list[tuple[str, Unit, int, Callable[[Occupancy], tuple[int | None, i
 
 
 class Bar(NamedTuple):
-    kind: str  # `waiting`, or a tone
+    kind: str  # `waiting`, `critical`, or a tone
     path: str
     tooltip: str = ""
 
@@ -55,36 +59,85 @@ class Band(NamedTuple):
     pixels: int
     bars: list[Bar]
     marks: list[Mark]
+    roster: list[str]  # for the script: each one's lane, start, end and label
 
 
 class Timeline(NamedTuple):
     bands: list[Band]
     occupancy: ChartStack
+    has_critical_path: bool
 
 
-def timeline(
-    containers: Sequence[Container], levels: Sequence[Occupancy], names: Names
-) -> Timeline | None:
-    placed = [one for one in containers if not one.reused and (one.started_at or one.queued_at)]
-    if not levels or not placed:
+def timeline(results: Results, names: Names) -> Timeline | None:
+    dated = [one for one in results.containers if one.started_at or one.queued_at]
+    ran = [one for one in dated if not one.reused]
+    if not (levels := results.workflow.timeline) or not ran:
         return None
+    since = _start_of_latest_runs(ran)
+    placed = [one for one in ran if _queued_at(one) >= since]
+    levels = [level for level in levels if level.at >= since] or levels
     origin = levels[0].at.timestamp()
     ends = (one.started_at.timestamp() + (one.run_seconds or 0) for one in placed if one.started_at)
     axis = TimeAxis(origin, max(origin + 1, levels[-1].at.timestamp(), *ends) - origin)
     occupancy = stack(axis, list(_occupancy(levels, axis)), _OCCUPANCY_BYTES, is_thinned=False)
-    if reused := sum(one.reused for one in containers):
-        occupancy.notes.append(f"Left out: {count(reused, 'reused container')}, run earlier.")
-    if undated := len(containers) - len(placed) - reused:
-        occupancy.notes.append(f"Left out: {count(undated, 'container')} with no known times.")
+    for amount, noun, reason in (
+        (
+            len(by_run(ran)) - len(by_run(placed)),
+            "earlier run",
+            ", too long before to share a scale",
+        ),
+        (len(dated) - len(ran), "reused container", ", run earlier"),
+        (len(results.containers) - len(dated), "container", " with no known times"),
+    ):
+        occupancy.notes += [f"Left out: {count(amount, noun)}{reason}."] * bool(amount)
 
     placed.sort(key=lambda one: _stay(one, axis)[1])
-    steps = list(grouped(placed, lambda one: names.of(one.workflow, one.step)).items())
-    if len(steps) > _MOST_BANDS:
-        rest = [one for _, members in steps[_MOST_BANDS - 1 :] for one in members]
-        steps[_MOST_BANDS - 1 :] = [(count(len(steps) - _MOST_BANDS + 1, "more step"), rest)]
-    is_named = len(placed) <= _MOST_NAMED
+    stages = {(stage.name, stage.started_at) for stage in results.workflow.critical_path}
+    critical = {one for one in placed if one.started_at and (one.name, one.started_at) in stages}
+    steps = _bands(grouped(placed, lambda one: names.of(one.workflow, one.step)), critical)
     pixels = _BAND_PIXELS if len(steps) <= _MOST_TALL_BANDS else _LOW_BAND_PIXELS
-    return Timeline([_band(*step, axis, is_named, pixels) for step in steps], occupancy)
+    painter = _Painter(axis, names, critical, pixels, len(placed))
+    return Timeline([painter.band(*step) for step in steps], occupancy, bool(critical))
+
+
+def _queued_at(container: Container) -> datetime:
+    return container.queued_at or container.started_at or END_OF_TIME
+
+
+def _start_of_latest_runs(ran: Sequence[Container]) -> datetime:
+    """Runs that lie far apart would be slivers, so only those since the last long pause are drawn."""
+    spans = sorted(
+        (min(map(_queued_at, run)), max(one.finished_at or _queued_at(one) for one in run))
+        for run in by_run(ran).values()
+    )
+    longest = max(end - start for start, end in spans)
+    since, busy_until = spans[0]
+    for start, end in spans:
+        since = start if start - busy_until > longest else since
+        busy_until = max(busy_until, end)
+    return since
+
+
+def _bands(
+    steps: dict[str, list[Container]], critical: set[Container]
+) -> list[tuple[str, list[Container]]]:
+    """A band for each step. Of too many, those that failed or took longest keep their own."""
+    if len(steps) <= _MOST_BANDS:
+        return list(steps.items())
+
+    def longest(name: str) -> float:
+        return max(one.run_seconds or 0 for one in steps[name])
+
+    by_length = sorted(steps, key=longest, reverse=True)
+    notable = (
+        name
+        for name in by_length
+        if any(one.outcome in FAILURES or one in critical for one in steps[name])
+    )
+    kept = list(dict.fromkeys([*by_length[:3], *notable, *by_length]))[: _MOST_BANDS - 1]
+    rest = [one for name, members in steps.items() if name not in kept for one in members]
+    own = [(name, members) for name, members in steps.items() if name in kept]
+    return [*own, (count(len(steps) - len(kept), "shorter step"), rest)]
 
 
 def _occupancy(levels: Sequence[Occupancy], axis: TimeAxis) -> Iterator[Plot]:
@@ -112,29 +165,45 @@ def _stay(container: Container, axis: TimeAxis) -> tuple[float, float, float]:
     return started if queued is None else queued, started, ended
 
 
-def _band(
-    name: str, members: Sequence[Container], axis: TimeAxis, is_named: bool, most_pixels: int
-) -> Band:
-    lanes = min(len(members), _MOST_LANES)
-    pixels = min(lanes * _LANE_PIXELS, most_pixels)
-    bars = []
-    marks: dict[object, Mark] = {}
-    for index, one in enumerate(members):
-        lane, tone = index * lanes // len(members), tone_of(one.outcome)
-        queued, started, ended = _stay(one, axis)
-        tooltip = _tooltip(one) if is_named else ""
-        if started > queued:
-            bars.append(Bar("waiting", _box(queued, started, lane + 0.4, 0.2), tooltip))
-        if one.started_at:
-            bars.append(Bar(tone, _box(started, ended, lane + 0.2, 0.6), tooltip))
-        if one.outcome in UNSUCCESSFUL:
-            mark = Mark(ended, (lane + 0.5) / lanes, tone)
-            row, column = mark.depth * pixels // _LANE_PIXELS, ended * _MARK_PLACES // axis.seconds
-            marks[index if is_named else (row, column, tone)] = mark
-    # Where lanes are shared, failures are drawn last so that nothing covers them.
-    bars.sort(key=lambda bar: (bar.kind != "waiting", bar.kind in ("bad", "warning")))
-    drawn = bars if is_named else _joined(bars)
-    return Band(name, len(members), lanes, pixels, drawn, list(marks.values()))
+class _Painter(NamedTuple):
+    """Draws the bands of one timeline."""
+
+    axis: TimeAxis
+    names: Names
+    critical: set[Container]
+    most_pixels: int
+    containers: int  # in all bands
+
+    def band(self, name: str, members: Sequence[Container]) -> Band:
+        lanes, has_tooltips = min(len(members), _MOST_LANES), self.containers <= _MOST_TOOLTIPS
+        pixels = min(lanes * _LANE_PIXELS, self.most_pixels)
+        bars, roster = [], []
+        marks: dict[object, Mark] = {}
+        for index, one in enumerate(members):
+            lane, tone = index * lanes // len(members), tone_of(one.outcome)
+            queued, started, ended = _stay(one, self.axis)
+            label = f"{self.names.of_attempt(one)}: {show(one, 'outcome')}"
+            tooltip = (
+                f"{label}. {figures_in_a_line(one, *_TOOLTIP_FIGURES)}" if has_tooltips else ""
+            )
+            if started > queued:
+                bars.append(Bar("waiting", _box(queued, started, lane + 0.4, 0.2), tooltip))
+            if one.started_at:
+                kind = "critical" if one in self.critical and tone != "bad" else tone
+                bars.append(Bar(kind, _box(started, ended, lane + 0.2, 0.6), tooltip))
+            if one.outcome in UNSUCCESSFUL:
+                mark = Mark(ended, (lane + 0.5) / lanes, tone)
+                row = mark.depth * pixels // _LANE_PIXELS
+                column = ended * _MARK_PLACES // self.axis.seconds
+                marks[index if has_tooltips else (row, column, tone)] = mark
+            if self.containers <= _MOST_NAMED or one.outcome in FAILURES or one in self.critical:
+                roster.append(f"{lane} {coordinate(started)} {coordinate(ended)} {label}")
+        # Where lanes are shared, what matters most is drawn last so that nothing covers it.
+        bars.sort(
+            key=lambda bar: (bar.kind != "waiting", bar.kind in ("bad", "warning", "critical"))
+        )
+        drawn = bars if has_tooltips else _joined(bars)
+        return Band(name, len(members), lanes, pixels, drawn, list(marks.values()), roster)
 
 
 def _box(start: float, end: float, top: float, height: float) -> str:
@@ -146,8 +215,3 @@ def _joined(bars: Sequence[Bar]) -> list[Bar]:
     for bar in bars:
         paths[bar.kind].append(bar.path)
     return [Bar(kind, "".join(dict.fromkeys(parts))) for kind, parts in paths.items()]
-
-
-def _tooltip(container: Container) -> str:
-    figures = figures_in_a_line(container, "wait_seconds", "run_seconds", "cost")
-    return f"{container.name}: {show(container, 'outcome')}. {figures}"

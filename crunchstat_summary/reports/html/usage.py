@@ -7,15 +7,13 @@ import numpy as np
 
 from ...model.container import UNSUCCESSFUL, Container
 from ...model.figure import read, show
-from ...model.series import Floats, Trace
-from ...units import count, listed, size
+from ...model.series import Trace
+from ...units import listed, size
 from ..content.blocks import tone_of
 from .axes import CORES, RATE, SIZE, SPEED, TimeAxis, Unit
-from .charts import ChartStack, Event, Plot, stack
-from .lines import Series, coordinate
+from .charts import MOST_GAPS, ChartStack, Event, Plot, Point, stack
+from .lines import Series
 
-_MOST_GAPS = 12  # that are shaded; the lines break at all of them
-_SILENT_INTERVALS = 10  # without a sample, after which a line breaks
 _NOTICEABLE = 1.02  # times the highest sample
 
 
@@ -67,22 +65,17 @@ def usage_charts(container: Container, most_bytes: int) -> ChartStack | None:
     if not traces:
         return None
     origin = _origin(container, traces)
-    gaps = [
-        (gap.start.timestamp() - origin, gap.end.timestamp() - origin)
-        for gap in container.gaps
-        if origin is not None
-    ]
     plots, idle = [], []
     for subject in _SUBJECTS:
         series = [
             one
             for source in subject.sources
-            if source.trace in traces
-            and (one := _series(container, source, traces[source.trace], origin, gaps))
+            if source.trace in traces and (one := _series(container, source, traces, origin))
         ]
         requested = read(container, subject.request) if subject.request else None
         if any(one.peak for one in series) or (series and subject.request):
-            plots.append(Plot(subject.title, subject.unit, series, requested))
+            point = _last_peak(container, origin) if subject.title == "Memory" else None
+            plots.append(Plot(subject.title, subject.unit, series, requested, point))
         elif series:
             idle.append(subject.title)
     if not plots:
@@ -90,12 +83,12 @@ def usage_charts(container: Container, most_bytes: int) -> ChartStack | None:
 
     events = [] if origin is None else list(_events(container, traces, origin))
     ends = [float(one.times[-1]) for plot in plots for one in plot.series]
+    ends += [plot.point.at for plot in plots if plot.point]
     axis = TimeAxis(origin, round(max(1, *ends, *(event.at for event in events)), 1))
     charts = stack(axis, plots, most_bytes, any(trace.thinned for trace in traces.values()))
-    widest = sorted(gaps, key=lambda gap: gap[0] - gap[1])[:_MOST_GAPS]
     charts.events = events
-    charts.gaps = [(coordinate(start), coordinate(end)) for start, end in sorted(widest)]
-    charts.notes += _notes(container, traces, idle)
+    has_gaps = any(chart.gaps for chart in charts.charts)
+    charts.notes += _notes(container, traces, idle, has_gaps)
     return charts
 
 
@@ -107,24 +100,20 @@ def _origin(container: Container, traces: Mapping[str, Trace]) -> float | None:
 
 
 def _series(
-    container: Container,
-    source: _Source,
-    trace: Trace,
-    origin: float | None,
-    gaps: list[tuple[float, float]],
+    container: Container, source: _Source, traces: Mapping[str, Trace], origin: float | None
 ) -> Series | None:
-    times = trace.times - (origin if trace.dated and origin else 0)
-    values = container.series_of(source.trace, source.column)
-    known = np.isfinite(values)
-    if not known.any():
+    trace = traces[source.trace]
+    shift = origin if trace.dated and origin else 0
+    times, values = trace.times - shift, container.series_of(source.trace, source.column)
+    if not (known := np.isfinite(values)).any():
         return None
 
-    waits = np.diff(times)
-    interval = float(np.median(waits)) if len(waits) else 0
-    breaks = ~known
-    breaks[_after_gaps(times, gaps)] = True
-    if interval and not trace.thinned:
-        breaks[1:] |= waits > _SILENT_INTERVALS * interval
+    # `mem` lines name no interval, so the `cpu` lines beside them tell better when one is missing.
+    clock = traces.get("cpu", trace) if source.trace == "memory" else trace
+    found = clock.gaps() if clock.dated == trace.dated else trace.gaps()
+    gaps = [(start - shift, end - shift) for start, end in found]
+    breaks = np.append(~known, False)
+    breaks[times.searchsorted([(start + end) / 2 for start, end in gaps])] = True
     is_rate = source.column.endswith(("_per_second", "_cores"))
     figure = read(container, source.peak) if source.peak else None
     return Series(
@@ -132,17 +121,22 @@ def _series(
         peak=max(figure or 0, float(values[known].max())),
         times=times[known],
         values=values[known],
-        stretches=np.cumsum(breaks)[known],
-        since=np.maximum(times[known] - interval, 0) if is_rate else None,
+        stretches=np.cumsum(breaks[:-1])[known],
+        since=np.maximum(times - trace.intervals, 0)[known] if is_rate else None,
+        gaps=gaps,
     )
 
 
-def _after_gaps(times: Floats, gaps: list[tuple[float, float]]) -> list[int]:
-    """The mount keeps a log of its own, which may go on through a gap in the other."""
-    places = (
-        np.searchsorted(times, [start + (end - start) / 4, end]).tolist() for start, end in gaps
-    )
-    return [after for inside, after in places if inside == after < len(times)]
+def _last_peak(container: Container, origin: float | None) -> Point | None:
+    """Where memory stood at a kill. The samples miss that, and crunch-run looks more often."""
+    peak, kind = container.memory_peak_bytes, container.cause_kind
+    if origin is None or not peak or kind not in ("memory_kill", "child_kill"):
+        return None
+    at = container.exited_at if kind == "memory_kill" else container.near_memory_limit_at
+    if not (at := at or container.near_memory_limit_at):
+        return None
+    victim = "Killed" if kind == "memory_kill" else "A process killed"
+    return Point(max(at.timestamp() - origin, 0), peak, f"{victim} at {size(peak)}")
 
 
 def _events(container: Container, traces: Mapping[str, Trace], origin: float) -> Iterator[Event]:
@@ -150,8 +144,8 @@ def _events(container: Container, traces: Mapping[str, Trace], origin: float) ->
         yield Event(max(container.preempted_at.timestamp() - origin, 0), "Spot notice", "warning")
     if container.outcome not in UNSUCCESSFUL or not container.finished_at:
         return
-    end = container.finished_at.timestamp()
-    if (cpu := traces.get("cpu")) and cpu.dated and len(cpu.times) > 1 and not container.partial:
+    end, cpu = (container.exited_at or container.finished_at).timestamp(), traces.get("cpu")
+    if not (container.exited_at or container.partial) and cpu and cpu.dated and len(cpu.times) > 1:
         # `finished_at` comes after the upload; the command ended before the next sample was due.
         end = min(end, float(cpu.times[-1] + np.median(np.diff(cpu.times))))
     label = show(container, "outcome").capitalize()
@@ -160,16 +154,17 @@ def _events(container: Container, traces: Mapping[str, Trace], origin: float) ->
     yield Event(max(end - origin, 0), label, tone_of(container.outcome))
 
 
-def _notes(container: Container, traces: Mapping[str, Trace], idle: list[str]) -> Iterator[str]:
+def _notes(
+    container: Container, traces: Mapping[str, Trace], idle: list[str], has_gaps: bool
+) -> Iterator[str]:
     sampled = traces["memory"].peak("memory_bytes") if "memory" in traces else None
     if sampled and (peak := container.memory_peak_bytes) and peak > _NOTICEABLE * sampled:
         highest = f"the highest sample is {size(sampled)}"
         yield f"Memory peaked at {size(peak)} between samples; {highest}."
     if container.memory_includes_cache:
         yield "Memory in use includes the page cache."
-    if gaps := len(container.gaps):
-        shaded = f"the {_MOST_GAPS} longest gaps" if gaps > _MOST_GAPS else count(gaps, "gap")
-        yield f"Shaded: {shaded} in the log, with no samples."
+    if has_gaps:
+        yield f"Gaps in the log, with no samples, are shaded: up to {MOST_GAPS} in a chart."
     if len({trace.dated for trace in traces.values()}) > 1:
         yield "Some samples have no times, and are placed by their intervals."
     if idle:

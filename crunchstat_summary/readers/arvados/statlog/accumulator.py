@@ -163,7 +163,7 @@ class LogAccumulator:
         by_category = sorted(self._counters.items())
         return Stats(
             metrics={_redacted(name): metrics_of(group) for name, group in by_category},
-            traces=self._series.traces(),
+            traces=self._traces(),
             spans=self._spans_with_prose() if self._is_dated or not all_counters else {},
             interval_seconds=round(float(max((one.seconds for one in all_counters), default=0)), 5),
             started=started if math.isfinite(started) else None,
@@ -173,6 +173,15 @@ class LogAccumulator:
             disk_baseline=min(disk_baselines, default=None),
             lacks_head=any(counters.lacks_head for counters in heartbeats),
         )
+
+    def _traces(self) -> dict[str, Trace]:
+        """Undated lines are timed by the `cpu` line before them, but `mem` opens the next round."""
+        traces, task = self._series.traces(), self._tasks.get(None)
+        if (memory := traces.get("memory")) and not memory.dated and task and task.cpu:
+            order = list(task.counters)
+            if order.index("mem") < order.index("cpu"):
+                memory.times[1:] += task.cpu.interval or 0
+        return traces
 
     def _spans_with_prose(self) -> dict[int | None, tuple[float, float]]:
         """Messages count as part of the run, unless they are far from every sample."""

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....model.container import Metric
-from ....model.series import Floats, Indexes
+from ....model.series import Floats, Indexes, is_late
 from .categories import FIELDS, SUMS, are_usual, has_first_line, has_total, is_counter, kind_of
 from .samples import BRIEF_SECONDS, COUNTER_TOLERANCE, SampleRange, Samples, interleave
 
@@ -19,11 +19,6 @@ Flags = NDArray[np.bool_]
 
 _NONE: Indexes = np.empty(0, dtype=np.intp)
 _FIRST: Indexes = np.zeros(1, dtype=np.intp)
-
-
-def is_late(waited: Floats, interval: Floats) -> Flags:
-    """Whether a line came so long after the last that another must have been due."""
-    return waited > interval * 1.5 + 2
 
 
 def before(first: float, values: Floats) -> Floats:

@@ -50,6 +50,7 @@ class Lifecycle:
     started_at: datetime | None = None
     exited_at: datetime | None = None
     preempted_at: datetime | None = None
+    near_limit_at: datetime | None = None  # of the last warning on memory
     last_line_at: datetime | None = None
     state: str | None = None
     exit_code: int | None = None
@@ -89,6 +90,7 @@ class Lifecycle:
                 self.started_at = self.started_at or at
             case "memory_warning":
                 self._note_peak("rss", found["used"], found["allowed"])
+                self.near_limit_at = at
             case "maximum":
                 self._note_peak(found["field"], found["peak"], found["limit"])
             case "spot_notice":

@@ -64,7 +64,9 @@ def scanned_ahead(texts: Sequence[bytes]) -> MapBlocks:
     blocks = [text for text in texts if text.endswith(b"\n") and b"\r" not in text]
     scans = scan_together(blocks) if blocks else []
     # By the start of each, since hashing all of it would take a tenth of the time that is saved.
-    ready = {(len(one), one[:_KEY_BYTES]): (one, done) for one, done in zip(blocks, scans, strict=True)}
+    ready = {
+        (len(one), one[:_KEY_BYTES]): (one, done) for one, done in zip(blocks, scans, strict=True)
+    }
 
     def look_up(scan: Callable[[bytes], Scan], block: bytes) -> Scan:
         text, done = ready.get((len(block), block[:_KEY_BYTES]), (None, None))

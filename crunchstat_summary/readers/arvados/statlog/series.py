@@ -6,12 +6,13 @@ from functools import lru_cache
 import numpy as np
 
 from ....model.container import KEEP_NETWORK
-from ....model.series import TRACE_COLUMNS, Floats, Trace, extremes
+from ....model.series import TRACE_COLUMNS, Floats, Stretch, Trace, extremes, gaps_in
 from .categories import KEEP_IO, is_disk, is_interface
 from .samples import BRIEF_SECONDS, Samples
 
 MAX_POINTS = 10_000  # over 27 hours of samples; a longer series is thinned to BUCKETS
-BUCKETS = 2048
+BUCKETS = 1024
+_MOST_GAPS = 1000
 _UNUSABLE = -1  # the rank of a rate that is none
 _BACKLOG = 30_000  # points that may wait to be thinned
 
@@ -79,9 +80,10 @@ class SeriesBuilder:
         for name, columns in TRACE_COLUMNS.items():
             ranks = [rank for rank, builders in self._builders.items() if name in builders]
             if ranks:
-                points, thinned = self._builders[min(ranks)][name].finish()
-                values = dict(zip(columns, points[_VALUES:].copy(), strict=True))
-                traces[name] = Trace(points[_TIME].copy(), values, min(ranks) < 2, thinned)
+                points, gaps = self._builders[min(ranks)][name].finish()
+                times, intervals, *values = points[[_TIME, *range(_SECONDS, len(points))]]
+                by_column = dict(zip(columns, values, strict=True))
+                traces[name] = Trace(times, by_column, min(ranks) < 2, intervals, gaps)
         return traces
 
 
@@ -107,6 +109,7 @@ class _TraceBuilder:
         self._backlog: list[Floats] = []
         self._kept: list[Floats] = []
         self._settled = 0  # points so far, before thinning
+        self._gaps: list[Stretch] | None = None  # noted once thinning would hide them
 
     def add(self, points: Floats) -> None:
         self._backlog.append(points)
@@ -123,17 +126,20 @@ class _TraceBuilder:
         self._backlog = [points.compress(is_open, axis=1)]
         self._settle(points.compress(~is_open, axis=1))
 
-    def finish(self) -> tuple[Floats, bool]:
+    def finish(self) -> tuple[Floats, list[Stretch] | None]:
         self._settle(_in_order(self._backlog))
-        return self._kept[0], self._settled > MAX_POINTS
+        return self._kept[0], self._gaps
 
     def _settle(self, points: Floats) -> None:
         devices = points[_DEVICE]
         if len(devices) and 0 <= devices.min() < devices.max():
             points = _devices_added_up(points)
-        self._settled += points.shape[1]
+        self._settled += (new := points.shape[1])
         points = _in_order([*self._kept, points]) if self._kept else points
         if self._settled > MAX_POINTS:
+            whole = points if self._gaps is None else points[:, -new - 1 :]
+            gaps = [*(self._gaps or ()), *gaps_in(whole[_TIME], whole[_SECONDS])]
+            self._gaps = sorted(sorted(gaps, key=lambda gap: gap[0] - gap[1])[:_MOST_GAPS])
             points = points.take(extremes(points[_TIME], points[_VALUES:], BUCKETS), axis=1)
         self._kept = [points]
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....model.container import CpuLevel
-from ....model.series import Floats, Indexes
+from ....model.series import Floats, Indexes, is_late
 from .categories import is_from_mount, is_interface
-from .counters import Counters, Flags, before, is_late
+from .counters import Counters, Flags, before
 from .samples import BRIEF_SECONDS, COUNTER_TOLERANCE, Samples
 from .series import SeriesBuilder, trace_of
 

@@ -1,6 +1,9 @@
 // One cursor and one zoom for all the charts of a stack.
 
-const HINT = "Drag to zoom, double-click to reset. Keys: arrows move, + and - zoom, 0 resets.";
+const HINT =
+  "Click to choose a point, drag to zoom, and drag with Shift to pan. " +
+  "Keys: left and right move, P finds each peak, + and - zoom, and 0 resets.";
+const BAND_HINT = " Up and down name each container.";
 const MOST_TICKS = 8;
 const LEAST_DRAG_PIXELS = 6;
 const LEAST_SECONDS = 4;
@@ -25,13 +28,18 @@ class ChartStack {
     this.caption = this.clock.textContent;
     this.from = 0;
     this.span = this.seconds;
-    this.time = this.drag = null;
+    this.bars = [...root.querySelectorAll(".band")].flatMap(barsOf);
+    this.time = this.drag = this.bar = null;
+    this.chosen = null; // the time to which the cursor goes back when the pointer leaves
+    this.peakChart = -1;
 
     root.tabIndex = 0;
     root.addEventListener("keydown", (event) => this.onKey(event));
-    root.addEventListener("blur", () => this.point(null));
+    root.addEventListener("focusout", ({ relatedTarget }) => {
+      if (!root.contains(relatedTarget)) this.choose(null);
+    });
     root.addEventListener("pointerleave", ({ pointerType }) => {
-      if (pointerType !== "touch") this.point(null);
+      if (pointerType !== "touch") this.point(this.chosen);
     });
     for (const plot of root.querySelectorAll(".plot")) this.follow(plot);
     this.addControls();
@@ -44,8 +52,10 @@ class ChartStack {
     this.resetButton = button("Reset", () => this.reset());
     this.resetButton.ariaDisabled = true;
     controls.append(
-      element("span", { textContent: HINT }),
+      element("span", { textContent: HINT + (this.bars.length ? BAND_HINT : "") }),
       ...(this.root.querySelector(".fitted") ? [this.fitSwitch()] : []),
+      button("Earlier", () => this.view(this.from - this.span / 2, this.span)),
+      button("Later", () => this.view(this.from + this.span / 2, this.span)),
       button("Zoom in", () => this.zoomBy(0.5)),
       button("Zoom out", () => this.zoomBy(2)),
       this.resetButton,
@@ -65,25 +75,39 @@ class ChartStack {
       const { left, width } = plot.getBoundingClientRect();
       return this.from + clamp((clientX - left) / width, 0, 1) * this.span;
     };
+    const figure = plot.closest("figure");
+    const chart = this.charts.find((one) => one.figure === figure);
+    const bars = this.bars.filter((bar) => bar.figure === figure);
+    const pointAt = (event) => {
+      const [time, slack] = [timeAt(event), this.span * CURSOR_SLACK];
+      const { top, height } = plot.getBoundingClientRect();
+      const bar = barAt(bars, time, slack, (event.clientY - top) / height);
+      this.point(chart && !this.drag ? chart.snap(time, slack) : time, bar);
+    };
     plot.append(element("div", { className: "cursor" }));
     plot.addEventListener("dblclick", (event) => {
       this.reset();
-      this.point(timeAt(event));
+      pointAt(event);
     });
-    plot.addEventListener("pointermove", (event) => this.point(timeAt(event)));
+    plot.addEventListener("pointermove", (event) => {
+      if (this.drag?.isPan) this.view(this.from + this.drag.time - timeAt(event), this.span);
+      pointAt(event);
+    });
     plot.addEventListener("pointerdown", (event) => {
       if (event.button) return;
       plot.setPointerCapture(event.pointerId);
-      this.drag = { x: event.clientX, time: timeAt(event) };
-      this.point(this.drag.time);
+      this.drag = { x: event.clientX, time: timeAt(event), isPan: event.shiftKey || !figure };
+      pointAt(event);
     });
     plot.addEventListener("pointerup", (event) => {
       const [drag, time] = [this.drag, timeAt(event)];
-      this.drag = null;
-      if (drag && Math.abs(event.clientX - drag.x) >= LEAST_DRAG_PIXELS) {
+      const isClick = drag && Math.abs(event.clientX - drag.x) < LEAST_DRAG_PIXELS;
+      this.drag = this.chosen = null;
+      if (drag && !isClick && !drag.isPan) {
         this.view(Math.min(drag.time, time), Math.abs(time - drag.time));
       }
-      this.point(timeAt(event));
+      pointAt(event);
+      if (isClick) this.chosen = this.time;
     });
     plot.addEventListener("pointercancel", () => {
       this.drag = null;
@@ -96,6 +120,9 @@ class ChartStack {
     const action = {
       ArrowLeft: () => this.moveTo((this.time ?? this.from + this.span) - step),
       ArrowRight: () => this.moveTo((this.time ?? this.from) + step),
+      ...(this.bars.length && { ArrowUp: () => this.nextBar(-1), ArrowDown: () => this.nextBar(1) }),
+      p: () => this.nextPeak(),
+      P: () => this.nextPeak(),
       Home: () => this.moveTo(0),
       End: () => this.moveTo(this.seconds),
       "+": () => this.zoomBy(0.5),
@@ -111,12 +138,30 @@ class ChartStack {
 
   // The view follows a cursor that would leave it.
   moveTo(time) {
-    this.time = clamp(time, 0, this.seconds);
+    this.choose(clamp(time, 0, this.seconds));
     this.view(clamp(this.from, this.time - this.span, this.time), this.span);
   }
 
+  choose(time) {
+    this.chosen = time;
+    this.point(time);
+  }
+
+  nextPeak() {
+    this.peakChart = (this.peakChart + 1) % this.charts.length;
+    this.moveTo(this.charts[this.peakChart].peakTime());
+  }
+
+  nextBar(step) {
+    const bar = this.bars[clamp(this.bars.indexOf(this.bar) + step, 0, this.bars.length - 1)];
+    this.moveTo((bar.start + bar.end) / 2);
+    this.point(this.time, bar);
+    bar.figure.scrollIntoView({ block: "nearest" });
+  }
+
   zoomBy(factor) {
-    const centre = this.time ?? this.from + this.span / 2;
+    const isInView = this.time !== null && Math.abs(this.share(this.time) - 0.5) <= 0.5;
+    const centre = isInView ? this.time : this.from + this.span / 2;
     const span = this.allowed(this.span * factor);
     this.view(centre - this.share(centre) * span, span);
   }
@@ -151,7 +196,7 @@ class ChartStack {
       label.toggleAttribute("hidden", share < -CURSOR_SLACK || share > 1 + CURSOR_SLACK);
     }
     this.drawTicks();
-    this.point(this.time);
+    this.point(this.time, this.bar);
   }
 
   drawTicks() {
@@ -166,18 +211,18 @@ class ChartStack {
   }
 
   // Put the cursor at `time`, or take it away if that is null.
-  point(time) {
-    this.time = time;
-    this.root.classList.toggle("pointing", time !== null);
+  point(time, bar = null) {
+    [this.time, this.bar] = [time, bar];
+    this.root.classList.toggle("pointing", time !== null && Math.abs(this.share(time) - 0.5) < 0.51);
     for (const chart of this.charts) chart.show(time, this.span * CURSOR_SLACK);
     if (time === null) {
       this.clock.textContent = this.caption;
       return;
     }
     const { origin } = this.root.dataset;
-    const anchor = this.drag?.time ?? time;
+    const anchor = this.drag && !this.drag.isPan ? this.drag.time : time;
     const date = origin && moment(Number(origin) + Math.round(time));
-    this.clock.textContent = `At ${offset(time)}\n${date}`;
+    this.clock.textContent = `At ${offset(time)}\n${bar ? bar.words.join(" ") : date}`;
     this.root.style.setProperty("--from", this.place(Math.min(anchor, time)));
     this.root.style.setProperty("--width", `${(Math.abs(time - anchor) / this.span) * 100}%`);
   }

@@ -7,15 +7,17 @@ function svgElement(name, attributes) {
 }
 
 // The unbroken stretches of a path of M, L, H and V commands, each a list of [x, y].
+// A point that only begins a step is no sample, and has a third item that says so.
 function stretchesOf(path) {
   const stretches = [];
+  const isInSteps = path.includes("H");
   let x, y;
   for (const [, command, operand] of path.matchAll(/([MLHV ])([^MLHV ]+)/g)) {
     if (command === "H") x = Number(operand);
     else if (command === "V") y = Number(operand);
     else [x, y] = operand.split(",").map(Number);
     if (command === "M") stretches.push([]);
-    stretches.at(-1).push([x, y]);
+    stretches.at(-1).push([x, y, isInSteps && command !== "H"]);
   }
   return stretches;
 }
@@ -32,28 +34,54 @@ function valueAt(stretches, time, slack) {
   return (time - before[0] < after[0] - time ? before : after)[1];
 }
 
+function best(items, score) {
+  return items.reduce((one, other) => (score(other) > score(one) ? other : one), items[0]);
+}
+
 class Chart {
   constructor(figure) {
-    const { unit, factor } = figure.dataset;
+    const { unit, factor, spacing } = figure.dataset;
     const keys = figure.querySelectorAll(".key");
+    this.figure = figure;
+    this.spacing = Number(spacing);
+    this.isThinned = Boolean(figure.closest(".thinned"));
     this.drawing = figure.querySelector(".data");
     this.scales = [...figure.querySelectorAll("[data-top]")];
     this.title = figure.querySelector("h3").firstChild.textContent.trim();
     this.mode = figure.querySelector("h3 small");
     this.write = (value) => (value === undefined ? "-" : writers[unit](value * factor));
-    this.lines = [...figure.querySelectorAll(".line")].map((path, index) => ({
-      path,
-      stretches: stretchesOf(path.getAttribute("d")),
-      label: keys[index].firstChild.textContent.trim(),
-      readout: keys[index].lastElementChild,
-      peak: keys[index].lastElementChild.textContent,
-    }));
+    this.lines = [...figure.querySelectorAll(".line")].map((path, index) => {
+      const stretches = stretchesOf(path.getAttribute("d"));
+      return {
+        path,
+        stretches,
+        samples: stretches.flat().filter(([, , beginsStep]) => !beginsStep),
+        label: keys[index].firstChild.textContent.trim(),
+        readout: keys[index].lastElementChild,
+        peak: keys[index].lastElementChild.textContent,
+      };
+    });
+    this.samples = this.lines.flatMap(({ samples }) => samples);
     this.shade(this.lines[0]);
+  }
+
+  // The time of the highest sample within `slack`, so that a spike can't be missed; else of the
+  // nearest. Where the line is level or has a gap, none is near, and any time will do.
+  snap(time, slack, reach = this.spacing) {
+    const within = (margin) => this.samples.filter(([x]) => Math.abs(x - time) <= margin);
+    const nearness = ([x]) => -Math.abs(x - time);
+    const close = within(slack).sort((one, other) => nearness(other) - nearness(one));
+    return (best(close, ([, y]) => y) ?? best(within(reach), nearness))?.[0] ?? time;
+  }
+
+  peakTime() {
+    return best(this.samples, ([, y]) => y)[0];
   }
 
   // Done here, since in the file it would be a second copy of the data.
   shade({ path, stretches }) {
-    const areas = stretches.map((points) => `M${points[0][0]},0 ${points.join(" ")}V0z`);
+    const areas = stretches.map((points) =>
+      `M${points[0][0]},0 ${points.map(([x, y]) => `${x},${y}`).join(" ")}V0z`);
     path.before(svgElement("path", { class: "area", d: areas.join("") }));
   }
 
@@ -66,11 +94,13 @@ class Chart {
     this.drawing.setAttribute("viewBox", `${from} -${top} ${span} ${top}`);
   }
 
-  // The values at `time`, or the peaks if it is null.
+  // The values at `time`, or the peaks if it is null. One from a nearby sample is marked with ~.
   show(time, slack) {
     this.mode.textContent = time === null ? "peak" : "at cursor";
-    for (const { readout, peak, stretches } of this.lines) {
-      readout.textContent = time === null ? peak : this.write(valueAt(stretches, time, slack));
+    for (const { readout, peak, stretches, samples } of this.lines) {
+      const value = time === null ? undefined : valueAt(stretches, time, slack);
+      const isNearby = this.isThinned && value && !samples.some(([x]) => x === time);
+      readout.textContent = time === null ? peak : (isNearby ? "~" : "") + this.write(value);
     }
   }
 

@@ -16,12 +16,15 @@ class Listing {
 
     root.querySelector(".filter").hidden = false;
     this.input.addEventListener("input", () => this.show());
+    // Going back to the page may fill the box again, and sends no input event.
+    addEventListener("pageshow", () => setTimeout(() => this.input.value && this.show()));
     if (this.unread) {
       this.unfold.addEventListener("change", () => this.show(), { once: true });
       addEventListener("beforeprint", () => this.show(), { once: true });
     }
     for (const header of this.headers) {
       const onclick = () => this.sortBy(header);
+      header.dataset.label = header.textContent; // a printer repeats no button on later pages
       header.replaceChildren(element("button", { textContent: header.textContent, onclick }));
     }
   }
@@ -64,6 +67,7 @@ class Listing {
     for (const row of matching) fragment.append(row);
     this.body.append(fragment);
     this.tally.value = words.length ? `${number(matching.length)} of ${this.total}` : this.total;
+    this.tally.dataset.filter = words.join(" ");
     if (this.unfold) {
       this.unfold.hidden = matching.length <= FOLDED_ROWS;
       this.unfold.lastElementChild.textContent = number(matching.length);
@@ -75,7 +79,9 @@ const rowTexts = new Map();
 
 function textOf(row) {
   if (!rowTexts.has(row)) {
-    rowTexts.set(row, Array.from(row.cells, (cell) => cell.textContent).join(" ").toLowerCase());
+    const texts = Array.from(row.cells, (cell) => cell.textContent);
+    if (row.querySelector(".status.bad")) texts.push("failed"); // as out of memory is, too
+    rowTexts.set(row, texts.join(" ").toLowerCase());
   }
   return rowTexts.get(row);
 }
