@@ -102,8 +102,11 @@ class Report(Results):
         return render(self, format, brief, trials, workflow)
 
     def __repr__(self) -> str:
-        counts = {"container": self.containers, "step": self.steps, "finding": self.findings}
-        parts = [count(len(rows), noun) for noun, rows in counts.items()]
+        parts = [
+            count(len(self.containers), "container"),
+            count(len(self.steps), "step"),
+            count(len(self.findings), "finding"),
+        ]
         return f"<Report: {', '.join(parts)}, cost {show(self.workflow, 'cost')}>"
 
     def _repr_markdown_(self) -> str:

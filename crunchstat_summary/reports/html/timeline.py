@@ -105,7 +105,7 @@ def _queued_at(container: Container) -> datetime:
 
 
 def _start_of_latest_runs(ran: Sequence[Container]) -> datetime:
-    """Runs that lie far apart would be slivers, so only those since the last long pause are drawn."""
+    """Runs that lie far apart would be slivers, so only those after the last pause are drawn."""
     spans = sorted(
         (min(map(_queued_at, run)), max(one.finished_at or _queued_at(one) for one in run))
         for run in by_run(ran).values()
