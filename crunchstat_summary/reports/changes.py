@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..engines import Engine, Value, engine_of, heap_option
-from ..model.advice import Recommendation, Trial
+from ..model.advice import Recommendation, Resource, Trial
 from ..model.groups import by_step
 from ..model.results import Results
 from ..model.workflow import Step
@@ -42,11 +42,7 @@ class Change:
 
     def in_words(self) -> str:
         """Such as `coresMin from 8 to 4 and ramMin from 16000 to 7424`."""
-        parts = [
-            f"{one.setting}{f' from {one.setting.write(one.now)}' if one.now else ''} "
-            f"to {one.written}"
-            for one in self.changed
-        ]
+        parts = [f"{one.setting}{_from(one)} to {one.written}" for one in self.changed]
         if self.advice.heap_bytes:
             parts.append(f"the Java heap to {heap_option(self.advice.heap_bytes)}")
         return listed(parts)
@@ -62,6 +58,12 @@ class Change:
             return f"This is a trial, with {retry}: run one sample first.{saving}"
         values = self.with_trial().in_words()
         return f"To try on one sample, add --trials: it sets {values}, with {retry}.{saving}"
+
+
+def _from(value: Value) -> str:
+    # A default cache that is named only so that it doesn't shrink is in no file yet.
+    is_new = value.resource is Resource.KEEP_CACHE and value.advised <= (value.now or 0)
+    return f" from {value.setting.write(value.now)}" if value.now and not is_new else ""
 
 
 def changes_of(results: Results, trials: bool = False) -> list[Change]:

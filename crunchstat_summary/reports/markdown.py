@@ -50,7 +50,7 @@ def _block(block: Block) -> str:
 
 def _entry(entry: Entry) -> str:
     quote = "".join(f"\n  > {_escape(line)}  " for line in entry.quote).rstrip()
-    return f"- **{_escape(entry.lead.words)}:** {_escape(entry.text)}{quote}"
+    return f"- **{_escape(entry.label)}:** {_escape(entry.text)}{quote}"
 
 
 def _cell(cell: Text) -> str:

@@ -78,7 +78,7 @@ class _Typesetter:
 
     def _wrapped(self, text: str, indent: int = 0) -> list[str]:
         width = min(self._width, _MOST_PROSE_WIDTH) - indent
-        return wcwidth.wrap(self._plain(text), width, break_on_hyphens=False)
+        return wcwidth.wrap(self._plain(text), width, line_break="ascii", break_on_hyphens=False)
 
     def _painted(self, text: str, tone: Tone, style: str = "") -> str:
         code = ";".join(filter(None, [style, _COLOURS[tone]]))
@@ -87,8 +87,8 @@ class _Typesetter:
     def _entry(self, entry: Entry) -> Iterator[str]:
         lead = entry.lead
         mark = self._painted("•" if self._terminal.unicode else "*", lead.tone)
-        first, *others = self._wrapped(f"{lead.words}: {entry.text}", indent=2)
-        split = len(lead.words) + 1
+        first, *others = self._wrapped(f"{entry.label}: {entry.text}", indent=2)
+        split = len(entry.label) + 1
         yield f"{mark} {self._painted(first[:split], lead.tone, _BOLD)}{first[split:]}"
         yield from (f"  {line}" for line in others)
         for quoted in entry.quote:

@@ -58,6 +58,7 @@ class Attempt:
     keep_cache_disk: int | None = None  # None: the cluster's default, which follows `ram`
     preemptible: bool = False
     supervisor: bool = False  # a workflow runner
+    command: tuple[str, ...] = ("run-tool",)  # a made-up password is added
 
     # Levels
     cpu: Profile = 1.0  # cores, user and system together
@@ -89,6 +90,7 @@ class Attempt:
     # The course of events
     ending: Ending = "exit"
     exit_code: int = 0
+    last_words: tuple[str, ...] | None = None  # on stderr; None: a line that suits the exit
     start: datetime = START
     wait: float = 60  # from queued to `start`, set-up included
     setup: float = 10  # from crunch-run's start to `start`

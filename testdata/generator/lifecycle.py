@@ -134,6 +134,6 @@ def stdout_entries(attempt: Attempt) -> Iterator[Entry]:
 
 def stderr_entries(attempt: Attempt) -> Iterator[Entry]:
     yield nanoseconds(attempt.start), ["reading input", "retrying 3 times"]
-    if attempt.exit_status is not None:
-        last_words = {0: "done", 137: "Killed"}.get(attempt.exit_status, "error: bad input")
-        yield nanoseconds(attempt.start, attempt.seconds), [last_words]
+    usual = {None: [], 0: ["done"], 137: ["Killed"]}.get(attempt.exit_status, ["error: bad input"])
+    if last_words := usual if attempt.last_words is None else list(attempt.last_words):
+        yield nanoseconds(attempt.start, attempt.seconds), last_words

@@ -19,7 +19,7 @@ def api_time(moment: datetime) -> str:
 def requested(attempt: Attempt) -> dict[str, Any]:
     """The attributes that a request and its container have in common."""
     return {
-        "command": ["run-tool", "--password", FAKE_SECRET],
+        "command": [*attempt.command, "--password", FAKE_SECRET],
         "container_image": IMAGE,
         "cwd": OUTPUT_PATH,
         "environment": {"API_KEY": FAKE_SECRET, "TMPDIR": "/tmp"},

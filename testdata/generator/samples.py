@@ -44,6 +44,7 @@ _GENOMICS = Attempt(
     fuse_ops=("read",),
     hoststat=False,
     interface=None,
+    cgroup=2,
     keep_thrash=1.1,
 )
 
@@ -77,23 +78,42 @@ def _align(number: int, minutes: int, peak: float) -> Attempt:
 
 
 def genomics_workflow() -> Step:
-    """An oversized scatter, a well-sized step, an out-of-memory kill and a preemption."""
-    shards = [(62, 1.7), (71, 1.8), (58, 1.6), (66, 1.75), (75, 1.85), (64, 1.7)]
+    """An oversized scatter, a sort whose need the page cache hides, a kill, a preemption, and a
+    full Java heap that fails the run."""
+    shards = [(62, 1.7), (71, 1.8), (58, 1.6), (66, 1.75), (75, 1.85)]
     aligns = [_align(number, *shard) for number, shard in enumerate(shards, 1)]
     sort = _after(*aligns).but(
         name="sort",
         host="compute7",
         seconds=44 * 60 + 12,
         vcpus=4,
-        ram=12 * GiB,
+        ram=24 * GiB,
         tmp=40 * GiB,
         outdir=20 * GiB,
         cpu=phases(2.6, 3.5, 3.5, 3.4, 3.5, 2.4),
-        memory=ramp(0.2 * GiB, 8 * GiB, 9.2 * GiB, 9.2 * GiB, 9 * GiB, 4 * GiB),
+        command=("samtools", "sort", "--threads", "4", "-m", "768M"),
+        memory=ramp(0.2 * GiB, *[3.2 * GiB] * 20, GiB),
+        page_cache=ramp(0, 24 * GiB, *[24 * GiB] * 3),
         disk=ramp(0, 18 * GiB, 36 * GiB, 46 * GiB, 19 * GiB),
         disk_write=phases(28e6, 28e6, 20e6, 9e6),
         disk_read=phases(0, 0, 24e6, 32e6),
         keep_read=phases(19e6, 19e6, 0, 0),
+    )
+    metrics = _after(sort).but(
+        name="collect-metrics",
+        host="compute6",
+        command=("java", "-Xmx4g", "-jar", "picard.jar", "CollectWgsMetrics"),
+        seconds=31 * 60 + 9,
+        exit_code=1,
+        last_words=(
+            'Exception in thread "main" java.lang.OutOfMemoryError: Java heap space',
+            "\tat htsjdk.samtools.util.SamLocusIterator.accumulate(SamLocusIterator.java:124)",
+        ),
+        upload=2,
+        ram=6 * GiB,
+        cpu=phases(1.1, 1.2, 1.9),
+        memory=ramp(0.3 * GiB, 3.4 * GiB, 4.3 * GiB),
+        keep_read=3e5,
     )
     killed = _after(sort).but(
         name="call-variants",
@@ -150,10 +170,14 @@ def genomics_workflow() -> Step:
     return workflow(
         *aligns,
         sort,
+        metrics,
         Step(killed, resubmitted_as=Step(doubled)),
         Step([preempted, annotated]),
         name="germline-variants",
         host="compute0",
+        cgroup=2,
+        exit_code=1,
+        last_words=("ERROR [container collect-metrics] failed", "Final process status is failure"),
         interval=300,
         noise=0.05,
         network_rx=2500,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,7 @@ class Step:
     reused: bool = False  # the container ran a week before it was requested
     resubmitted_as: Step | None = None  # the runner's new request, after this one failed
     owner_uuid: str | None = None  # None: the parent's owner
+    properties: Mapping[str, Any] = field(default_factory=dict)  # such as `cwl_input`
 
     @property
     def history(self) -> list[Attempt]:
@@ -129,6 +130,7 @@ def _request_records(step: Step, parent: str | None, owner: str) -> Iterator[dic
     created = step.history[0].queued_at + (REUSED_AFTER if step.reused else timedelta())
     final = last.state in ("Complete", "Cancelled")
     successor = step.resubmitted_as
+    resubmission = {"arv:failed_container_resubmitted": successor.uuid} if successor else {}
     yield {
         "uuid": step.uuid,
         "name": step.label,
@@ -143,7 +145,7 @@ def _request_records(step: Step, parent: str | None, owner: str) -> Iterator[dic
         "requesting_container_uuid": parent,
         "log_uuid": step.log_uuid,
         "cumulative_cost": _cumulative_cost(step),
-        "properties": {"arv:failed_container_resubmitted": successor.uuid} if successor else {},
+        "properties": {**step.properties, **resubmission},
         **requested(last),
     }
     for child in step.requests:

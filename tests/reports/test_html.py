@@ -37,8 +37,9 @@ def with_noise(report, seconds, samples=10_000):
     """Every line of every container filled with what thins and packs worst."""
     rng = np.random.default_rng(0)
     times = START.timestamp() + np.linspace(0, seconds, samples)
+    intervals = np.full(samples, seconds / (samples - 1))
     traces = {
-        name: Trace(times, {key: rng.lognormal(9, 4, samples) for key in keys}, True, False)
+        name: Trace(times, {key: rng.lognormal(9, 4, samples) for key in keys}, True, intervals)
         for name, keys in TRACE_COLUMNS.items()
     }
     starts = (START + timedelta(seconds=seconds * index / 101) for index in range(1, 101))

@@ -109,6 +109,13 @@ class Entry(NamedTuple):
     title: str = ""
     snippets: Sequence[Snippet] = ()
     quote: Sequence[str] = ()  # lines that a container wrote
+    code: str = ""  # of its finding
+
+    @property
+    def label(self) -> str:
+        """What it opens with in a line of text, such as `align (out-of-memory)`."""
+        words = self.lead.words
+        return f"{words} ({self.code})" if words and self.code else words or self.code
 
 
 class Lines(NamedTuple):

@@ -94,15 +94,16 @@ def _entry(
     witness = next((one for one in attempts if one.error_lines), next(iter(attempts), None))
     quote = witness.error_lines if witness else []
     if detail <= Detail.USUAL and not is_lone:
-        quote = quote[-1:]
+        # A program that the kernel kills has no last words, only whatever it was doing.
+        quote = [] if finding.cause_kind == "memory_kill" else quote[-1:]
     if len(quote) == 1 and quote[0] in finding.message:
         quote = []
-    lead = finding.code if is_lone else f"{who} ({finding.code})"
     return Entry(
-        Text(lead, TONES[finding.severity], container=witness),
+        Text("" if is_lone else who, TONES[finding.severity], container=witness),
         " ".join(sentences),
         finding.title,
         quote=quote,
+        code=finding.code,
     )
 
 
