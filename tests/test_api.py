@@ -5,9 +5,8 @@ from datetime import timedelta
 import pytest
 
 import crunchstat_summary as cs
-from crunchstat_summary.reports import FORMATS
 from testdata.generator import START, GiB, phases, ramp, write_log
-from tests.support.runs import CONTAINER, LEAN, WORKFLOW, report_on
+from tests.support.runs import CONTAINER, LEAN, REPORT_FORMATS, WORKFLOW, report_on
 
 
 def test_series_is_a_data_frame_over_time(tmp_path):
@@ -60,11 +59,11 @@ except cs.SourceError:
     assert (done.returncode, done.stdout, done.stderr) == (7, b"", b"")
 
 
-@pytest.mark.parametrize("source", [CONTAINER, WORKFLOW / "annotate"])
-def test_one_request_needs_no_heavy_import(source):
+@pytest.mark.parametrize("source", [CONTAINER, WORKFLOW])
+def test_a_report_needs_no_heavy_import(source):
     program = f"""
 import sys, crunchstat_summary as cs
-for format in {sorted(FORMATS.keys() - {"json", "ldif"})}:
+for format in {REPORT_FORMATS}:
     cs.summarize({str(source)!r}).render(format)
 print(*{{"pandas", "arvados", "distributed"}} & sys.modules.keys())
 """

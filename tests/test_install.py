@@ -7,8 +7,7 @@ import sys
 
 import pytest
 
-from crunchstat_summary.reports import FORMATS
-from tests.support.runs import ROOT, WORKFLOW
+from tests.support.runs import REPORT_FORMATS, ROOT, WORKFLOW
 
 
 def run(*args, **options):
@@ -32,7 +31,7 @@ def test_from_a_git_url_through_a_wheel(tmp_path):
     shutil.rmtree(repository)
 
     command = environment / "bin" / "crunchstat-summary"
-    for format in FORMATS:
+    for format in REPORT_FORMATS:
         done = run(command, WORKFLOW, "--format", format, cwd=tmp_path)
         assert (done.returncode, done.stderr) == (0, "")
     for extra, args in {

@@ -8,6 +8,7 @@ import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ExitStack
+from subprocess import PIPE
 
 import psutil
 import pytest
@@ -15,7 +16,7 @@ import pytest
 import crunchstat_summary as cs
 from crunchstat_summary.cli import scheduler
 from tests.support.histories import save, write_run
-from tests.support.runs import WORKFLOW, run_command
+from tests.support.runs import COMMAND, WORKFLOW, run_command
 
 LOOPBACK_ONLY = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 DIE_IN_SECOND_TASK = """
@@ -192,14 +193,46 @@ def test_dask_gives_the_same_report_also_when_a_worker_is_lost(dask, sources, ex
     assert doomed.wait(10) == 9
 
 
-def test_a_cluster_without_workers_gets_one_line(dask, command, monkeypatch):
-    monkeypatch.setattr(scheduler, "_FIRST_WORKER_SECONDS", 0.3)
+def test_a_worker_that_starts_only_once_there_are_tasks_is_waited_for(dask, command):
+    address, local = dask.address_with(0), command(WORKFLOW)
+
+    def adapt():
+        from distributed import Client
+
+        with Client(address, set_as_default=False) as client:
+            while not client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks)):
+                time.sleep(0.05)
+        dask.start_worker()
+
+    threading.Thread(target=adapt, daemon=True).start()
+    status, out, err = command(WORKFLOW, "--scheduler", address)
+    assert (status, out) == (0, local.out)
+    assert "read here" not in err
+
+
+def test_without_any_worker_it_says_so_and_then_reads_the_logs_itself(dask, command, monkeypatch):
+    monkeypatch.setattr(scheduler, "_SILENT_SECONDS", 0.3)
+    monkeypatch.setattr(scheduler, "MOST_SECONDS_WITHOUT_WORKERS", 2)
+    status, out, err = command(WORKFLOW, "--scheduler", dask.address_with(0))
+    assert (status, out) == (0, command(WORKFLOW).out)
+    assert err.replace("crunchstat-summary: the Dask cluster has ", "").splitlines() == [
+        "no workers yet: waiting for one",
+        "had no workers for 2s, so its logs are read here",
+    ]
+
+
+def test_a_lost_scheduler_gets_one_line(dask, command):
     address = dask.address_with(0)
-    assert command(WORKFLOW, "--scheduler", address) == (
-        1,
-        "",
-        f"crunchstat-summary: {address}: the Dask cluster has no workers\n",
+    process = subprocess.Popen(
+        [*COMMAND, WORKFLOW, "--scheduler", address], stdout=PIPE, stderr=PIPE, text=True
     )
+    with process:
+        assert "no workers yet" in process.stderr.readline()
+        dask.processes[0].kill()
+        out, err = process.communicate(timeout=60)
+    assert (process.returncode, out) == (0, command(WORKFLOW).out)
+    assert err.endswith("has lost its scheduler, so its logs are read here\n"), err
+    assert err.count("\n") == 1
 
 
 @pytest.mark.parametrize("behaviour", ["closed", "silent", "web server"])

@@ -31,7 +31,7 @@ def offer_trial(plan: Plan) -> Offer | None:
     if least >= safe or not (changes := _changes_for(plan, least, safe)):
         return None
     ram_bytes = changes[Resource.RAM]
-    multiplier = max(math.ceil(10 * safe / ram_bytes) / 10, thresholds.RETRY_FACTOR)
+    multiplier = max(math.ceil(10 * safe / ram_bytes) / 10, float(thresholds.RETRY_FACTOR))
     retry = {**changes, Resource.RAM: math.ceil(multiplier * ram_bytes)}
     if plan.is_priced and not instance_for(group.first, retry, plan.dispatcher):
         multiplier, retry = (

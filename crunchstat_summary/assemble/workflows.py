@@ -13,6 +13,7 @@ from .steps import enclosing_folders
 
 # The runner adds `git describe` to a run's name: a tag, a commit, or both.
 _COMMIT_SUFFIX = re.compile(r" \((?:[^()\s]*\d[^()\s]*|[a-f]{7,40}(?:-dirty)?)\)$")
+_SAMPLE_NAME = re.compile(r"\d")  # on disk, names of plain words are taken for workflows'
 
 
 @dataclass
@@ -58,7 +59,7 @@ class _Catalogue:
         keys = [identity] if identity else sorted(labels) if run[0].request_uuid else []
         workflow = next((self._by_key[key] for key in keys if key in self._by_key), None)
         if not workflow and not identity:
-            workflow = self._with_steps(steps, labels)
+            workflow = self._with_steps(steps, labels, bool(run[0].request_uuid))
         if not workflow:
             workflow = _Workflow(identity, steps)
             for step in steps:
@@ -69,13 +70,17 @@ class _Catalogue:
         for key in (*keys, *labels):
             self._by_key.setdefault(key, workflow)
 
-    def _with_steps(self, steps: set[str], labels: set[str]) -> _Workflow | None:
+    def _with_steps(
+        self, steps: set[str], labels: set[str], is_on_cluster: bool
+    ) -> _Workflow | None:
         def may_be(other: _Workflow) -> bool:
             if not labels or not other.labels or labels & other.labels:
                 return True
             # Under another name, it may be named after its sample, but not after another file.
+            is_a_sample = all(_SAMPLE_NAME.search(label) or is_on_cluster for label in labels)
             names_a_file = any(label.endswith(".cwl") for label in labels)
-            return steps == other.steps and len(steps) > 1 and not names_a_file and not other.id
+            has_its_steps = steps == other.steps and len(steps) > 1 and not other.id
+            return has_its_steps and is_a_sample and not names_a_file
 
         places = sorted({place for step in steps for place in self._by_step[step]})
         candidates = {n: self.workflows[n].steps for n in places if may_be(self.workflows[n])}

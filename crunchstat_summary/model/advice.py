@@ -49,7 +49,7 @@ class Trial:
     keep_cache_bytes: int | None = figure(
         "Keep cache", size, "The Keep cache to request with it, where it has to be set.")
     retry_multiplier: float = figure(
-        "Retry factor", number, "The factor on the RAM for a retry after it runs out.", 2)
+        "Retry factor", number, "The factor on the RAM for a retry after it runs out.", 2.0)
     instance_type: str | None = figure(
         "Instance type", str, "The type that the dispatcher would try first.")
     saving: float | None = figure(

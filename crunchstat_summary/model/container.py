@@ -295,9 +295,8 @@ class Container:
         if self.disk_growth_bytes is None:
             return None
         cached = min(self.keep_cache_disk_bytes or 0, self.keep_fetched_bytes or 0)
-        if cached > self.disk_growth_bytes:  # the cache is on another disk, or was there before
-            return min(self.disk_growth_bytes, self.disk_write_bytes or 0)
-        used = self.disk_growth_bytes - cached
+        is_elsewhere = cached > 2 * self.disk_growth_bytes  # or it was there before
+        used = self.disk_growth_bytes if is_elsewhere else max(self.disk_growth_bytes - cached, 0)
         if not self.disk_write_bytes:  # many hosts don't count a container's writes
             return used
         not_yet_written = self.ram_requested_bytes or self.memory_peak_bytes or 0

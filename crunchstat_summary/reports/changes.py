@@ -91,7 +91,10 @@ def why_no_advice(results: Results, engine: Engine) -> list[str]:
     names, messages = Names(results.containers), by_step(results.findings)
     return [
         f"{names.of(*key)}: no advice. "
-        + (" ".join(one.message for one in messages.get(key, ())) or "None of it succeeded.")
+        + (
+            " ".join(one.message for one in messages.get(key, ()))
+            or "No container of it succeeded."
+        )
         for key, members in by_step(results.containers).items()
         if engine_of(members[0]) is engine and not results.recommendations(*key)
     ]

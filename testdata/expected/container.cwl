@@ -1,15 +1,18 @@
-# container: 1 container that asked for 8 cores and 24 GiB
-# Sized on 1 finished container (tentative). CPU use averaged 1.43 cores and
-# peaked at 1.9. Memory peaked at 1.89 GiB of the 24 GiB requested. Disk use
-# grew by 3 GiB, with 41 GiB requested. The Keep cache is named because up to
-# 8.28 GiB was fetched, and the default follows RAM. That runs on c5.large, not
-# m5.2xlarge, and saves about $0.053 of $0.068 a run (tentative). Up to 2980 MiB
-# costs the same on c5.large.
+# A step whose request changes is not reused, so finished samples would run
+# again.
+
+# container: change coresMin from 8 to 2, ramMin from 24576 to 2416 and
+# keep_cache to 8704. This rests on 1 finished container. It used about 1.43 of
+# its 8 cores on average. Memory peaked at 1934 MiB, with 24576 MiB requested.
+# It used 3072 MiB of temp space, with 41984 MiB requested. It fetched up to
+# 8.28 GiB through its Keep cache. No other cut would save anything. With less
+# RAM too, that runs on c5.large, not m5.2xlarge, and saves about $0.053 of
+# $0.068 a run (tentative). Up to 2980 MiB costs the same on c5.large.
 requirements:
   ResourceRequirement:
     coresMin: 2
     ramMin: 2416
-    tmpdirMin: 2816
+    tmpdirMin: 40960
     outdirMin: 1024
 hints:
   arv:RuntimeConstraints:

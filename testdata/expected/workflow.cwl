@@ -1,85 +1,67 @@
-# call-variants: 2 containers that asked for 4 cores and 12 GiB
-# Sized on 1 finished container (tentative). CPU use averaged 3.14 cores and
-# peaked at 3.67. Memory peaked at 17.3 GiB. Disk use grew by 3.5 GiB, with 5
-# GiB requested. 1 container ran out of memory. That runs on r5.xlarge, not
-# m5.xlarge, and saves about $0.13 of $0.55 a run by not failing first
-# (tentative). Up to 30078 MiB costs the same on r5.xlarge.
-requirements:
-  ResourceRequirement:
-    coresMin: 4
-    ramMin: 19776
-    tmpdirMin: 3584
-    outdirMin: 1024
----
-# annotate: 2 containers that asked for 8 cores and 12 GiB
-# The present request is about right and can stay: this is the least to ask for.
-# Sized on 1 finished container (tentative). CPU use averaged 6.1 cores, and 7
-# would add 1% to the run time. Memory peaked at 9.16 GiB of the 12 GiB
-# requested. Disk use grew by 1.99 GiB, with 3 GiB requested. The Keep cache is
-# named because up to 12.6 GiB was fetched, and the default follows RAM. That
-# still runs on c5.2xlarge.preemptible, and costs about $0.001 more a run
-# (tentative). Up to 14302 MiB costs the same on c5.2xlarge.preemptible.
-requirements:
-  ResourceRequirement:
-    coresMin: 7
-    ramMin: 10608
-    tmpdirMin: 1536
-    outdirMin: 1024
-hints:
-  arv:RuntimeConstraints:
-    keep_cache: 12288
-$namespaces:
-  arv: "http://arvados.org/cwl#"
----
-# align: 6 containers that asked for 8 cores and 24 GiB
-# Sized on 6 finished containers. CPU use averaged at most 1.57 cores and peaked
-# at 1.89. Memory peaked at 1.93 GiB of the 24 GiB requested. Disk use grew by
-# 8.98 GiB, with 14 GiB requested. The Keep cache is named because up to 19.7
-# GiB was fetched, and the default follows RAM. That runs on c5.large, not
-# m5.2xlarge, and saves about $2.09 of $2.70 a run. Up to 2980 MiB costs the
-# same on c5.large.
+# A step whose request changes is not reused, so finished samples would run
+# again.
+
+# align: change coresMin from 8 to 2, ramMin from 24576 to 5104 and keep_cache
+# to 20224. This rests on 5 finished containers. It used at most 1.57 of its 8
+# cores on average. Memory peaked at 4648 MiB with the page cache, with 24576
+# MiB requested. It used 9183 MiB of temp space, with 14336 MiB requested.
+# Without the cache it needs at least 107 MiB. It fetched up to 19.7 GiB through
+# its Keep cache. No other cut would save anything. With less RAM too, that runs
+# on m5.large, not m5.2xlarge, and saves about $1.70 of $2.26 a run. Up to 6871
+# MiB costs the same on m5.large. To try on one sample, add --trials: it sets
+# coresMin from 8 to 2, ramMin from 24576 to 2980 and keep_cache to 20224, with
+# arv:OutOfMemoryRetry at 2 times the RAM. It would save ~$0.057 on c5.large.
 requirements:
   ResourceRequirement:
     coresMin: 2
-    ramMin: 2272
-    tmpdirMin: 8228
-    outdirMin: 3292
+    ramMin: 5104
+    tmpdirMin: 10240
+    outdirMin: 4096
 hints:
   arv:RuntimeConstraints:
     keep_cache: 20224
 $namespaces:
   arv: "http://arvados.org/cwl#"
 ---
-# germline-variants: 1 container that asked for 1 core and 1.25 GiB
-# The present request is about right and can stay: this is the least to ask for.
-# Sized on 1 finished container (tentative). CPU use averaged 0.02 cores and
-# peaked at 0.02. Memory peaked at 314 MiB of the 1.25 GiB requested. Disk use
-# grew by 0 B, with 2 GiB requested. That still runs on c5.large, and costs the
-# same (tentative). Up to 3050 MiB costs the same on c5.large.
-# This is the workflow runner: the hint goes in the top-level workflow.
-hints:
-  arv:WorkflowRunnerResources:
-    coresMin: 1
-    ramMin: 1024
-$namespaces:
-  arv: "http://arvados.org/cwl#"
----
-# sort: 1 container that asked for 4 cores and 12 GiB
-# The present request is about right and can stay: this is the least to ask for.
-# Sized on 1 finished container (tentative). CPU use averaged 3.17 cores and
-# peaked at 3.67. Memory peaked at 9.61 GiB of the 12 GiB requested. Disk use
-# grew by 45.9 GiB, with 60 GiB requested. The Keep cache is named because up to
-# 25.9 GiB was fetched, and the default follows RAM. That still runs on
-# m5.xlarge, and costs the same (tentative). Up to 14513 MiB costs the same on
-# m5.xlarge.
+# call-variants: change ramMin from 12288 to 19776. This rests on 1 finished
+# container. It used about 3.14 of its 4 cores on average. Memory peaked at
+# 17711 MiB with the page cache, with 12288 MiB requested. It used 3581 MiB of
+# temp space, with 5120 MiB requested. Without the cache it needs at least 3.29
+# GiB. 1 container ran out of memory. No cut would save anything. That runs on
+# r5.xlarge, not m5.xlarge, and saves about $0.13 a run, with the $0.13 that
+# failing first cost. Up to 30078 MiB costs the same on r5.xlarge.
 requirements:
   ResourceRequirement:
     coresMin: 4
-    ramMin: 11120
-    tmpdirMin: 39253
-    outdirMin: 19627
-hints:
-  arv:RuntimeConstraints:
-    keep_cache: 12288
-$namespaces:
-  arv: "http://arvados.org/cwl#"
+    ramMin: 19776
+    tmpdirMin: 4096
+    outdirMin: 1024
+---
+# collect-metrics: change ramMin from 6144 to 9024 and the Java heap to -Xmx8g.
+# The heap is set in its command. This rests on 0 finished containers. Memory
+# peaked at 4490 MiB with the page cache, with 6144 MiB requested. It used 0 MiB
+# of temp space, with 2048 MiB requested. With -Xmx4g, it may use 4096 MiB. 1
+# container ran out of memory. That runs on r5.large, not m5.large, and costs
+# about $0.016 more a run. Up to 14654 MiB costs the same on r5.large.
+requirements:
+  ResourceRequirement:
+    coresMin: 2
+    ramMin: 9024
+    tmpdirMin: 1024
+    outdirMin: 1024
+
+# sort: keep its request as it is. This rests on 1 finished container. It used
+# about 3.17 of its 4 cores on average. Memory peaked at 24576 MiB with the page
+# cache, with 24576 MiB requested. It used 22389 MiB of temp space, with 61440
+# MiB requested. Without the cache it needs at least 1.83 GiB. With -m 768M, it
+# may use 3072 MiB. No cut would save anything. To try on one sample, add
+# --trials: it sets ramMin from 24576 to 6730, with arv:OutOfMemoryRetry at 3.7
+# times the RAM. It would save ~$0.060 on c5.xlarge.
+#
+# annotate: keep its request as it is. This rests on 1 finished container. It
+# used about 6.1 of its 8 cores on average. Memory peaked at 9376 MiB with the
+# page cache, with 12288 MiB requested. It used 2037 MiB of temp space, with
+# 3072 MiB requested. Without the cache it needs at least 215 MiB. No cut would
+# save anything.
+#
+# germline-variants: no advice. No container of it succeeded.

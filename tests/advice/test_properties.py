@@ -1,7 +1,7 @@
 import tempfile
 from pathlib import Path
 
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import crunchstat_summary as cs
@@ -28,13 +28,33 @@ def steps(draw, endings=("exit",)):
         asked.but(
             name=f"step_{number}" if number > 1 else "step",
             cpu=phases(*draw(st.lists(st.floats(0.05, vcpus), min_size=1, max_size=3))),
-            memory=ramp(MiB, draw(st.integers(1, ram // MiB)) * MiB),
+            memory=ramp(MiB, draw(st.integers(1, ram * 95 // 100 // MiB)) * MiB),
             disk=ramp(0, draw(st.integers(0, 60)) * GiB),
             keep_read=draw(st.sampled_from([0, 50 * MiB])),
             ending=draw(st.sampled_from(endings)),
         )
         for number in range(1, draw(st.integers(1, 3)) + 1)
     ]
+
+
+def under_advice(attempts, advice):
+    """The same work with the advised request, on the machine that the generator picks for that."""
+    changes = {
+        "vcpus": advice.vcpus,
+        "ram": advice.ram_bytes,
+        "tmp": advice.tmp_bytes - advice.outdir_bytes,
+        "outdir": advice.outdir_bytes,
+        "instance": "cheapest" if advice.fits else attempts[0].node,
+    }
+    if advice.keep_cache_bytes:
+        key = "keep_cache_ram" if advice.keep_cache_in_ram else "keep_cache_disk"
+        changes[key] = advice.keep_cache_bytes
+
+    def seconds(attempt):
+        needed = [attempt.cpu((tenth + 0.5) / 10) for tenth in range(10)]
+        return attempt.seconds * sum(max(cores / advice.vcpus, 1) for cores in needed) / 10
+
+    return [attempt.but(**changes, seconds=seconds(attempt)) for attempt in attempts]
 
 
 def report_of(attempts):
@@ -71,16 +91,18 @@ def test_advice_is_never_below_a_peak_and_fits_its_instance_type(attempts):
 @quick
 @given(steps())
 def test_a_run_under_the_advice_draws_no_more_over_requests(attempts):
-    advice = report_of(attempts).steps[0].recommended
-    changes = {
-        "vcpus": advice.vcpus,
-        "ram": advice.ram_bytes,
-        "tmp": advice.tmp_bytes - advice.outdir_bytes,
-        "outdir": advice.outdir_bytes,
-        "instance": attempts[0].node,
-    }
-    if advice.keep_cache_bytes:
-        key = "keep_cache_ram" if advice.keep_cache_in_ram else "keep_cache_disk"
-        changes[key] = advice.keep_cache_bytes
-    again = report_of([attempt.but(**changes) for attempt in attempts])
+    again = report_of(under_advice(attempts, report_of(attempts).steps[0].recommended))
     assert not [code for code in codes(again) if "over-requested" in code]
+
+
+@quick
+@given(steps(), st.booleans())
+def test_following_all_the_advice_never_raises_the_cost_of_a_run_without_failures(attempts, trials):
+    before = report_of(attempts)
+    advice = before.steps[0].recommended
+    assume(advice.fits)
+    after = report_of(under_advice(attempts, advice.with_trial() if trials else advice))
+    promised = advice.saving + (advice.trial.saving if trials and advice.trial else 0)
+    assert after.workflow.cost <= before.workflow.cost + 1e-6
+    if not (trials and advice.trial):  # a trial is priced with the same slowdown as the safe advice
+        assert before.workflow.cost - after.workflow.cost >= 0.9 * promised - 1e-6

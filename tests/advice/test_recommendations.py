@@ -4,9 +4,10 @@ import pytest
 
 import crunchstat_summary as cs
 from testdata.generator import INSTANCE_TYPES, GiB, MiB, Step, phases, ramp, scatter, write_log
-from tests.support.runs import LEAN, codes, report_on, write_json, write_steps
+from tests.support.runs import LEAN, codes, message, report_on, write_json, write_steps
 
 OVERSIZED = LEAN.but(name="align", vcpus=8, ram=24 * GiB, memory=2 * GiB, instance="m5.2xlarge")
+WIDE = OVERSIZED.but(vcpus=16, instance="cheapest")
 
 
 def advice(report):
@@ -41,9 +42,8 @@ def test_an_oversized_scatter(tmp_path):
     assert not advised.tentative
     assert codes(report) == ["cpu-over-requested", "ram-over-requested"]
     assert report.findings[0].message == (
-        "Request 2 cores and 2224 MiB, not 8 and 24576: in 12 containers, CPU use averaged at "
-        "most 1.6 cores and peaked at 1.6, so set coresMin to 2. That runs on c5.large, not "
-        "m5.2xlarge, and saves about $0.63 of $0.81 a run."
+        "It used at most 1.6 of its 8 cores on average: set coresMin to 2. With less RAM too, that "
+        "runs on c5.large, not m5.2xlarge, and saves about $0.63 of $0.81 a run."
     )
 
 
@@ -104,7 +104,9 @@ def test_each_size_is_advised_apart(tmp_path):
     assert (big.containers, big.ram_bytes) == (1, cs.recommend_ram([20 * GiB]))
     assert report.workflow.saving == pytest.approx(small.saving + big.saving)
     assert codes(report) == ["cpu-over-requested", "ram-over-requested"]
-    assert all(", only where it asks for " in finding.message for finding in report.findings)
+    assert all("requests differ by input" in finding.message for finding in report.findings)
+    assert (big.from_expression, small.from_expression) == (True, True)
+    assert "ResourceRequirement" not in report.render("cwl")
 
 
 @pytest.mark.parametrize(("limit", "vcpus"), [(0, 2), (3600, 2), (605, 4)])
@@ -118,7 +120,7 @@ def test_fewer_cores_never_take_it_past_its_time_limit(tmp_path, limit, vcpus):
 
 def test_temp_space_that_has_to_rise_is_named(tmp_path):
     report = report_on(tmp_path, LEAN.but(disk=ramp(0, 32 * GiB)))
-    assert "and 40960 MiB of temp space" in " ".join(report.render("table").split())
+    assert "tmpdirMin to 20480 and outdirMin to 20480" in message(report, "tmp-above-request")
 
 
 def test_the_runner_is_advised_as_such(tmp_path):
@@ -156,7 +158,7 @@ class TestKills:
         report = report_on(tmp_path, self.KILLED, retry)
         assert advice(report).ram_bytes == cs.recommend_ram([4200 * MiB]) < 6 * GiB
         assert len(report.steps[0].recommended_per_size) == 1
-        assert "a retry peaked at 4.1 GiB" in report.findings[0].message
+        assert "a retry peaked at 4200 MiB" in report.findings[0].message
 
     def test_a_retry_that_missed_the_spike_shows_nothing(self, tmp_path):
         retry = self.KILLED.retry(ram=8 * GiB, memory=GiB)
@@ -201,9 +203,12 @@ class TestTraps:
         assert advice(report).ram_bytes == cs.recommend_ram([9 * GiB])
 
     def test_page_cache_at_the_limit_is_no_reason_to_raise(self, tmp_path):
-        report = report_on(tmp_path, LEAN.but(cgroup=2, memory=GiB, page_cache=3 * GiB))
+        cached = LEAN.but(cgroup=2, memory=GiB, page_cache=ramp(0, 6 * GiB), keep_read=11 * MiB)
+        report = report_on(tmp_path, cached)
         assert report.containers[0].memory_peak_bytes == 4 * GiB
-        assert (advice(report).ram_bytes, report.findings) == (4 * GiB, [])
+        assert (advice(report).ram_bytes, codes(report)) == (4 * GiB, ["memory-unknown"])
+        assert (advice(report).ram_is_known, advice(report).about_right) == (False, False)
+        assert report.workflow.used_mib_seconds <= 1024 * 600
 
     def test_a_low_peak_with_page_cache_is_safe_to_cut_to(self, tmp_path):
         report = report_on(tmp_path, OVERSIZED.but(cgroup=2, page_cache=GiB))
@@ -219,18 +224,17 @@ class TestTraps:
         assert advised.cost == pytest.approx(0.09 * 6010 / 3600 * 1.035, rel=0.001)
 
     def test_a_low_mean_drops_no_parallel_phase(self, tmp_path):
-        report = report_on(tmp_path, OVERSIZED.but(cpu=phases(0.2, 0.2, 8, 0.2, 0.2)))
+        report = report_on(tmp_path, WIDE.but(cpu=phases(0.2, 0.2, 8, 0.2, 0.2)), prices=None)
         assert report.containers[0].cpu_mean_cores < 2
         assert advice(report).vcpus == 7  # 8/7 of a fifth adds 2.9%; with 6 it is 6.7%
 
     def test_no_container_of_a_scatter_is_slowed(self, tmp_path):
-        report = report_on(tmp_path, *scatter(OVERSIZED, 9), OVERSIZED.but(name="align_10", cpu=6))
-        assert advice(report).vcpus == 6
+        steps = [*scatter(WIDE, 9), WIDE.but(name="align_10", cpu=6)]
+        assert advice(report_on(tmp_path, *steps, prices=None)).vcpus == 6
 
     def test_temp_space_is_growth_against_the_request(self, tmp_path):
-        report = report_on(
-            tmp_path, LEAN.but(tmp=39 * GiB, disk_base=50 * GiB, disk=ramp(0, 4 * GiB, 0))
-        )
+        roomy = LEAN.but(tmp=39 * GiB, disk_base=50 * GiB, disk=ramp(0, 4 * GiB, 0))
+        report = report_on(tmp_path, roomy, prices=None)
         assert advice(report).tmp_bytes == 5 * GiB
         assert codes(report) == ["tmp-over-requested"]
 

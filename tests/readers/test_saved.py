@@ -8,11 +8,10 @@ from typing import get_args
 import pytest
 
 import crunchstat_summary as cs
-from crunchstat_summary.reports import FORMATS
 from testdata.generator import GiB, MiB
 from testdata.generator.attempt import Ending
 from tests.support.histories import save, write_run
-from tests.support.runs import CONTAINER, PRICES, ROOT, WORKFLOW, run_command
+from tests.support.runs import CONTAINER, PRICES, REPORT_FORMATS, ROOT, WORKFLOW, run_command
 
 CASES = sorted(
     set((ROOT / "testdata" / "cases").iterdir()) - {ROOT / "testdata/cases/expected.json"}
@@ -90,7 +89,7 @@ def test_reports_on_any_ending_read_back(ending, instance, tmp_path):
         assert reopened(report).render("json") == report.render("json")
 
 
-@pytest.mark.parametrize("format", [name for name in FORMATS if name != "html"])
+@pytest.mark.parametrize("format", [name for name in REPORT_FORMATS if name != "html"])
 def test_a_saved_workflow_renders_as_its_logs_did(report, format):
     assert reopened(report).render(format) == report.render(format)
 

@@ -12,9 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import crunchstat_summary as cs
-from crunchstat_summary.reports import FORMATS
 from testdata.generator import FAKE_SECRET, FAKE_TOKEN
-from tests.support.runs import FORMAT_1, PRICES
+from tests.support.runs import FORMAT_1, PRICES, REPORT_FORMATS
 
 TEXT = FORMAT_1.read_text()
 WHOLE = json.loads(TEXT)
@@ -120,7 +119,7 @@ def test_a_mutated_report_is_refused_in_one_line_or_renders_in_every_format(data
         refusal = str(error)
     else:
         refusal = None
-        for format in FORMATS:
+        for format in REPORT_FORMATS:
             report.render(format)
         assert report.to_dict()["containers"]
     assert refusal is None or re.fullmatch(r"log: .+", refusal)
@@ -145,7 +144,7 @@ def with_hostile_text(value, key=None):
 
 
 @pytest.mark.parametrize("report", [WHOLE, LONE], ids=["workflow", "container"])
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", REPORT_FORMATS)
 def test_hostile_text_stays_text(report, format, tmp_path, command):
     (tmp_path / "hostile.json").write_text(json.dumps(with_hostile_text(report)))
     status, out, err = command(tmp_path / "hostile.json", "--format", format, "--all")

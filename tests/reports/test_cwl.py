@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -5,7 +6,7 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from testdata.generator import GiB, MiB, workflow
+from testdata.generator import GiB, MiB, ramp, workflow
 from tests.support.runs import LEAN, report_on
 
 TOOL = "cwlVersion: v1.2\nclass: CommandLineTool\nbaseCommand: echo\ninputs: []\noutputs: []\n"
@@ -34,12 +35,12 @@ def is_valid(path, text):
 )
 def test_cwltool_accepts_a_pasted_snippet(tmp_path, step, frame):
     snippet = report_on(tmp_path / "logs", step).render("cwl")
-    assert "ramMin" in snippet
+    assert re.search("ramMin: |keep_cache: ", snippet)
     assert is_valid(tmp_path / "tool.cwl", frame + snippet)
 
 
 def test_cwltool_would_notice_a_wrong_one(tmp_path):
-    snippet = report_on(tmp_path / "logs", LEAN).render("cwl")
+    snippet = report_on(tmp_path / "logs", LEAN.but(vcpus=8)).render("cwl")
     assert not is_valid(tmp_path / "tool.cwl", TOOL + snippet.replace("ramMin", "ramLeast"))
 
 
@@ -55,24 +56,31 @@ def test_it_holds_the_values_of_the_recommendation(tmp_path):
 
 @pytest.mark.parametrize("large", ["tmp", "outdir"])
 def test_neither_mount_is_cut_below_its_default(tmp_path, large):
-    (document,) = documents(report_on(tmp_path, LEAN.but(**{large: 60 * GiB})))
+    (document,) = documents(report_on(tmp_path, LEAN.but(**{large: 60 * GiB}), prices=None))
     asked = document["requirements"]["ResourceRequirement"]
     assert (asked["tmpdirMin"], asked["outdirMin"]) == (1024, 1024)
 
 
-def test_each_size_of_each_step_is_a_document(tmp_path):
-    steps = [LEAN, LEAN.but(name="step_2", vcpus=8, cpu=7), LEAN.but(name="other", cpu=0.5)]
+def test_each_step_that_changes_is_a_document(tmp_path):
+    steps = [LEAN, LEAN.but(name="wide", vcpus=16, cpu=3.5), LEAN.but(name="other", vcpus=8)]
     found = documents(report_on(tmp_path, *steps))
-    assert sorted(one["requirements"]["ResourceRequirement"]["coresMin"] for one in found) == [
-        1,
-        2,
-        7,
-    ]
+    assert [one["requirements"]["ResourceRequirement"]["coresMin"] for one in found] == [4, 2]
+
+
+def test_a_trial_comes_only_when_asked_for_and_with_its_retry(tmp_path):
+    cached = LEAN.but(cgroup=2, memory=200 * MiB, page_cache=ramp(0, 12 * GiB), keep_read=20 * MiB)
+    report = report_on(tmp_path / "logs", cached)
+    assert documents(report) == []
+    (document,) = YAML(typ="safe").load_all(snippet := report.render("cwl", trials=True))
+    assert document["requirements"]["ResourceRequirement"]["ramMin"] == 2980
+    assert document["hints"] == {"arv:OutOfMemoryRetry": {"memoryRetryMultiplier": 2}}
+    assert snippet.count("is not reused") == 1
+    assert is_valid(tmp_path / "tool.cwl", TOOL + snippet)
 
 
 @pytest.mark.parametrize("name", ["x\nhints: {}", "x\u2028hints: {}", "x\x85hints: {}", "--- a"])
 def test_a_name_stays_in_its_comment(tmp_path, name):
-    (document,) = documents(report_on(tmp_path, LEAN.but(name=name)))
+    (document,) = documents(report_on(tmp_path, LEAN.but(name=name, vcpus=8)))
     assert list(document) == ["requirements"]
 
 
@@ -83,5 +91,5 @@ def test_it_says_when_nothing_needs_to_change(tmp_path):
 
 def test_a_step_without_advice_says_why(tmp_path):
     report = report_on(tmp_path, LEAN.but(seconds=10, interval=5))
-    assert report.render("cwl").startswith("# step: no advice. Its samples cover 20s or less")
+    assert report.render("cwl").startswith("# step: no advice. It was measured for 20s or less")
     assert documents(report) == []

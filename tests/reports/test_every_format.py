@@ -8,11 +8,8 @@ import re
 import pytest
 
 import crunchstat_summary as cs
-from crunchstat_summary.advice.rules import RULES, described
-from crunchstat_summary.model.advice import Finding
-from crunchstat_summary.reports import FORMATS
 from testdata.generator import FAKE_SECRET, FAKE_TOKEN, write_log
-from tests.support.runs import CONTAINER, LEAN, PRICES, ROOT, WORKFLOW, report_on
+from tests.support.runs import CONTAINER, LEAN, PRICES, REPORT_FORMATS, ROOT, WORKFLOW, report_on
 
 ENDINGS = ("out_of_memory", "preempted", "timed_out", "cancelled", "lost", "running")
 GOLD = {"text": "txt", "table": "table.txt", "markdown": "md", "cwl": "cwl"}
@@ -26,7 +23,7 @@ def test_the_samples_give_their_expected_reports(gold, monkeypatch, sample, form
     gold(ROOT / "testdata" / "expected" / f"{sample}.{GOLD[format]}", report.render(format))
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", REPORT_FORMATS)
 def test_no_token_or_terminal_escape_gets_through(tmp_path, format):
     names = [f"fetch {FAKE_TOKEN.replace('/', '%2F')}", f"token={FAKE_SECRET}", "a\x1b[2J\x07\nb"]
     report = report_on(tmp_path, *(LEAN.but(name=name, vcpus=8, host=name) for name in names))
@@ -36,7 +33,7 @@ def test_no_token_or_terminal_escape_gets_through(tmp_path, format):
     assert not {"\x1b", "\x07"} & set(text)
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", REPORT_FORMATS)
 def test_every_ending_and_every_lack_of_data_renders(tmp_path, format):
     (tmp_path / "empty.txt").touch()
     (tmp_path / "undated.txt").write_text("mem 1000 rss\n")
@@ -74,16 +71,6 @@ def test_json_csv_and_the_data_frame_agree(source):
 def test_an_unknown_format_is_refused():
     with pytest.raises(cs.UsageError, match="'pdf' is not a format: choose from text, table"):
         cs.summarize(CONTAINER).render("pdf")
-
-
-@pytest.mark.parametrize("format", ["text", "table", "markdown", "json", "html"])
-@pytest.mark.parametrize("code", RULES)
-def test_every_kind_of_finding_shows(code, format):
-    report = cs.summarize(CONTAINER)
-    report.findings = [described(Finding(code=code, step="container", message="Do this."))]
-    shown = report.render(format)
-    assert ("Do this." in shown) == (format != "text" or code != "too-short")
-    assert format != "html" or RULES[code].title in shown
 
 
 @pytest.mark.parametrize("format", ["table", "markdown", "html"])

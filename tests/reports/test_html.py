@@ -68,15 +68,14 @@ def test_a_container_has_its_figures_charts_and_metrics():
 
 
 def test_a_workflow_has_its_totals_steps_and_queues(genomics):
-    assert "10 succeeded 1 preempted 1 out of memory Wall time 5h 58m" in words(genomics)
-    assert "Possible saving ~$2.22" in words(genomics)
-    assert "align ~$2.70 65%, could save ~$2.09" in words(genomics, "costs")
-    assert "call-variants 76% to 78% 72% to 100%" in words(genomics, "spreads")
-    assert "annotate preempted, the cloud took its spot instance back" in words(
-        genomics, "failures"
-    )
-    assert "m5.2xlarge 6 0 6 6 3m 52s 5m 20s" in words(genomics, "queues")
-    assert "Running 7 Waiting 6" in words(genomics, "timeline")
+    assert "Ended by collect-metrics: the Java heap was full" in words(genomics)
+    assert "8 succeeded 2 out of memory 1 preempted 1 failed Cost ~$3.80" in words(genomics)
+    assert "Safe saving ~$1.83 Saving by trials ~$0.12" in words(genomics)
+    assert "align ~$2.26 60%, could save ~$1.70" in words(genomics, "costs")
+    assert "call-variants 76% to 78%" in words(genomics, "spreads")
+    assert "OutOfMemoryError: Java heap space" in words(genomics, "failures")
+    assert "m5.2xlarge 5 0 5 5" in words(genomics, "queues")
+    assert "Running 6 Waiting 5" in words(genomics, "timeline")
 
 
 def test_the_attempts_of_a_request_are_one_page_with_their_whole_cost(tmp_path):
@@ -102,7 +101,7 @@ def test_several_runs_have_totals_for_each_workflow(tmp_path):
         step = BUSY.but(name="count", start=START + timedelta(days=day))
         write_workflow(tmp_path / f"day-{day}", workflow(step, name="nightly"))
     report = cs.summarize(WORKFLOW, *sorted(tmp_path.iterdir()), instance_types=PRICES)
-    assert re.search(r" 1 12 1 ~\$4.14 .* nightly 2 4 0", words(report, "workflows"))
+    assert re.search(r" 1 12 3 ~\$3.80 .* nightly 2 4 0", words(report, "workflows"))
     assert "nightly/count" in words(report, "steps")
 
 
@@ -155,7 +154,7 @@ def test_a_partial_log_says_so(tmp_path):
     pages.cut_out(tmp_path / "align" / "crunchstat.txt", 100, 200)
     text = words(cs.summarize(tmp_path / "align"))
     assert "Partial: crunchstat.txt has a gap" in text
-    assert "Shaded: 1 gap" in text
+    assert "Gaps in the log, with no samples, are shaded" in text
 
 
 def test_a_peak_between_samples_is_the_charts_peak(tmp_path):
@@ -174,9 +173,9 @@ def test_a_line_breaks_where_a_value_is_missing(tmp_path):
     assert first_line(report, "Memory") == "M0,2L90,2M110,2L110,2M130,2L600,2"
 
 
-def test_a_lone_sample_is_a_dot(tmp_path):
-    page = report_of(tmp_path, STAIRS.but(seconds=10, cpu=2)).render("html")
-    assert 'class="line s1 dot" d="M10,2H10"' in page
+def test_a_lone_sample_is_a_dot_and_a_lone_rate_covers_its_interval(tmp_path):
+    assert 'class="line s1 dot"' in report_of(tmp_path / "a", STAIRS.but(seconds=5)).render("html")
+    assert first_line(report_of(tmp_path / "b", STAIRS.but(seconds=10, cpu=2)), "CPU") == "M0,2H10"
 
 
 def test_a_kill_is_marked_before_the_upload_that_follows(tmp_path):
@@ -225,7 +224,7 @@ def test_a_large_workflow_charts_the_failed_the_costliest_and_a_typical_containe
     report = cs.Report(scatter)
     charted = re.findall(r'role="dialog" aria-label="(.*?)"', report.render("html"))
     assert charted == ["align_10", "align_101", "align_51"]
-    assert "3 have them: the failed, the costliest and a typical" in words(report, "containers")
+    assert "3 have them: first the failures" in words(report, "containers")
 
 
 def test_a_reused_container_stays_off_the_timeline(tmp_path):

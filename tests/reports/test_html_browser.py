@@ -44,7 +44,7 @@ def drag(page, figure, start, end):
 
 def test_the_first_screen_has_the_outcome_the_cost_and_what_to_change(visit):
     page = visit(cs.summarize(CONTAINER, instance_types=PRICES))
-    for words in ("Succeeded", "~$0.068", "24 GiB requested", "cpu-over-requested", "set coresMin"):
+    for words in ("Succeeded", "~$0.068", "24 GiB requested", "Change coresMin from 8 to 2"):
         box = page.get_by_text(words).first.bounding_box()
         assert box["y"] + box["height"] <= 800, words
 
@@ -137,7 +137,8 @@ def test_a_gap_has_no_values(visit, tmp_path):
 
 def test_a_kill_is_marked_where_it_happened(visit, tmp_path):
     page = visit(pages.report_of(tmp_path, KILLED))
-    mark = page.locator("text.event")
+    assert chart(page, "Memory").get_by_text("Killed at 4 GiB").is_visible()
+    mark = page.locator("text.event").first
     assert (mark.text_content(), mark.get_attribute("x")) == ("Out of memory", "100%")
     drag(page, chart(page, "CPU"), 0.1, 0.5)
     assert not mark.is_visible()
@@ -199,7 +200,7 @@ def test_a_containers_charts_open_from_its_row(visit, genomics):
     name = page.locator("#containers").get_by_role("button", name="sort", exact=True)
     name.press("Enter")
     panel = page.get_by_role("dialog", name="sort")
-    assert readout(panel, "Memory", "In use") == "9.61 GiB"
+    assert readout(panel, "Memory", "In use") == "24 GiB"
     page.mouse.move(*place_on(chart(panel, "CPU"), 0.001))
     assert readout(panel, "Memory", "In use").endswith(" MiB")
     page.keyboard.press("Escape")
@@ -219,11 +220,11 @@ def test_the_timeline_hovers_and_zooms(visit, genomics):
     page = visit(genomics)
     timeline = page.locator("#timeline")
     page.mouse.move(*place_on(chart(timeline, "Containers"), 0.1))
-    assert readout(timeline, "Containers", "Running") == "7"
-    assert readout(timeline, "Cores requested", "Running") == "49 cores"
-    assert timeline.locator(".mark:visible").all_text_contents() == ["✕", "▲"]
+    assert readout(timeline, "Containers", "Running") == "6"
+    assert readout(timeline, "Cores requested", "Running") == "41 cores"
+    assert timeline.locator(".mark:visible").all_text_contents() == ["✕", "✕", "✕", "▲"]
     drag(page, timeline.locator(".band").first, 0.3, 0.6)
-    assert timeline.locator(".mark:visible").all_text_contents() == ["✕"]
+    assert timeline.locator(".mark:visible").all_text_contents() == ["✕", "✕"]
 
 
 def test_both_pages_read_with_scripts_off(visit, stairs, genomics):
@@ -236,7 +237,7 @@ def test_both_pages_read_with_scripts_off(visit, stairs, genomics):
     page = visit(genomics, java_script_enabled=False)
     assert len(column(page, "containers", "Cost")) == 12
     page.locator("#containers").get_by_role("button", name="sort", exact=True).click()
-    assert readout(page.get_by_role("dialog"), "Memory", "In use") == "9.61 GiB"
+    assert readout(page.get_by_role("dialog"), "Memory", "In use") == "24 GiB"
 
 
 def test_a_hostile_name_stays_text(visit, tmp_path):
@@ -245,7 +246,7 @@ def test_a_hostile_name_stays_text(visit, tmp_path):
     assert visit(alone).locator("h1").text_content() == HOSTILE
 
     page = visit(cs.summarize(run, baseline=WORKFLOW))
-    for section in ("comparison", "findings", "failures", "costs", "spreads", "timeline", "steps"):
+    for section in ("comparison", "changes", "failures", "costs", "spreads", "timeline", "steps"):
         assert HOSTILE in page.locator(f"#{section}").text_content()
     page.locator("#containers").get_by_role("button", name=HOSTILE).click()
     assert page.get_by_role("dialog", name=HOSTILE).locator("h2").text_content() == HOSTILE

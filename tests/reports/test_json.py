@@ -4,9 +4,8 @@ import jsonschema
 import pytest
 
 import crunchstat_summary as cs
-from crunchstat_summary.reports import FORMATS
 from crunchstat_summary.reports.json import schema
-from tests.support.runs import CONTAINER, FORMAT_1, PRICES, ROOT, WORKFLOW
+from tests.support.runs import CONTAINER, FORMAT_1, PRICES, REPORT_FORMATS, ROOT, WORKFLOW
 
 SCHEMA = ROOT / "docs" / "report.schema.json"
 
@@ -38,9 +37,10 @@ def test_a_report_of_format_1_opens_whole():
     assert {path: opened.get(path) for path in saved} == saved
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", REPORT_FORMATS)
 def test_a_report_of_format_1_renders(format):
-    assert "m5.2xlarge" in cs.summarize(FORMAT_1).render(format)
+    expected = "use --format cwl" if format == "nextflow" else "m5.2xlarge"
+    assert expected in " ".join(cs.summarize(FORMAT_1).render(format).replace("//", "").split())
 
 
 def test_a_report_of_format_1_can_be_pooled_and_be_a_baseline():

@@ -55,7 +55,7 @@ def test_a_terminal_without_utf_8_gets_ascii(tmp_path, setting):
 def test_a_large_workflow_shows_steps_and_failures_and_how_to_see_the_rest(command, tmp_path):
     write_steps(tmp_path, *scatter(LEAN, 30), LEAN.but(name="step_31", exit_code=9))
     brief = command(tmp_path, "--format", "table").out
-    assert "step_31: failed" in brief
+    assert "step_31 (failed): " in brief
     assert "step_17" not in brief
     assert "To see all 31 containers, add --all" in brief
     rows = command(tmp_path, "--format", "table", "--all").out.partition("\nContainers\n")[2]

@@ -73,8 +73,8 @@ def test_table_and_markdown_show_the_change(old, tmp_path, command):
     [
         (1.5, False, "+$0.50 (+50%)"),
         (0.5, True, "~$0.50 less (-50%)"),
-        (0.9998, True, "<$0.001 less (-0.0%)"),
-        (1.0002, False, "<$0.001 more (+0.0%)"),
+        (0.9998, True, "<$0.001 less (<0.1%)"),
+        (1.0002, False, "<$0.001 more (<0.1%)"),
     ],
 )
 def test_a_sign_never_stands_beside_another_mark(tmp_path, cost, is_estimate, shown):

@@ -192,7 +192,7 @@ def test_a_later_run_with_more_ram_shows_the_need_after_a_kill(tmp_path):
     (advice,), findings = changed_request(tmp_path, killed, {"ram": 12 * GiB, "memory": 9 * GiB})
     assert advice["ram_bytes"] > 9 * GiB
     assert findings[0]["message"] == (
-        "1 of 2 containers ran out of memory at 4 GiB. "
+        "1 of 2 containers ran out of memory with 4096 MiB requested. "
         "The latest run had a higher ramMin, and that was enough."
     )
 
@@ -202,5 +202,6 @@ def test_a_kill_at_more_than_the_latest_request_still_gets_its_advice(tmp_path):
     (larger, _), findings = changed_request(tmp_path, killed, {"ram": 4 * GiB})
     assert larger["ram_bytes"] == 36 * GiB
     assert (
-        "set ramMin to 36864, only where it asks for 8 cores and 24 GiB" in findings[0]["message"]
+        "set ramMin to 36864, only where it asks for 8 cores and 24576 MiB"
+        in findings[0]["message"]
     )

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import crunchstat_summary as cs
+from crunchstat_summary.reports import FORMATS
 from testdata.generator import Attempt, Step, write_collection
 
 ROOT = Path(__file__).parents[2]
@@ -13,6 +14,8 @@ CONTAINER = ROOT / "testdata" / "container"
 WORKFLOW = ROOT / "testdata" / "workflow"
 PRICES = ROOT / "testdata" / "instance-types.json"
 FORMAT_1 = ROOT / "testdata" / "format-1.json"  # as the first release saved it; never rewritten
+RECORDED, FIELD = ROOT / "testdata" / "recorded", ROOT / "testdata" / "field"
+REPORT_FORMATS = [name for name in FORMATS if name != "patch"]  # which needs a workflow too
 COMMAND = [sys.executable, "-m", "crunchstat_summary"]
 
 # Ten minutes in few lines, using about what it asks for.
@@ -39,6 +42,17 @@ def names(*sources):
 
 def codes(report):
     return [finding.code for finding in report.findings]
+
+
+def message(report, code):
+    """That of the only finding with this code."""
+    (finding,) = [finding for finding in report.findings if finding.code == code]
+    return finding.message
+
+
+def prose(text):
+    """Without its line breaks and Markdown's escapes."""
+    return " ".join(text.replace("\\", "").split())
 
 
 def write_json(path, value):

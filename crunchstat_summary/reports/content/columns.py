@@ -44,6 +44,7 @@ def attempt_columns() -> list[Column[Container]]:
         Column("Attempt", lambda one: Text(str(one.attempt), container=one), is_text=True),
         Column("Outcome", _outcome, is_text=True),
         *figure_columns(Container, "run_seconds", "cost", "memory_peak_bytes", "exit_code", "host"),
+        *figure_columns(Container, "uuid", detail=Detail.COMPLETE),
     ]
 
 

@@ -26,6 +26,7 @@ _SCRIPTS = ("units.js", "lines.js", "bands.js", "charts.js", "tables.js", "panel
 # One request's charts get what its metrics and earlier attempts leave of the first budget.
 _REQUEST_BYTES, _METRIC_BYTES, _EARLIER_ATTEMPTS_BYTES = 220_000, 130, 80_000
 _PANEL_BYTES, _PANEL_BYTES_PER_CONTAINER = 900_000, 80
+_BYTES_PER_STEP = 1000  # what its findings and its change take from the panels
 
 
 def render(results: Results) -> str:
@@ -55,9 +56,9 @@ def _workflow_graphics(results: Results) -> tuple[dict[str, object], Panels]:
         "timeline": timeline(results, names),
         "trend": trends(results),
     }
-    return graphics, panels_of(
-        containers, names, _PANEL_BYTES + _PANEL_BYTES_PER_CONTAINER * len(containers)
-    )
+    for_steps = min(_BYTES_PER_STEP * len(results.steps), _PANEL_BYTES // 2)
+    budget = _PANEL_BYTES + _PANEL_BYTES_PER_CONTAINER * len(containers) - for_steps
+    return graphics, panels_of(containers, names, budget)
 
 
 @cache

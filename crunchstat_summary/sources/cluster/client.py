@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from itertools import groupby
 from types import SimpleNamespace
 from typing import Any
@@ -31,27 +31,32 @@ class Client:
             Service("Keep", patience),
         )
         self._gateway = Service(host, patience, connection.ANSWER_SECONDS)
-        self._config: Json | None = None
         # Without patience of ours, the SDK retries as the client's owner set it up to.
         self._reader_options = {"num_retries": 0} if patience else {}
 
     def config(self) -> Json:
-        if self._config is None:
+        """The cluster's settings. It is asked for them once, even if it refuses."""
+        if isinstance(self._config_or_fault, Fault):
+            raise self._config_or_fault
+        return self._config_or_fault
+
+    @cached_property
+    def _config_or_fault(self) -> Json | Fault:
+        try:
             answer = self._records.call(lambda: self._api.config())
-            self._config = answer if isinstance(answer, Mapping) else {}
-        return self._config
+        except Fault as fault:
+            return fault
+        return answer if isinstance(answer, Mapping) else {}
 
     def cluster_of(self, uuid: str) -> str | None:
         """The other cluster of a federation that has this record, or None for the one at hand."""
-        try:
-            here = self.config().get("ClusterID")
-        except Fault:
-            return None
+        config = self._config_or_fault
+        here = None if isinstance(config, Fault) else config.get("ClusterID")
         return uuid[:5] if here and uuid[5:6] == "-" and uuid[:5] != here else None
 
     def offers(self, table: str) -> bool:
         """An administrator can turn parts of the API off."""
-        return hasattr(self._api, table)
+        return self._records.call(partial(hasattr, self._api, table))
 
     def get(self, table: str, uuid: str, select: Sequence[str]) -> Json:
         record = self._execute(table, "get", uuid=uuid, select=list(select))

@@ -32,7 +32,7 @@ def test_case(command, name):
 
 def test_only_cases_that_lost_something_are_partial():
     partial = {name for name in EXPECTED if cs.summarize(CASES / name).partial}
-    assert partial == {"cut-line.txt", "retried"}
+    assert partial == {"cut-line.txt"}
 
 
 @needs_samples

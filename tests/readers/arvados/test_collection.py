@@ -148,7 +148,7 @@ def test_unreadable_json_costs_only_the_figures_that_need_it(read, content, name
 def test_endings(read, messages, outcome, code):
     found = read(ending(*messages))
     assert (found.outcome, found.exit_code) == (outcome, code)
-    assert found.partial == (messages[-1] not in ("Complete", "Cancelled"))
+    assert found.partial == (messages[-1] not in ("Complete", "Cancelled", NOTICE))
 
 
 @pytest.mark.parametrize("request_is_logged", [True, False])
@@ -159,7 +159,7 @@ def test_endings(read, messages, outcome, code):
         (899, [KILLED, "Complete"], "failed"),
         (990, ["Container exited with code: 137", "Complete"], "out_of_memory"),
         (990, [KILLED, "error in CaptureOutput: no file", "Cancelled"], "out_of_memory"),
-        (990, ["Container exited with status code 1", "Complete"], "failed"),
+        (950, ["Container exited with status code 1", "Complete"], "failed"),
         (990, ["stopping container", KILLED, "error in Run: stopped", "Cancelled"], "cancelled"),
         (990, ["arv-mount exited while container is still running.", KILLED], "cancelled"),
         (990, ["maximum run time exceeded. Stopping container.", KILLED], "timed_out"),

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from crunchstat_summary.reports import FORMATS
 from testdata.generator import Attempt, files
 from tests.support.lines import at, steady
 from tests.support.packing import members_of, tar_of, written
+from tests.support.runs import REPORT_FORMATS
 
 SECRET = "madeup0" * 7 + "x"
 SALTED = "0123456789abcdef0123" + "fedcba9876543210fedc"
@@ -47,7 +47,7 @@ def leaky_sources(root, token):
 @pytest.mark.parametrize(("token", "secret"), SPELLINGS.values(), ids=SPELLINGS)
 def test_no_token_gets_out(command, tmp_path, token, secret):
     sources = leaky_sources(tmp_path, token)
-    for format in FORMATS:
+    for format in REPORT_FORMATS:
         _, out, err = command(*sources, "--format", format, "-vv")
         assert out
         assert "[redacted]" in err

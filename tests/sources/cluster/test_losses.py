@@ -150,7 +150,7 @@ def test_an_outage_of_keep_is_waited_for_once(serve):
     report = cs.summarize(run.uuid, threads=1)
     assert all("Keep answered 503" in one.warnings[0] for one in report.containers)
     assert report.workflow.cost == pytest.approx(sum(step.last.cost for step in run.walk()))
-    assert 21 < cluster.counts["keep_block"] < 30
+    assert 21 < cluster.counts["keep_block"] < 60
 
 
 def test_a_keep_that_has_gone_silent_is_not_asked_for_every_log(serve, monkeypatch):

@@ -9,7 +9,6 @@ from datetime import timedelta
 import pytest
 
 import crunchstat_summary as cs
-from crunchstat_summary.reports import FORMATS
 from testdata.generator import (
     FAKE_SECRET,
     START,
@@ -20,7 +19,7 @@ from testdata.generator import (
     write_workflow,
 )
 from tests.support.cluster.fixtures import use_settings
-from tests.support.runs import LEAN, PRICES
+from tests.support.runs import LEAN, PRICES, REPORT_FORMATS
 
 GENOMICS = genomics_workflow()
 ALIGN, SORT = LEAN.but(name="align"), LEAN.but(name="sort")
@@ -39,12 +38,13 @@ def test_every_attempt_is_listed_with_the_cluster_s_own_cost(serve):
     serve(GENOMICS)
     report = cs.summarize(GENOMICS.uuid)
     assert rows(report, "step", "attempt", "outcome") == [
-        *[("align", 1, "succeeded")] * 6,
+        *[("align", 1, "succeeded")] * 5,
         ("annotate", 1, "preempted"),
         ("annotate", 2, "succeeded"),
         ("call-variants", 1, "out_of_memory"),
         ("call-variants", 2, "succeeded"),
-        ("germline-variants", 1, "succeeded"),
+        ("collect-metrics", 1, "out_of_memory"),
+        ("germline-variants", 1, "failed"),
         ("sort", 1, "succeeded"),
     ]
     total = report.workflow
@@ -217,7 +217,7 @@ def test_progress_counts_up_to_the_size_of_the_logs(serve):
     assert 0 < calls[0][0] < calls[-1][0] == calls[-1][1]
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", REPORT_FORMATS)
 def test_no_secret_is_in_any_output(serve, command, format):
     cluster = serve(SMALL)
     status, out, err = command(SMALL.uuid, "--format", format, "-vv")
@@ -261,4 +261,4 @@ def test_a_failure_that_the_runner_retried_with_more_ram_is_advised_as_out_of_me
     serve(root)
     (finding,) = cs.summarize(root.uuid).findings
     assert finding.code == "out-of-memory"
-    assert "at 4 GiB, and a retry peaked at 6 GiB: set ramMin to 7056." in finding.message
+    assert "a retry peaked at 6144 MiB: set ramMin to 7056." in finding.message
