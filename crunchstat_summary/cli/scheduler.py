@@ -13,6 +13,7 @@ from ..errors import Error, UsageError
 from ..log import logger
 from ..workers import within
 
+_NOISY_LOGGERS = ("distributed", "distributed.client", "tornado", "asyncio")  # as they retry
 _CONNECT_SECONDS = 5
 _SILENT_SECONDS = 3  # without a worker, before the wait is worth a line
 MOST_SECONDS_WITHOUT_WORKERS = 30
@@ -26,7 +27,7 @@ def executor_at(address: str) -> Iterator[Executor]:
         from distributed import Client
     except ImportError:
         raise Error("--scheduler needs Dask: install this package with its extra [dask]") from None
-    for library in ("distributed", "tornado", "asyncio"):  # they log tracebacks as they retry
+    for library in _NOISY_LOGGERS:
         logging.getLogger(library).setLevel(logging.CRITICAL)
     try:
         _greet(address)

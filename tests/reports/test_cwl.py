@@ -1,12 +1,10 @@
 import re
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 from ruamel.yaml import YAML
 
 from testdata.generator import GiB, MiB, ramp, workflow
+from tests.support import cwl
 from tests.support.runs import LEAN, report_on
 
 TOOL = "cwlVersion: v1.2\nclass: CommandLineTool\nbaseCommand: echo\ninputs: []\noutputs: []\n"
@@ -20,8 +18,7 @@ def documents(report):
 
 def is_valid(path, text):
     path.write_text(text)
-    command = [Path(sys.executable).with_name("cwltool"), "--validate", path]
-    return subprocess.run(command, capture_output=True, check=False).returncode == 0
+    return cwl.is_valid(path)
 
 
 @pytest.mark.parametrize(

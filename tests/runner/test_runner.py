@@ -5,15 +5,19 @@ RUNNER_PYTHON names the Python of such an environment; docs/embedding.md says ho
 
 import json
 import os
+import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
 
+import crunchstat_summary as cs
 from testdata.generator import FAKE_SECRET, GiB, Step, scatter, workflow, write_cluster
+from tests.support import cwl
 from tests.support.cluster import Cluster
 from tests.support.cluster.server import isolated_env
-from tests.support.runs import LEAN, ROOT
+from tests.support.runs import LEAN, PIPELINE, PRICES, ROOT, WORKFLOW
 
 PREEMPTED = LEAN.but(name="retried", ending="preempted", preemptible=True)
 SCATTER = scatter(LEAN.but(name="align", vcpus=8, ram=24 * GiB), 6)
@@ -23,6 +27,7 @@ RUN = workflow(
     DAMAGED,
     LEAN.but(name="brief", seconds=0),
     LEAN.but(name="killed", ending="out_of_memory"),
+    LEAN.but(name="heap", exit_code=1, last_words=("java.lang.OutOfMemoryError: Java heap space",)),
     Step([PREEMPTED, PREEMPTED.retry()]),
     Step(LEAN.but(name="from-before"), reused=True),
     interval=60,
@@ -59,7 +64,7 @@ def finished(python, tmp_path_factory):
 def test_every_step_gets_our_page_and_keeps_its_status(finished):
     assert len(finished["steps"]) == len(RUN.children)
     for name, step in finished["steps"].items():
-        assert step["status"] == ("permanentFail" if name == "killed" else "success")
+        assert step["status"] == ("permanentFail" if name in ("killed", "heap") else "success")
         assert name in step["page"]
         assert "Content-Security-Policy" in step["page"]
         assert FAKE_SECRET not in step["page"]
@@ -76,13 +81,44 @@ def test_findings_become_notes_that_name_their_step(finished):
     assert notes["brief"] == []
 
 
+def test_a_failed_step_s_page_opens_with_its_cause(finished):
+    page = finished["steps"]["heap"]["page"].partition("<main>")[2]
+    assert page.index("Cause: the Java heap was full") < page.index("Run time")
+    assert "OutOfMemoryError: Java heap space" in page
+
+
+def test_the_runner_makes_the_patched_requests(python, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(PIPELINE, tmp_path / "pipeline"))
+    report = cs.summarize(WORKFLOW, instance_types=PRICES)
+    cwl.apply(report.render("patch", workflow="main.cwl", trials=True), ".")
+    advice = {step.name: step.recommended.with_trial() for step in report.steps if step.parent}
+    cluster = Cluster(write_cluster(tmp_path / "cluster"))
+    cluster.config["Services"] |= {
+        name: {"ExternalURL": ""} for name in ("Workbench1", "Controller")
+    }
+    requests = cluster.tables["container_requests"]
+    command = [python.with_name("arvados-cwl-runner"), "--local", "--disable-git", "main.cwl"]
+    with cluster as env, subprocess.Popen(command, env=env) as runner:
+        deadline = time.monotonic() + 90
+        while sum(bool(one["name"]) for one in list(requests.values())) < len(advice):
+            assert runner.poll() is None
+            assert time.monotonic() < deadline or runner.kill()
+            time.sleep(0.1)
+        runner.kill()
+    asked = {one["name"]: one["runtime_constraints"] for one in requests.values()}
+    assert {name: (one["vcpus"], one["ram"]) for name, one in asked.items()} == {
+        name: (one.vcpus, one.ram_bytes) for name, one in advice.items()
+    }
+    assert asked["align"]["keep_cache_disk"] == advice["align"].keep_cache_bytes
+
+
 def test_the_page_knows_what_the_sparse_record_lacks(finished):
     assert "reused" in finished["steps"]["from-before"]["page"].lower()
     assert PREEMPTED.container_uuid in finished["steps"]["retried"]["page"]
 
 
 def test_only_a_damaged_log_is_worth_a_warning(finished):
-    ours = [entry for entry in finished["logged"] if not entry[2].startswith("killed ")]
+    ours = [entry for entry in finished["logged"] if not entry[2].startswith(("killed ", "heap "))]
     ((logger, level, message),) = ours
     assert (logger, level) == ("crunchstat_summary", "WARNING")
     assert message.startswith("damaged (")

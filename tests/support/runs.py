@@ -15,6 +15,7 @@ WORKFLOW = ROOT / "testdata" / "workflow"
 PRICES = ROOT / "testdata" / "instance-types.json"
 FORMAT_1 = ROOT / "testdata" / "format-1.json"  # as the first release saved it; never rewritten
 RECORDED, FIELD = ROOT / "testdata" / "recorded", ROOT / "testdata" / "field"
+PIPELINE = ROOT / "testdata" / "pipeline"  # the CWL files that WORKFLOW is a run of
 REPORT_FORMATS = [name for name in FORMATS if name != "patch"]  # which needs a workflow too
 COMMAND = [sys.executable, "-m", "crunchstat_summary"]
 

@@ -43,7 +43,7 @@ _CHATTER = re.compile(
     r"|Maximum \S+ (?:memory|usage)|notice: |warning: Pid\(\)|copying \"|Saving |Instance price"
     r"|\d{4}-\d\d-\d\d [\d:]{8} arvados\."
 )
-_CPU = re.compile(r"cpu .* sys (\d+\.?\d*) cpus(?: -- interval (\d+\.?\d*) seconds)?")
+_CPU = re.compile(r"cpu (\d+\.?\d*) .* sys (\d+\.?\d*) cpus(?: -- interval (\d+\.?\d*) seconds)?")
 _FIRST_ROUNDS_BYTES = 2**14
 _ROUND_SECONDS = 1  # in which one writer logs all its categories
 
@@ -69,6 +69,7 @@ class _Beat(NamedTuple):
     """A `cpu` line."""
 
     at: float
+    user_seconds: float
     cpus: float
     interval: float
 

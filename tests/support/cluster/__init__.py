@@ -7,15 +7,16 @@
 
 `testdata.generator.write_cluster` writes the folder, which holds:
 
-    cluster.json             config, container_requests, containers, groups and logs
+    cluster.json             config, container_requests, containers, groups, users and logs
     logs/<collection uuid>/  the files of a collection
     live/<container uuid>/   what a running container's gateway serves, read anew for each request
 
 Records get defaults for the attributes they leave out; one that the real API lacks is an error.
 As on a real cluster, a request's log collection gets a "log for container <uuid>" copy, unless
-it has such folders already, and that copy is the container's own `log`. Record updates and Keep
-PUTs stay in memory. Not modelled: other writes, permissions, federation, `where`, `distinct`,
-property filters and `groups.contents`.
+it has such folders already, and that copy is the container's own `log`. New and updated records and
+Keep PUTs stay in memory, and no container is ever made for a request. `federation` has the rules
+for records of other clusters. Not modelled: permissions, `where`, `distinct`, property filters and
+`groups.contents`.
 """
 
 from .server import Cluster

@@ -9,6 +9,7 @@ import pytest
 
 from testdata.generator import write_cluster
 
+from .federation import move_to
 from .server import Cluster, isolated_env
 
 
@@ -31,14 +32,17 @@ def no_settings(tmp_path_factory):
 
 @pytest.fixture
 def serve(tmp_path_factory):
-    """Start a cluster with these workflows. `edit` may change the records of cluster.json."""
+    """Start a cluster with these workflows. `edit` may change the records of cluster.json, and
+    `prefix` makes them those of another cluster in its federation."""
 
-    def start(*roots, groups=(), edit=None, **options):
+    def start(*roots, groups=(), edit=None, prefix=None, **options):
         folder = write_cluster(tmp_path_factory.mktemp("cluster"), *roots, groups=groups)
         if edit:
             records = json.loads((folder / "cluster.json").read_text())
             edit(records)
             (folder / "cluster.json").write_text(json.dumps(records))
+        if prefix:
+            move_to(prefix, folder)
         cluster = Cluster(folder, **options)
         use_settings(stack.enter_context(cluster))
         return cluster

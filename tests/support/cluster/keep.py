@@ -30,8 +30,9 @@ class Keep:
         return name + self.signature
 
     def get(self, name, hints, signature):
-        if signature not in hints or name not in self.blocks:
-            raise Refusal(404 if signature in hints else 403, "No such signed block")
+        is_signed = signature.removeprefix("+A") in hints
+        if not is_signed or name not in self.blocks:
+            raise Refusal(404 if is_signed else 403, "No such signed block")
         return self.blocks[name]
 
     def pack(self, files):

@@ -1,6 +1,7 @@
 """The API's tables and attributes, and the discovery document that describes them."""
 
 API = "/arvados/v1/"
+HOME = "zzzzz"  # records with another prefix are those of a cluster in its federation
 
 _COMMON = "uuid owner_uuid created_at modified_at modified_by_user_uuid etag"
 _TRASHABLE = "name description properties trash_at delete_at is_trashed"
@@ -17,6 +18,8 @@ _OWN_ATTRIBUTES = {
     "collections": f"""{_TRASHABLE} portable_data_hash manifest_text replication_desired
         storage_classes_desired version current_version_uuid file_count file_size_total""",
     "groups": f"{_TRASHABLE} group_class frozen_by_uuid",
+    "users": "full_name username is_active",
+    "links": "name link_class head_uuid tail_uuid properties",
     "logs": "id object_uuid object_owner_uuid event_at event_type summary properties",
 }
 ATTRIBUTES = {table: f"{_COMMON} {own}".split() for table, own in _OWN_ATTRIBUTES.items()}
@@ -25,6 +28,8 @@ KINDS = {
     "containers": "arvados#container",
     "collections": "arvados#collection",
     "groups": "arvados#group",
+    "users": "arvados#user",
+    "links": "arvados#link",
     "logs": "arvados#log",
 }
 DEFAULTS = {
@@ -73,11 +78,18 @@ def _method(path, **types):
 
 def _table_methods(table):
     trash = {} if table in ("containers", "logs") else {"include_trash": "boolean"}
-    paging = {"limit": "integer", "offset": "integer", "count": "string"}
+    paging = {"limit": "integer", "offset": "integer", "count": "string", "cluster_id": "string"}
+    with_body = {"request": {"$ref": "Record"}}
     record = table + "/{uuid}"
     return {
         "get": _method(record, select="array", **trash),
-        "update": {**_method(record), "httpMethod": "PUT", "request": {"$ref": "Record"}},
+        "current": _method(table + "/current"),
+        "create": {
+            **_method(table, ensure_unique_name="boolean"),
+            "httpMethod": "POST",
+            **with_body,
+        },
+        "update": {**_method(record), "httpMethod": "PUT", **with_body},
         "list": _method(table, filters="array", order="array", select="array", **paging, **trash),
     }
 

@@ -15,9 +15,10 @@ import time
 from pathlib import Path
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from .federation import as_fetched, as_listed, within_reach
 from .keep import Keep
 from .queries import page
-from .schema import API, ATTRIBUTES, Refusal, discovery
+from .schema import API, ATTRIBUTES, DEFAULTS, Refusal, discovery
 from .store import Store
 from .webdav import serve_log
 
@@ -44,7 +45,9 @@ class Cluster:
     block_size  the largest Keep block
     verify_tls  set SSL_CERT_FILE in place of the SDK's insecure flag
 
-    While it runs, `refusals` may map kinds of request to the status that they all get.
+    While it runs, `refusals` may map kinds of request to the status that they all get, and
+    `impostors` to the body that they get with status 200. A body may be an iterator of bytes,
+    which is sent as it comes and never ends.
     `other_token` is valid too, but as on a real cluster, not with blocks signed for `token`.
     """
 
@@ -63,7 +66,7 @@ class Cluster:
         self.max_page, self.verify_tls = max_page, verify_tls
         self.counts, self.statuses = collections.Counter(), collections.Counter()
         self.token, self.other_token = secrets.token_hex(25), secrets.token_hex(25)
-        self.refusals = {}
+        self.refusals, self.impostors = {}, {}
         self.blocks_read = set()
         self.keep = Keep(block_size)
         self.store = Store(Path(folder), self.keep, missing, hidden)
@@ -106,7 +109,8 @@ class Cluster:
     def respond(self, method, url, headers, body):
         """Count a request, and return the status, headers and body of its answer."""
         url = urlsplit(url)
-        form = body.decode() if method == "POST" else ""  # how the SDK sends a long GET
+        is_long_get = headers["X-HTTP-Method-Override"] == "GET"
+        method, form = ("GET", body.decode()) if is_long_get else (method, "")
         query = dict(parse_qsl(f"{url.query}&{form}"))
         kind, answer = self._route(method, unquote(url.path), query, headers, body)
         with self._lock:
@@ -114,8 +118,8 @@ class Cluster:
             number = self.counts.total()
         time.sleep(self.latency)
         try:
-            self._admit(number, kind, method, headers)
-            result = answer()
+            self._admit(number, kind, headers)
+            result = (200, {}, self.impostors[kind]) if kind in self.impostors else answer()
         except Refusal as refusal:
             result = _json({"errors": [str(refusal)]}, refusal.status)
         except (ValueError, TypeError) as error:
@@ -137,7 +141,7 @@ class Cluster:
         self.blocks_read.add(name)
         return 200, {"Content-Type": "application/octet-stream"}, data
 
-    def _admit(self, number, kind, method, headers):
+    def _admit(self, number, kind, headers):
         if self.fail_every and number % self.fail_every == 0:
             raise Refusal(503, "Service unavailable (injected)")
         if kind in self.refusals:
@@ -146,8 +150,6 @@ class Cluster:
         valid = (f"Bearer {self.token}", f"Bearer {self.other_token}")
         if not public and headers["Authorization"] not in valid:
             raise Refusal(401, "Not logged in")
-        if method == "POST" and headers["X-HTTP-Method-Override"] != "GET":
-            raise Refusal(405, "Not modelled")
 
     def _route(self, method, path, query, headers, body):
         """Return the request's kind and a function that answers it."""
@@ -165,15 +167,22 @@ class Cluster:
         if match := re.fullmatch(API + r"container_requests/([^/]+)/log(/.*|)", path):
             uuid, below = match[1], match[2].strip("/")
             return "webdav", lambda: serve_log(store, uuid, below, method, headers)
+        if path == API + "users/current":
+            return "users.current", lambda: {"uuid": DEFAULTS["owner_uuid"]}
         if match := re.fullmatch(f"{API}{_TABLE}/([^/]+)", path):
             table, uuid = match.groups()
             if method == "PUT":
                 return f"{table}.update", lambda: store.update(table, uuid, json.loads(body))
             select = query.get("select", "null")
-            return f"{table}.get", lambda: store.get(table, uuid, json.loads(select))
+            return f"{table}.get", lambda: as_fetched(
+                store.get(table, uuid, json.loads(select)), uuid
+            )
         if match := re.fullmatch(API + _TABLE, path):
-            table, records = match[1], self.tables[match[1]].values()
-            return f"{table}.list", lambda: page(table, records, query, self.max_page)
+            table = match[1]
+            if method == "POST":
+                return f"{table}.create", lambda: store.create(table, json.loads(body))
+            records = within_reach(list(self.tables[table].values()), query)
+            return f"{table}.list", lambda: as_listed(page(table, records, query, self.max_page))
         return "unknown", lambda: _json({"errors": ["Path not found"]}, 404)
 
     def _keep_services(self):
@@ -213,10 +222,11 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         cluster = self.server.cluster
         status, headers, body = cluster.respond(self.command, self.path, self.headers, sent)
         self.send_response_only(status)
-        for header in {"Content-Length": len(body), **headers}.items():
+        is_whole = isinstance(body, bytes)
+        for header in {"Content-Length": len(body) if is_whole else 2**20, **headers}.items():
             self.send_header(*header)
         self.end_headers()
         if self.command != "HEAD":
-            self.wfile.write(body)
+            self.wfile.writelines([body] if is_whole else body)
 
     do_HEAD = do_POST = do_PUT = do_PROPFIND = do_GET

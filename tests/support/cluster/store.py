@@ -1,10 +1,11 @@
 """The cluster's records and collections, loaded from a folder."""
 
 import json
+import secrets
 
 from .keep import locator
 from .queries import selected, timestamp
-from .schema import ATTRIBUTES, DEFAULTS, KINDS, Refusal
+from .schema import ATTRIBUTES, DEFAULTS, HOME, KINDS, Refusal
 
 ATTEMPT = "log for container "
 
@@ -26,7 +27,7 @@ class Store:
         self.files = {}
         spec = json.loads((folder / "cluster.json").read_text(encoding="utf-8"))
         self.config = spec.get("config", {})
-        for table in ("container_requests", "groups"):
+        for table in ("container_requests", "groups", "users"):
             for record in spec.get(table, ()):
                 self.add(table, record)
         for record in spec.get("containers", ()):
@@ -58,8 +59,15 @@ class Store:
             raise Refusal(404, "Path not found")
         return selected(table, self.tables[table][uuid], select)
 
+    def create(self, table, body):
+        infix = {"collections": "4zz18", "container_requests": "xvhdp"}[table]
+        uuid = f"{HOME}-{infix}-{secrets.token_hex(8)[:15]}"
+        self.add(table, {"uuid": uuid})
+        return self.update(table, uuid, body)
+
     def update(self, table, uuid, body):
         record = self.get(table, uuid) | body.get(table.removesuffix("s"), body)
+        record.pop("secret_mounts", None)  # the API takes them, and never gives them back
         if "manifest_text" in record:
             record["portable_data_hash"] = self.keep.portable_data_hash(record["manifest_text"])
         self.add(table, record)
@@ -76,7 +84,7 @@ class Store:
             for folder in {path.split("/")[0] for path in files if path.startswith(ATTEMPT)}:
                 container = self.tables["containers"].get(folder.removeprefix(ATTEMPT))
                 if container and not container["log"]:
-                    own = "zzzzz-4zz18-" + locator(folder.encode())[:15]
+                    own = f"{uuid[:5]}-4zz18-" + locator(folder.encode())[:15]
                     container["log"] = self._add_collection(own, subtree(files, folder))
 
     def _add_collection(self, uuid, files):
