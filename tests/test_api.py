@@ -6,7 +6,7 @@ import pytest
 
 import crunchstat_summary as cs
 from testdata.generator import START, GiB, phases, ramp, write_log
-from tests.support.runs import CONTAINER, LEAN, REPORT_FORMATS, WORKFLOW, report_on
+from tests.support.runs import CONTAINER, LEAN, REPORT_FORMATS, TRACE, WORKFLOW, report_on
 
 
 def test_series_is_a_data_frame_over_time(tmp_path):
@@ -68,3 +68,27 @@ for format in {REPORT_FORMATS}:
 print(*{{"pandas", "arvados", "distributed"}} & sys.modules.keys())
 """
     assert subprocess.check_output([sys.executable, "-c", program]) == b"\n"
+
+
+def test_the_arvados_tools_modules_come_with_its_command_and_dont_slow_the_start():
+    program = """
+import sys, crunchstat_summary.command
+assert "numpy" not in sys.modules
+print(crunchstat_summary.summarizer.Summarizer.__name__, crunchstat_summary.reader.__all__[1])
+"""
+    assert subprocess.check_output([sys.executable, "-c", program]) == b"Summarizer StubReader\n"
+
+
+def test_in_a_notebook_a_report_shows_itself_and_its_parts_are_short():
+    report = cs.summarize(WORKFLOW, baseline=WORKFLOW)
+    assert report._repr_html_().startswith("<iframe ")
+    assert report._repr_markdown_() == report.render("markdown", brief=True)
+    parts = (report, report.workflow, report.comparison, report.steps[0], report.containers[0])
+    assert max(len(repr(part)) for part in (*parts, report.steps[0].recommended)) < 200
+
+
+@pytest.mark.parametrize("table", ["steps", "samples", "runs", "findings"])
+def test_other_tables_are_data_frames_too(table):
+    report = cs.summarize(TRACE)
+    frame, rows = report.to_frame(table), report.to_dict()[table]
+    assert frame.iloc[:, 0].tolist() == [row[frame.columns[0]] for row in rows] != []

@@ -44,7 +44,7 @@ def seconds(stamp):
 def test_committed_samples_are_current(tmp_path):
     write_samples(tmp_path)
     written = sorted(path.name for path in tmp_path.iterdir())
-    assert written == ["container", "instance-types.json", "workflow"]
+    assert written == ["container", "instance-types.json", "nextflow-trace.txt", "workflow"]
     stale = [name for name in written if contents(tmp_path / name) != contents(TESTDATA / name)]
     assert not stale, "run python -m testdata.generator"
 

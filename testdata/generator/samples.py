@@ -9,6 +9,7 @@ from pathlib import Path
 from .attempt import START, Attempt
 from .instances import GiB, MiB, cluster_config
 from .logs import json_text, write_collection, write_files
+from .nextflow import rna_pipeline, trace_text
 from .profiles import phases, ramp
 from .steps import Step, workflow, write_workflow
 
@@ -194,3 +195,4 @@ def write_samples(folder: Path) -> None:
     write_collection(folder / "container", CONTAINER)
     write_workflow(folder / "workflow", genomics_workflow())
     write_files(folder, {"instance-types.json": json_text(cluster_config())})
+    write_files(folder, {"nextflow-trace.txt": trace_text(list(rna_pipeline()))})

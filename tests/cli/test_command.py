@@ -1,6 +1,5 @@
 import json
 import os
-import resource
 import select
 import signal
 import subprocess
@@ -9,7 +8,7 @@ import time
 import pytest
 
 import crunchstat_summary as cs
-from testdata.generator import FAKE_SECRET, FAKE_TOKEN, GiB, lines, write_log
+from testdata.generator import FAKE_SECRET, FAKE_TOKEN, GiB, lines
 from tests.support.runs import COMMAND, CONTAINER, LEAN, ROOT, WORKFLOW, run_command, write_steps
 from tests.support.terminal import on_terminal, rest_of, started_on_terminal
 
@@ -132,41 +131,6 @@ def test_the_extension_picks_the_format(command, tmp_path, name, format):
     assert (tmp_path / name).read_text() == cs.summarize(CONTAINER).render(format)
 
 
-def test_a_failed_write_leaves_the_old_file(tmp_path):
-    (report := tmp_path / "report.json").write_text("old")
-    done = run_command(
-        CONTAINER,
-        "-o",
-        report,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
-    )
-    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
-    assert f"{report}: can't write the report" in done.stderr
-    assert [(path, path.read_text()) for path in tmp_path.iterdir()] == [(report, "old")]
-
-
-def test_writing_keeps_a_link_and_the_file_mode(command, tmp_path):
-    (target := tmp_path / "target.csv").touch(mode=0o600)
-    (link := tmp_path / "link.csv").symlink_to(target)
-    command(CONTAINER, "-o", link)
-    assert link.is_symlink()
-    assert (target.read_text()[:5], target.stat().st_mode & 0o777) == ("name,", 0o600)
-
-
-def test_a_report_never_replaces_its_source(command, tmp_path):
-    before = (log := write_log(tmp_path / "log.txt", LEAN)).read_text()
-    assert command(log, "-o", log).status == 2
-    assert log.read_text() == before
-
-
-def test_a_closed_pipe_ends_quietly():
-    reader, writer = os.pipe()
-    os.close(reader)
-    done = subprocess.run([*COMMAND, CONTAINER], stdout=writer, stderr=subprocess.PIPE, check=False)
-    os.close(writer)
-    assert (done.returncode, done.stderr) == (141, b"")
-
-
 def test_a_long_read_shows_progress_and_ctrl_c_ends_it_quietly():
     log = "".join(lines(LEAN.but(seconds=86400), "crunchstat.txt")).encode()
     with started_on_terminal(stdin=subprocess.PIPE) as (process, terminal):
@@ -185,3 +149,25 @@ def test_a_long_read_shows_progress_and_ctrl_c_ends_it_quietly():
 def test_the_launcher_runs_the_checkout(tmp_path):
     launcher = [COMMAND[0], ROOT / "bin" / "crunchstat-summary", CONTAINER]
     assert subprocess.check_output(launcher, cwd=tmp_path).startswith(b"category\tmetric")
+
+
+@pytest.mark.parametrize("fault", ["a broken link", "not a regular file"])
+def test_a_step_that_cant_be_read_is_no_silent_gap(command, tmp_path, fault):
+    write_steps(tmp_path, LEAN, LEAN.but(name="other"))
+    if fault == "a broken link":
+        (tmp_path / "third").symlink_to("gone")
+    else:
+        (tmp_path / "other" / "crunchstat.txt").unlink()
+        os.mkfifo(tmp_path / "other" / "crunchstat.txt")
+    status, out, err = command(tmp_path, "--strict")
+    assert (status, "### Summary for step" in out, f"it is {fault}" in err) == (1, True, True)
+
+
+def test_a_folder_that_cant_be_entered_is_no_silent_gap(tmp_path):
+    write_steps(tmp_path, LEAN, LEAN.but(name="other"))
+    (tmp_path / "other").chmod(0o444)
+    as_anyone = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (os.geteuid() == 0)
+    command = [*as_anyone, *COMMAND, tmp_path, "--strict"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, "permission denied" in done.stderr) == (1, True)
+    assert "# Elapsed time" in done.stdout

@@ -4,7 +4,10 @@ import bz2
 import gzip
 import io
 import itertools
+import os
+import resource
 import string
+from functools import partial
 
 import pytest
 
@@ -12,6 +15,7 @@ import crunchstat_summary as cs
 from testdata.generator import MiB
 from tests.support.lines import at, read, steady
 from tests.support.packing import tar_of, written, zip_of
+from tests.support.runs import run_command
 
 LOG = "".join(steady()).encode()
 
@@ -101,3 +105,31 @@ def test_too_many_fields():
     names = map("".join, itertools.product(string.ascii_lowercase, repeat=2))
     found = read(at(0, f"gpu:0 1 {name}") for name in names)
     assert (len(found.metrics["gpu:0"]), found.partial) == (64, True)
+
+
+def under_a_cap(*args):
+    """The command's last line, with 1 GB of memory."""
+    cap = partial(resource.setrlimit, resource.RLIMIT_AS, (10**9, 10**9))
+    done = run_command(*args, preexec_fn=cap)
+    assert "Traceback" not in done.stderr
+    return done.stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    ("start", "limit"), [(b'{"format_version": 1,', 2048), (b"task_id\tname\n", 256)]
+)
+def test_a_vast_report_or_trace_is_refused_unread(tmp_path, start, limit):
+    os.truncate(path := written(tmp_path / "vast", start + b" " * 9000), (limit + 1) * MiB)
+    assert under_a_cap(path).endswith(f"it is over the limit of {limit:,} MiB")
+
+
+def test_a_vast_record_costs_only_itself(tmp_path):
+    written(tmp_path / "crunchstat.txt", LOG)
+    written(tmp_path / "container.json", b"[" + b"[]," * (20 * MiB) + b"[]]")
+    assert under_a_cap(tmp_path).endswith("can't be read: it is over the limit of 16 MiB")
+
+
+def test_an_archive_of_countless_other_files(monkeypatch):
+    monkeypatch.setattr("crunchstat_summary.sources.archives.MAX_OTHER_MEMBERS", 50)
+    with pytest.raises(cs.SourceError, match="over 50 members that are no logs"):
+        cs.summarize(io.BytesIO(tar_of({f"{number}.bam": b"" for number in range(51)})))

@@ -16,6 +16,7 @@ PRICES = ROOT / "testdata" / "instance-types.json"
 FORMAT_1 = ROOT / "testdata" / "format-1.json"  # as the first release saved it; never rewritten
 RECORDED, FIELD = ROOT / "testdata" / "recorded", ROOT / "testdata" / "field"
 PIPELINE = ROOT / "testdata" / "pipeline"  # the CWL files that WORKFLOW is a run of
+TRACE = ROOT / "testdata" / "nextflow-trace.txt"
 REPORT_FORMATS = [name for name in FORMATS if name != "patch"]  # which needs a workflow too
 COMMAND = [sys.executable, "-m", "crunchstat_summary"]
 

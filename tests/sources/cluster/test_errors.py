@@ -141,3 +141,16 @@ def test_the_settings_file_is_read(serve, tmp_path):
 
     file.write_text(f"{SECRET}\n")
     assert "each line must be NAME=value" in line_of(finish(start(COMMAND, HOME=str(tmp_path))))
+
+
+@pytest.mark.parametrize(
+    "kind", ["container_requests.get", "container_requests.list", "containers.list"]
+)
+@pytest.mark.parametrize(
+    "body", [b"<html>Please log in</html>", b"{}", b'{"items": null}', b'{"items": [{"a": 1}]}']
+)
+def test_an_answer_that_is_not_arvados_s_is_no_silent_gap(serve, command, kind, body):
+    serve(STEP).impostors[kind] = body
+    status, _, err = command(STEP.uuid)
+    assert (status, err.count("\n")) == (1, 1)
+    assert "doesn't answer as Arvados does" in err

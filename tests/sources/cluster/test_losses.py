@@ -175,3 +175,14 @@ def test_a_workflow_past_the_limit_is_refused(serve, monkeypatch):
     serve(RUN)
     (error,) = cs.summarize(RUN.uuid).errors
     assert "over 3 requests" in error
+
+
+def test_output_is_fetched_only_for_a_failure_and_only_from_its_end(serve):
+    words = (*(f"chatter {number:090}" for number in range(30_000)), "MemoryError")
+    healthy = Step(LEAN.but(last_words=words))
+    failed = Step(LEAN.but(name="failed", exit_code=1, last_words=words))
+    cluster = serve(healthy, failed, block_size=100_000)
+    assert cs.summarize(healthy.uuid).containers[0].outcome == "succeeded"
+    assert cluster.counts["keep_block"] == 1
+    assert cs.summarize(failed.uuid).containers[0].cause_kind == "allocation"
+    assert cluster.counts["keep_block"] <= 6  # of 40
