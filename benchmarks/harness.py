@@ -1,4 +1,4 @@
-"""What the benchmarks share: the two tools, cached inputs, measuring, and the table."""
+"""What the benchmarks share: the peers, cached inputs, measuring, and the table."""
 
 from __future__ import annotations
 
@@ -26,9 +26,10 @@ from testdata import generator
 from tests.support.cluster import Cluster
 
 PEER_REQUIREMENT = "crunchstat-summary==3.2.1"
+FIRST_RELEASE = "f5ea2ed"
 OUR_COMMAND = Path(sysconfig.get_path("scripts"), "crunchstat-summary")
 MB = 10**6
-FINE_SAMPLING_SECONDS = 0.005
+FINE_SAMPLING_SECONDS = 0.01
 COARSE_SAMPLING_SECONDS = 0.25
 
 Command = Sequence[str | Path]
@@ -55,12 +56,23 @@ def argument_parser(description: str) -> argparse.ArgumentParser:
     return parser
 
 
+def parse_with_cases(description: str, cases: Iterable[str]) -> argparse.Namespace:
+    """The usual options, and the `cases` to run: those that are named, or else all."""
+    parser = argument_parser(description)
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"of {', '.join(cases)}")
+    options = parser.parse_args()
+    if unknown := [name for name in options.cases if name not in cases]:
+        parser.error(f"no such case: {', '.join(unknown)}")
+    options.cases = options.cases or list(cases)
+    return options
+
+
 def note(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
 class Bench:
-    """The Arvados tool and the inputs, each made when it is first needed."""
+    """The peers and the inputs, each made when it is first needed."""
 
     def __init__(self, options: argparse.Namespace) -> None:
         self.quick: bool = options.quick
@@ -76,6 +88,16 @@ class Bench:
             note(f"Installing {PEER_REQUIREMENT} in {venv}")
             run([sys.executable, "-m", "venv", venv], os.environ)
             run([venv / "bin" / "python", "-m", "pip", "install", PEER_REQUIREMENT], os.environ)
+        return venv / "bin" / program
+
+    def release(self, program: str = "crunchstat-summary") -> Path:
+        """This project's first release, from the clone's history."""
+        venv = self._cache / FIRST_RELEASE
+        if not (venv / "bin" / "crunchstat-summary").exists():
+            note(f"Installing commit {FIRST_RELEASE} in {venv}")
+            source = f"git+{Path(__file__).parents[1].as_uri()}@{FIRST_RELEASE}"
+            run([sys.executable, "-m", "venv", venv], os.environ)
+            run([venv / "bin" / "python", "-m", "pip", "install", source], os.environ)
         return venv / "bin" / program
 
     def input(self, name: str, write: Callable[[Path], object]) -> Path:
@@ -141,6 +163,7 @@ def run(
 @dataclass(frozen=True)
 class Measurement:
     seconds: float
+    cpu_seconds: float
     peak_bytes: int
 
     def __str__(self) -> str:
@@ -166,28 +189,31 @@ def _sampled_run(command: Command, env: Environment, period: float) -> Measureme
             with contextlib.suppress(subprocess.TimeoutExpired):
                 process.wait(period)
 
-    start = time.perf_counter()
+    return Measurement(*_timed_run(command, env, watch), max(sizes))
+
+
+def _timed_run(
+    command: Command, env: Environment, watch: Callable[[subprocess.Popen], None] | None = None
+) -> tuple[float, float]:
+    """Its wall time, and the CPU time of all its processes."""
+    start, before = time.perf_counter(), os.times()
     run(command, env, watch=watch)
-    return Measurement(time.perf_counter() - start, max(sizes))
-
-
-def _timed_run(command: Command, env: Environment) -> float:
-    start = time.perf_counter()
-    run(command, env)
-    return time.perf_counter() - start
+    return time.perf_counter() - start, sum(os.times()[2:4]) - sum(before[2:4])
 
 
 def measure(command: Command, env: Environment, runs: int) -> Measurement:
     """Memory from a first run, which also warms the caches; the median time of unwatched runs."""
-    peak_bytes = _sampled_run(command, env, FINE_SAMPLING_SECONDS).peak_bytes
-    return Measurement(statistics.median(_timed_run(command, env) for _ in range(runs)), peak_bytes)
+    return measure_in_turns([command], env, runs)[0]
 
 
 def measure_in_turns(commands: Sequence[Command], env: Environment, runs: int) -> list[Measurement]:
-    """For brief commands, so that a machine's slow spell hits them alike."""
+    """Several commands, so that a machine's slow spell hits them alike."""
     peaks = [_sampled_run(command, env, FINE_SAMPLING_SECONDS).peak_bytes for command in commands]
     rounds = [[_timed_run(command, env) for command in commands] for _ in range(runs)]
-    return list(map(Measurement, map(statistics.median, zip(*rounds, strict=True)), peaks))
+    return [
+        Measurement(*map(statistics.median, zip(*times, strict=True)), peak)
+        for times, peak in zip(zip(*rounds, strict=True), peaks, strict=True)
+    ]
 
 
 def measure_once(command: Command, env: Environment) -> Measurement:
@@ -211,6 +237,11 @@ def faster(ours: Measurement, peer: Measurement, times: float) -> Target:
     return Target(text, f"{ratio:.1f} times as fast", ratio >= times)
 
 
+def beside_release(ours: float, release: float, most: float, what: str = "time") -> Target:
+    text = f"at most {most} of the first release's {what}"
+    return Target(text, f"{ours / release:.2f}", ours <= most * release)
+
+
 def within_memory(ours: Measurement, megabytes: int) -> Target:
     used = ours.peak_bytes / MB
     return Target(f"at most {megabytes} MB", f"{used:.0f} MB", used <= megabytes)
@@ -218,10 +249,11 @@ def within_memory(ours: Measurement, megabytes: int) -> Target:
 
 def scales(large: Measurement, small: Measurement, times: float, of: str) -> Target:
     ratio = large.seconds / small.seconds
-    return Target(f"at most {times} times the time of {of}", f"{ratio:.1f} times", ratio <= times)
+    return Target(f"at most {times} times the time of {of}", f"{ratio:.2f} times", ratio <= times)
 
 
 COMPARISON_HEADERS = ("Input", "This tool", "Arvados tool", "Target", "Result", "Met")
+PLAIN_HEADERS = ("Input", "This tool", "Beside", "Target", "Result", "Met")
 
 
 def comparison(label: str, ours: object, peer: object, *targets: Target) -> list[list[str]]:

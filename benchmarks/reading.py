@@ -118,17 +118,29 @@ class Cases:
         self.week_seconds = QUICK_WEEK if bench.quick else WEEK
 
     def week(self) -> Rows:
-        log = self._week_log()
-        ours, peer = self._our_week, self._slow_peer(log)
+        log, (ours, release) = self._week_log(), self._week
+        peer = self._slow_peer(log)
         targets = harness.faster(ours, peer, 15), harness.within_memory(ours, 150)
-        return harness.comparison(_label("A week", log), ours, peer, *targets)
+        no_slower = harness.beside_release(ours.seconds, release.seconds, 1)
+        return harness.comparison(_label("A week", log), ours, peer, *targets, no_slower)
 
     def ten_minutes(self) -> Rows:
-        log = self._log("ten-minutes.txt", 600)
-        commands = [[tool, "--log-file", log] for tool in (OUR_COMMAND, self.bench.peer())]
-        ours, peer = harness.measure_in_turns(commands, self.env, 8 * self.bench.runs)
-        target = harness.faster(ours, peer, 2)
-        return harness.comparison(_label("Ten minutes", log), ours, peer, target)
+        log, bench = self._log("ten-minutes.txt", 600), self.bench
+        commands = [
+            [tool, "--log-file", log] for tool in (OUR_COMMAND, bench.peer(), bench.release())
+        ]
+        commands += [[OUR_COMMAND, log, "--format", format] for format in ("table", "json")]
+        ours, peer, release, table, saved = harness.measure_in_turns(
+            commands, self.env, 8 * bench.runs
+        )
+        return harness.comparison(
+            _label("Ten minutes", log),
+            ours,
+            peer,
+            harness.faster(ours, peer, 2),
+            harness.beside_release(ours.seconds, release.seconds, 1),
+            harness.scales(saved, table, 1, of="its table, as JSON"),
+        )
 
     def ten_weeks(self) -> Rows:
         log = self._log("ten-weeks.txt", 10 * self.week_seconds)
@@ -137,7 +149,7 @@ class Cases:
             _label("Ten weeks", log),
             ours,
             "not run",
-            harness.scales(ours, self._our_week, 11, of="a week"),
+            harness.scales(ours, self._week[0], 11, of="a week"),
             harness.within_memory(ours, BOUNDED_MB),
             self._peaks_kept(log),
         )
@@ -171,8 +183,11 @@ class Cases:
         return self.bench.input(name, lambda path: write_lines(path, odd_lines(message, size)))
 
     @functools.cached_property
-    def _our_week(self) -> Measurement:
-        return self._ours(self._week_log())
+    def _week(self) -> list[Measurement]:
+        """This tool, and the first release."""
+        tools = (OUR_COMMAND, self.bench.release())
+        commands = [[tool, "--log-file", self._week_log()] for tool in tools]
+        return harness.measure_in_turns(commands, self.env, self.bench.runs)
 
     def _ours(self, log: Path) -> Measurement:
         command = [OUR_COMMAND, "--log-file", log, "--format", "text"]
@@ -217,15 +232,11 @@ def _label(name: str, log: Path) -> str:
 
 
 def main() -> None:
-    parser = harness.argument_parser(__doc__)
-    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"of {', '.join(CASES)}")
-    options = parser.parse_args()
-    if unknown := [name for name in options.cases if name not in CASES]:
-        parser.error(f"no such case: {', '.join(unknown)}")
+    options = harness.parse_with_cases(__doc__, CASES)
     bench, rows = Bench(options), []
     with harness.empty_cluster() as env:
         cases = Cases(bench, env)
-        for name in options.cases or CASES:
+        for name in options.cases:
             harness.note(f"Measuring {name}")
             rows += CASES[name](cases)
     bench.report(harness.COMPARISON_HEADERS, rows)

@@ -9,7 +9,9 @@ from __future__ import annotations
 
 import argparse
 import collections
+import contextlib
 import csv
+import itertools
 import random
 import statistics
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -27,6 +29,7 @@ QUICK_SPLITS = 3
 FEWEST_TASKS = 4
 SMALL_SAMPLES = (1, 3, 10)
 OURS = "This tool"
+FAMILIES = {"ccl": "ccl- and wf-", "wf": "ccl- and wf-", "cws": "cws-", "qbic": "qbic-"}
 
 
 class Tasks(NamedTuple):
@@ -55,14 +58,26 @@ RULES: dict[str, Rule] = {
 }
 
 
+def _rows(path: Path) -> Iterator[tuple[str, float, float, float]]:
+    """The step, peak, seconds and request of each task. Unknown figures are 0."""
+    with path.open(newline="", encoding="utf-8", errors="replace") as file:
+        if "peak_rss_bytes" in ((table := csv.DictReader(file)).fieldnames or ()):
+            keys = ("peak_rss_bytes", "runtime_s", "requested_ram_bytes")
+            yield from ((row["step"], *(float(row[key] or 0) for key in keys)) for row in table)
+            return
+    with contextlib.suppress(cs.SourceError):  # a folder of traces may hold other files
+        for one in cs.summarize(path).containers:
+            if one.outcome == "succeeded":
+                figures = (one.memory_peak_bytes, one.run_seconds, one.ram_requested_bytes)
+                yield one.step, *(figure or 0 for figure in figures)
+
+
 def read_trace(path: Path) -> list[Tasks]:
     """The steps that have enough tasks. A task with no peak, or one of 0, is left out."""
     steps = collections.defaultdict(list)
-    with path.open(newline="", encoding="utf-8") as file:
-        for row in csv.DictReader(file):
-            request = float(row["requested_ram_bytes"] or 0) or np.nan
-            if peak := float(row["peak_rss_bytes"] or 0):
-                steps[row["step"]].append((peak, float(row["runtime_s"] or 0), request))
+    for step, peak, seconds, request in _rows(path):
+        if peak:
+            steps[step].append((peak, seconds, request or np.nan))
     return [Tasks(*np.array(rows).T) for rows in steps.values() if len(rows) >= FEWEST_TASKS]
 
 
@@ -110,14 +125,12 @@ def _cell(score: Score | None) -> str:
 
 
 def _families(names: Iterable[str]) -> dict[str, list[str]]:
-    """The `cws-` traces are runs of test profiles, with tiny tasks; the others are full-size."""
-    names = list(names)
-    families = {
-        "ccl- and wf-": [name for name in names if name.startswith(("ccl-", "wf-"))],
-        "cws-": [name for name in names if name.startswith("cws-")],
-        "all": names,
-    }
-    return {f"{label} ({len(members)})": members for label, members in families.items() if members}
+    """Traces by how their names begin. `cws-` ones are runs of test profiles, with tiny tasks."""
+    families = collections.defaultdict(list)
+    for name in names:
+        prefix = name.partition("-")[0]
+        families[FAMILIES.get(prefix, "other")].append(name)
+    return {f"{label} ({len(members)})": members for label, members in families.items()}
 
 
 def _targets(ours: Score, krr: Score) -> list[Target]:
@@ -144,11 +157,11 @@ def report(traces: Mapping[str, Sequence[Tasks]], splits: int) -> None:
 
     print("First attempts that fail, by the number of tasks learnt from:\n")
     failures = []
-    for sample in SMALL_SAMPLES:
-        results = [back_test(LEARNING_RULES, steps, splits, sample) for steps in traces.values()]
+    for (family, members), sample in itertools.product(families.items(), SMALL_SAMPLES):
+        results = [back_test(LEARNING_RULES, traces[name], splits, sample) for name in members]
         row = [mean(result[rule] for result in results) for rule in LEARNING_RULES]
-        failures.append([sample, *(f"{score.failing:.1%}" if score else "-" for score in row)])
-    print_table(["Tasks", *LEARNING_RULES], failures)
+        failures.append([family, sample, *(f"{one.failing:.1%}" if one else "-" for one in row)])
+    print_table(["Traces", "Tasks", *LEARNING_RULES], failures)
 
     verdicts = [
         [family, *target.cells()]
@@ -163,14 +176,19 @@ def main() -> None:
     parser.add_argument(
         "traces",
         type=Path,
-        help="a folder of CSV files with step, peak_rss_bytes, runtime_s and requested_ram_bytes",
+        nargs="+",
+        help="Nextflow's traces, or CSV files with step, peak_rss_bytes, runtime_s and "
+        "requested_ram_bytes; or folders of them",
     )
     parser.add_argument("--quick", action="store_true", help="few splits, for a smoke run")
     options = parser.parse_args()
-    traces = {path.stem: read_trace(path) for path in sorted(options.traces.glob("*.csv"))}
+    paths = [
+        one for at in options.traces for one in (sorted(at.iterdir()) if at.is_dir() else [at])
+    ]
+    traces = {path.stem: read_trace(path) for path in paths}  # a run's trace and report are one
     traces = {name: steps for name, steps in traces.items() if steps}
     if not traces:
-        parser.error(f"{options.traces}: no trace has a step of {FEWEST_TASKS} or more tasks")
+        parser.error(f"no trace has a step of {FEWEST_TASKS} or more tasks")
     report(traces, QUICK_SPLITS if options.quick else SPLITS)
 
 

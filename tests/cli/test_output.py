@@ -26,7 +26,7 @@ def shell(script, folder):
 
 @pytest.fixture
 def inputs(tmp_path):
-    shutil.copytree(CONTAINER, tmp_path / "b")
+    shutil.copytree(CONTAINER, tmp_path / "container")
     shutil.copy(CONTAINER / "crunchstat.txt", tmp_path / "s.txt")
     shutil.copy(PRICES, tmp_path / "prices.json")
     (tmp_path / "link.txt").symlink_to("s.txt")
@@ -40,13 +40,13 @@ def inputs(tmp_path):
     [
         "s.txt -o s.txt",
         "s.txt -o link.txt",
-        "b -o b/crunchstat.txt",
-        "b -o b/container.json",
+        "container -o container/crunchstat.txt",
+        "container -o container/container.json",
         "-o s.txt < s.txt",
         "nf -o nf/trace.txt",
-        "b --instance-types prices.json -o prices.json",
-        "b --baseline s.txt -o s.txt",
-        "s.txt --baseline b -o b/stderr.txt",
+        "container --instance-types prices.json -o prices.json",
+        "container --baseline s.txt -o s.txt",
+        "s.txt --baseline container -o container/stderr.txt",
     ],
 )
 def test_a_report_never_replaces_an_input(inputs, arguments):
@@ -56,14 +56,19 @@ def test_a_report_never_replaces_an_input(inputs, arguments):
 
 
 def test_a_saved_baseline_and_an_earlier_report_can_be_renewed(inputs):
-    steps = ["-o old.json", "--baseline old.json -o old.json", "-o b/r.md", "-o b/r.md"]
-    assert [shell(f"cs b {options}", inputs).returncode for options in steps] == [0] * 4
+    steps = [
+        "-o old.json",
+        "--baseline old.json -o old.json",
+        "-o container/r.md",
+        "-o container/r.md",
+    ]
+    assert [shell(f"cs container {options}", inputs).returncode for options in steps] == [0] * 4
     assert cs.summarize(inputs / "old.json").comparison
 
 
 @pytest.mark.parametrize("target", ["/dev/stdout", "/dev/fd/1"])
 def test_a_log_that_is_appended_to_is_kept(inputs, target):
-    shell(f"echo before > job.log; cs b -o {target} >> job.log", inputs)
+    shell(f"echo before > job.log; cs container -o {target} >> job.log", inputs)
     assert (inputs / "job.log").read_text() == "before\n" + TEXT
 
 
@@ -113,7 +118,7 @@ def test_sigterm_in_mid_write_leaves_no_draft(tmp_path):
 
 @pytest.mark.parametrize("stderr", ["2>/dev/full", "2>&-"])
 def test_a_full_or_closed_stderr_doesnt_cost_the_report(inputs, stderr):
-    done = shell(f"cs b -v {stderr}", inputs)
+    done = shell(f"cs container -v {stderr}", inputs)
     assert (done.returncode, done.stdout) == (0, TEXT)
 
 
@@ -126,6 +131,8 @@ def test_a_closed_pipe_ends_quietly():
 
 
 def test_a_deleted_working_folder_is_no_obstacle(inputs):
-    done = shell(f"mkdir gone; cd gone; rmdir ../gone; cs {inputs}/b && cs relative", inputs)
+    done = shell(
+        f"mkdir gone; cd gone; rmdir ../gone; cs {inputs}/container && cs relative", inputs
+    )
     assert done.stdout == TEXT
     assert done.stderr == "crunchstat-summary: relative: no such file or directory\n"

@@ -1,45 +1,30 @@
-"""Both pages in a real browser. Every test also fails on a console message or a request."""
+"""Both pages in a real browser."""
 
 import pytest
 
 import crunchstat_summary as cs
 from testdata.generator import GiB, Step, workflow, write_workflow
 from tests.support import pages
-from tests.support.pages import BUSY, KILLED, PREEMPTED, STAIRS, chart, column, place_on, readout
+from tests.support.pages import (
+    BUSY,
+    KILLED,
+    PREEMPTED,
+    STAIRS,
+    chart,
+    column,
+    drag,
+    place_on,
+    readout,
+    ticks,
+)
 from tests.support.runs import CONTAINER, PRICES, WORKFLOW
 
 HOSTILE = """"'><img src=x onerror=alert(1)><svg onload=alert(2)>&amp;{{7*7}}<!--<script>"""
 
 
 @pytest.fixture(scope="module")
-def browser():
-    pages.require_chromium()
-    with pages.chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    visitor = pages.Visitor(browser, tmp_path)
-    yield visitor
-    visitor.close()
-    assert visitor.troubles == []
-
-
-@pytest.fixture(scope="module")
 def stairs(tmp_path_factory):
     return pages.report_of(tmp_path_factory.mktemp("stairs"), STAIRS)
-
-
-def ticks(within):
-    return within.locator(".ticks text").all_text_contents()
-
-
-def drag(page, figure, start, end):
-    page.mouse.move(*place_on(figure, start))
-    page.mouse.down()
-    page.mouse.move(*place_on(figure, end), steps=3)
-    page.mouse.up()
 
 
 def test_the_first_screen_has_the_outcome_the_cost_and_what_to_change(visit):

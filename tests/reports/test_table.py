@@ -1,9 +1,12 @@
+import re
+from dataclasses import replace
+
 import pytest
 from wcwidth import wcswidth
 
 import crunchstat_summary as cs
 from testdata.generator import GiB, scatter
-from tests.support.runs import CONTAINER, LEAN, WORKFLOW, report_on, write_steps
+from tests.support.runs import CONTAINER, LEAN, WORKFLOW, prose, report_on, write_steps
 from tests.support.terminal import on_terminal
 
 LONG_NAMES = ["x" * 200, "比对" * 30, "a step with a long name " * 6]
@@ -75,3 +78,51 @@ def test_a_retried_request_shows_its_last_attempt_and_what_all_cost():
 def test_a_partial_result_says_so_at_the_top(tmp_path):
     lines = report_on(tmp_path, LEAN, LEAN.but(name="cut", ending="lost")).render("table")
     assert "Partial: 1 incomplete log (cut)." in lines.partition("\n\n")[0]
+
+
+@pytest.fixture(scope="module")
+def large(tmp_path_factory):
+    """300 containers in 25 steps that ask for too much. Three fail, each in its own way."""
+    failures = {3: {"exit_code": 1}, 7: {"ending": "out_of_memory"}, 9: {"ending": "timed_out"}}
+    steps = [LEAN.but(name=f"step-{n}", vcpus=4, seconds=60 + n**3 // 2) for n in range(25)]
+    failed = [steps[n].but(name=f"step-{n}_13", **change) for n, change in failures.items()]
+    shards = [shard for step in steps for shard in scatter(step.but(interval=60), 12)]
+    return report_on(tmp_path_factory.mktemp("large"), *shards, *failed)
+
+
+def test_failures_fit_the_first_30_lines_and_slight_changes_are_folded_away(large):
+    table = large.render()
+    before, _, changes = table.partition("\nChanges to make\n")
+    assert (before.count("\n•"), before.count("\n") < 30) == (3, True)
+    savings = [float(one) for one in re.findall(r"Saves ~\$([\d.]+\d)", prose(changes))]
+    assert savings == sorted(savings, reverse=True) != []
+    assert re.search(r"\d+ slight changes would save", prose(changes))
+
+
+@pytest.mark.parametrize("format", ["table", "markdown"])
+def test_brief_keeps_to_four_parts_and_to_its_length(large, format):
+    brief = large.render(format, brief=True)
+    titles = re.findall(r"\n\n(?:## )?([A-Z][a-z ]+)\n", brief)
+    assert titles == ["Failures", "Changes to make", "Steps"]
+    vast = [
+        replace(one, name=f"{n}{'*' * 290}", step=f"{n}{'*' * 290}", outcome="failed", cause=str(n))
+        for n, one in enumerate(large.containers)
+    ]
+    assert len(cs.Report(vast).render(format, brief=True)) <= 60_000
+
+
+@pytest.mark.parametrize("source", [CONTAINER, WORKFLOW], ids=["container", "workflow"])
+def test_it_fits_40_columns_with_its_sparklines(source):
+    assert widest(on_terminal(source, columns=40, NO_COLOR="1").screen) <= 40
+
+
+def test_a_request_is_in_the_unit_of_its_setting(tmp_path):
+    killed = LEAN.but(ram=3500 * 2**20, memory=4 * GiB, ending="out_of_memory")
+    table = prose(report_on(tmp_path, killed).render())
+    assert "with 3500 MiB requested: set ramMin to 5264" in table
+
+
+def test_it_says_why_an_outcome_is_unknown_and_what_a_queues_instant_is():
+    bare = prose(cs.summarize(CONTAINER / "crunchstat.txt").render())
+    assert "Its log has no exit code: that is in crunch-run.txt." in bare
+    assert "the busiest moment, unless --at" in prose(cs.summarize(WORKFLOW).render())

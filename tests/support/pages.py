@@ -139,3 +139,14 @@ def column(page, section, header):
     headers = page.locator(f"#{section} th").all_text_contents()
     cells = page.locator(f"#{section} td:nth-child({headers.index(header) + 1}):visible")
     return [text.strip() for text in cells.all_text_contents()]
+
+
+def ticks(within):
+    return within.locator(".ticks text").all_text_contents()
+
+
+def drag(page, figure, start, end):
+    page.mouse.move(*place_on(figure, start))
+    page.mouse.down()
+    page.mouse.move(*place_on(figure, end), steps=3)
+    page.mouse.up()

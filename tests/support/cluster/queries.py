@@ -25,7 +25,8 @@ def _condition(table, name, op, operand):
     if name not in ATTRIBUTES[table]:
         raise Refusal(422, f"Invalid attribute '{name}' in filter")
     if op in ("in", "not in") and isinstance(operand, list):
-        return lambda row: (row[name] is not None and row[name] in operand) == (op == "in")
+        values = set(operand)
+        return lambda row: (row[name] is not None and row[name] in values) == (op == "in")
     if op in ("like", "ilike") and isinstance(operand, str):
         pattern = "".join({"%": ".*", "_": "."}.get(char, re.escape(char)) for char in operand)
         flags = re.S | (re.I if op == "ilike" else 0)
