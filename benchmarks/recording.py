@@ -22,7 +22,7 @@ RECORD = OUR_COMMAND.with_name("crunchstat-record")
 PROCESSES, WATCHED_SECONDS = 20, 30
 # Each is a script for `sh`, with a file of random lines as $1, and whether it is one process.
 PROGRAMS = {
-    "xz": ('exec xz -6 -T1 -c "$1"', True),
+    "xz": ('exec xz -2 -T1 -c "$1"', True),
     "sort": ('exec sort -R -S 1G "$1"', True),
     "python": (f"exec {sys.executable} -c 'sorted(open(0).read().split() * 4)' < \"$1\"", True),
     "300 short pipelines": ('for n in $(seq 300); do head -c 300k "$1" | gzip; done', False),

@@ -110,7 +110,7 @@ class Tree:
         """The most memory in use so far, at a sample or between two."""
         largest = max((one.ru_maxrss for one in ended), default=0) * _MAXRSS_UNIT
         # The program began as a copy of this process, and the kernel counts that in its peak.
-        inherited = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _MAXRSS_UNIT + MIB
+        inherited = _own_peak() + MIB
         return max(self._peak_bytes, largest if largest > inherited else 0) or None
 
     def note_command(self, command: Sequence[str]) -> None:
@@ -148,6 +148,12 @@ def _high_water_mark(pid: int) -> int:
     with open(f"/proc/{pid}/status", "rb") as status:
         mark = _HIGH_WATER_MARK.search(status.read())
     return int(mark[1]) * KIB if mark else 0
+
+
+def _own_peak() -> int:
+    if sys.platform == "linux":  # where `ru_maxrss` would be that of whatever started this process
+        return _high_water_mark(os.getpid())
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _MAXRSS_UNIT
 
 
 def _disk_bytes(process: psutil.Process) -> Pair | None:

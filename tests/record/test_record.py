@@ -131,6 +131,13 @@ def test_a_spike_between_samples_is_the_peak_and_a_brief_run_gets_advice(tmp_pat
     assert advice.ram_bytes == cs.recommend_ram([found.memory_peak_bytes])
 
 
+def test_a_spike_is_found_though_a_larger_program_started_the_recorder(tmp_path):
+    ballast = b"x" * (200 * MiB)
+    late_spike = ["sh", "-c", 'sleep 0.6; "$@"', "sh", *holding(len(ballast) // MiB // 2)]
+    found = recorded(tmp_path, late_spike, "--interval", 60)
+    assert found.memory_peak_bytes == pytest.approx(110 * MiB, rel=0.06)
+
+
 def test_shared_pages_count_once_and_private_ones_add_up(tmp_path):
     program = python(
         "import os, time",

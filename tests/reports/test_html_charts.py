@@ -101,7 +101,8 @@ def test_a_kill_is_labelled_at_the_limit_and_at_its_own_time(visit, tmp_path):
 @pytest.mark.parametrize("width", [320, 390])
 def test_no_labels_overlap_on_a_phone(visit, tmp_path, width):
     page = visit(pages.report_of(tmp_path, KILLED.but(seconds=5400)), width)
-    boxes = [one.bounding_box() for one in page.locator(".charts svg text:visible").all()]
+    labels = page.locator(".charts svg text:visible").all()
+    boxes = [one.bounding_box() | {"text": one.text_content()} for one in labels]
 
     def overlap(one, other):
         return all(

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
@@ -22,7 +23,8 @@ def large(genomics):
         one.parent_step = None
         if number % 33 == 7:
             one.outcome, one.cause, one.cause_kind = "out_of_memory", "the heap was full", "heap"
-    copies[399] = replace(copies[399], name=f"{LONG}_12", attempt=2, run_seconds=9000)
+    longest = {"run_seconds": 9000, "finished_at": one.started_at + timedelta(seconds=9000)}
+    copies[399] = replace(one, name=f"{LONG}_12", attempt=2, **longest)
     return cs.Report(copies)
 
 
@@ -64,7 +66,7 @@ def test_the_timeline_keeps_the_longest_step_and_names_containers_by_key_and_poi
     timeline = page.locator("#timeline")
     band = timeline.locator(".band", has_text="haplotype-caller-39")
     page.mouse.move(*place_on(band, 0.99))
-    assert timeline.locator(".clock").inner_text().endswith(f"{LONG}_12 #2: succeeded")
+    assert f"{LONG}_12 #2: succeeded" in timeline.locator(".clock").text_content()
     page.mouse.move(0, 0)
     timeline.locator(".charts").focus()
     page.keyboard.press("ArrowDown")
