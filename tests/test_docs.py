@@ -1,19 +1,22 @@
 """The docs stay in step with the code."""
 
 import inspect
+import os
 import re
+import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 import crunchstat_summary as cs
 from crunchstat_summary.advice import thresholds
 from crunchstat_summary.advice.rules import RULES
-from crunchstat_summary.model.advice import Finding, Recommendation
+from crunchstat_summary.model.advice import Finding, Recommendation, Trial
 from crunchstat_summary.model.container import Container
 from crunchstat_summary.model.figure import figures
 from crunchstat_summary.model.series import TRACE_COLUMNS
-from crunchstat_summary.model.workflow import Queue, Step, Workflow
+from crunchstat_summary.model.workflow import PathStage, Queue, Run, Sample, Step, Workflow
 from crunchstat_summary.units import parse_size
 from tests.support.runs import PRICES, ROOT, WORKFLOW
 
@@ -34,7 +37,7 @@ def figure_table(kind):
 
 
 def test_every_figure_is_defined(gold):
-    kinds = (Container, Step, Recommendation, Workflow, Queue, Finding)
+    kinds = (Container, Step, Recommendation, Trial, Workflow, PathStage, Sample, Run, Queue, Finding)
     parts = {kind.__name__: figure_table(kind) for kind in kinds}
     parts["series"] = "".join(f"- `{'`, `'.join(names)}`\n" for names in TRACE_COLUMNS.values())
     gold(DOCS / "figures.md", filled(DOCS / "figures.md", parts))
@@ -50,6 +53,25 @@ def test_the_readme_shows_the_demo(gold):
 def test_the_help_is_current(gold, command):
     text = command("--help").out
     gold(DOCS / "command.md", filled(DOCS / "command.md", {"help": f"```\n{text}```\n"}))
+    text = subprocess.check_output([sys.executable, ROOT / "bin/crunchstat-record", "-h"], text=True)
+    gold(DOCS / "recording.md", filled(DOCS / "recording.md", {"help": f"```\n{text}```\n"}))
+
+
+def test_the_walk_through_runs_and_shows_what_it_prints(gold, tmp_path):
+    (tmp_path / "testdata").symlink_to(ROOT / "testdata")
+    subprocess.run(["git", "init", "--quiet", tmp_path], check=True)
+    env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+
+    def with_output(block):
+        folder = tmp_path / "scratch" if (tmp_path / "scratch").exists() else tmp_path
+        script = ["sh", "-ec", f"exec 2>&1\n{block[1]}"]
+        shown = subprocess.check_output(script, cwd=folder, env=env, encoding="utf-8")
+        return f"```sh\n{block[1]}```\n" + f"\n```text\n{shown}```\n" * bool(shown)
+
+    page = DOCS / "walk-through.md"
+    blocks = r"```sh\n(.*?)```\n(?:\n```text\n.*?```\n)?"
+    gold(page, re.sub(blocks, with_output, page.read_text(encoding="utf-8"), flags=re.DOTALL))
+    assert "ramMin: 19776" in (tmp_path / "scratch" / "main.cwl").read_text()
 
 
 def test_every_threshold_and_finding_is_explained():
@@ -72,7 +94,7 @@ def test_every_public_name_is_listed():
 def test_the_python_example_runs(monkeypatch, capsys):
     monkeypatch.chdir(ROOT)
     exec(re.search(r"```python\n(.*?)```", (DOCS / "python.md").read_text(), re.DOTALL)[1], {})
-    assert "align cpu-over-requested Request 2 cores" in capsys.readouterr().out
+    assert "align cpu-over-requested It used at most" in capsys.readouterr().out
 
 
 def anchors(page):

@@ -79,7 +79,7 @@ class ArgumentParser(Parser):
 
         add = self.add_argument_group("applying the advice").add_argument
         add("--workflow", metavar="FILE", help="the CWL workflow that --format patch changes")
-        add("--trials", action="store_true", help="take the trial requests too, in cwl and patch")
+        add("--trials", action="store_true", help="take the trials too, in cwl, patch and nextflow")
 
         add = self.add_argument_group("many runs").add_argument
         add("--baseline", metavar="SOURCE", help="show the change from this run")
