@@ -37,7 +37,18 @@ def figure_table(kind):
 
 
 def test_every_figure_is_defined(gold):
-    kinds = (Container, Step, Recommendation, Trial, Workflow, PathStage, Sample, Run, Queue, Finding)
+    kinds = (
+        Container,
+        Step,
+        Recommendation,
+        Trial,
+        Workflow,
+        PathStage,
+        Sample,
+        Run,
+        Queue,
+        Finding,
+    )
     parts = {kind.__name__: figure_table(kind) for kind in kinds}
     parts["series"] = "".join(f"- `{'`, `'.join(names)}`\n" for names in TRACE_COLUMNS.values())
     gold(DOCS / "figures.md", filled(DOCS / "figures.md", parts))
@@ -53,7 +64,9 @@ def test_the_readme_shows_the_demo(gold):
 def test_the_help_is_current(gold, command):
     text = command("--help").out
     gold(DOCS / "command.md", filled(DOCS / "command.md", {"help": f"```\n{text}```\n"}))
-    text = subprocess.check_output([sys.executable, ROOT / "bin/crunchstat-record", "-h"], text=True)
+    text = subprocess.check_output(
+        [sys.executable, ROOT / "bin/crunchstat-record", "-h"], text=True
+    )
     gold(DOCS / "recording.md", filled(DOCS / "recording.md", {"help": f"```\n{text}```\n"}))
 
 
