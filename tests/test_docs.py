@@ -37,18 +37,8 @@ def figure_table(kind):
 
 
 def test_every_figure_is_defined(gold):
-    kinds = (
-        Container,
-        Step,
-        Recommendation,
-        Trial,
-        Workflow,
-        PathStage,
-        Sample,
-        Run,
-        Queue,
-        Finding,
-    )
+    kinds = [Container, Step, Recommendation, Trial, Finding]
+    kinds += [Workflow, PathStage, Sample, Run, Queue]
     parts = {kind.__name__: figure_table(kind) for kind in kinds}
     parts["series"] = "".join(f"- `{'`, `'.join(names)}`\n" for names in TRACE_COLUMNS.values())
     gold(DOCS / "figures.md", filled(DOCS / "figures.md", parts))

@@ -59,6 +59,8 @@ def _above_floor(plan: Plan) -> int:
     least = max(thresholds.TRIAL_FACTOR * floor, floor + thresholds.TRIAL_MARGIN_BYTES)
     if all(map(_filled_at_once, group.witnesses)):
         least = max(least, thresholds.TRIAL_BLIND_BYTES)
+    if not plan.is_priced:  # No instance type lifts it, and a deeper cut adds little but risk.
+        least = max(least, thresholds.TRIAL_LEAST_SHARE * (plan.advised(Resource.RAM) or 0))
     return max(round_up(least, thresholds.RAM_STEP_BYTES), least_ram(group, floor))
 
 
