@@ -100,3 +100,8 @@ def test_a_runner_s_own_collection_cache_is_taken_off_its_setting(tmp_path):
 def test_what_others_put_on_the_disk_is_not_its_temp_space(tmp_path, other):
     report = report_on(tmp_path, LEAN.but(disk=ramp(0, 8 * GiB), **other))
     assert "tmp-above-request" not in codes(report)
+
+
+def test_without_prices_a_trial_keeps_a_quarter_of_the_request():
+    (sort,) = (step for step in cs.summarize(WORKFLOW).steps if step.name == "sort")
+    assert sort.recommended.trial.ram_bytes == 6 * GiB == sort.recommended.ram_bytes / 4

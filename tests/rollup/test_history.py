@@ -197,6 +197,16 @@ def test_a_later_run_with_more_ram_shows_the_need_after_a_kill(tmp_path):
     )
 
 
+def test_a_heap_that_was_raised_is_not_to_be_raised_again(tmp_path):
+    error = "java.lang.OutOfMemoryError: Java heap space"
+    full = {"command": ("java", "-Xmx4g"), "ram": 6 * GiB, "exit_code": 1, "last_words": (error,)}
+    _, findings = changed_request(tmp_path, full, {"command": ("java", "-Xmx8g"), "ram": 9 * GiB})
+    assert findings[0]["message"] == (
+        "1 of 2 containers filled the Java heap. "
+        "The request has changed since, and the latest run didn't fill it."
+    )
+
+
 def test_a_kill_at_more_than_the_latest_request_still_gets_its_advice(tmp_path):
     killed = {"memory": 24 * GiB, "ending": "out_of_memory"}
     (larger, _), findings = changed_request(tmp_path, killed, {"ram": 4 * GiB})
