@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from tenacity import RetryCallState, Retrying, retry_if_exception, wait_random_exponential
+from tenacity import Retrying, retry_if_exception, wait_random_exponential
 
 from ...errors import SourceError
 from ...workers import within
@@ -15,7 +15,7 @@ from ...workers import within
 Result = TypeVar("Result")
 
 PATIENCE_SECONDS = 8.0
-_FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 0.05, 2.0
+_BACKOFF = wait_random_exponential(multiplier=0.05, max=2.0)
 _SLOW_SECONDS = 4.0  # a try that takes this long to fail has met silence
 _MOST_SILENCES = 3
 _ADVICE = "check ARVADOS_API_HOST and the network"
@@ -56,14 +56,14 @@ class Service:
         if len(silences := self._silences) >= _MOST_SILENCES:
             raise Fault(str(silences[-1]), is_passing=True)
 
-        def is_out_of_patience(state: RetryCallState) -> bool:
+        def seconds_left() -> float:
             since = min(began, self._failing_since or began)
-            return time.monotonic() + state.upcoming_sleep > since + self._patience
+            return max(since + self._patience - time.monotonic(), 0)
 
         retrying = Retrying(
             retry=retry_if_exception(lambda error: isinstance(error, Fault) and error.is_passing),
-            wait=wait_random_exponential(_FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS),
-            stop=is_out_of_patience,
+            wait=lambda state: min(_BACKOFF(state), seconds_left()),
+            stop=lambda _: not seconds_left(),
             reraise=True,
         )
         result: Result = retrying(self._try, action)
