@@ -8,8 +8,11 @@ from functools import partial
 from itertools import chain, islice
 from typing import TypeVar
 
+from msgspec import json
+
 from .errors import Error, SourceError
 from .log import logger
+from .model.container import Metric
 from .readers.registry import is_small_folder, read_bundle, read_in_turn
 from .readers.result import ReadResult
 from .sources.bundle import Bundle
@@ -59,7 +62,7 @@ def read_bundles(
         for position in sorted(here.keys() - small.keys()):
             map_blocks = map_on_two_cores if cores > 1 and not pending else map
             result = read_bundle(here[position], meter.advance, map_blocks)
-            results[position] = result if series else _without_series(result)
+            results[position] = result if series else next(_lean([result]))
             meter.finish([here[position]])
 
         troubles: set[str] = set()
@@ -114,13 +117,18 @@ def _batches(bundles: Batch, limit: float) -> Iterator[Batch]:
 
 def _read_batch(batch: Batch, series: bool) -> BatchResults:
     results = read_in_turn(batch.values())
-    return dict(zip(batch, results if series else map(_without_series, results), strict=True))
+    return dict(zip(batch, results if series else _lean(results), strict=True))
 
 
-def _without_series(result: ReadResult) -> ReadResult:
-    for container in result.containers:
-        container.traces = None
-    return result
+def _lean(results: Iterable[ReadResult]) -> Iterator[ReadResult]:
+    """Without series, and with equal metrics stored once: most FUSE counters stay at zero."""
+    seen: dict[bytes, dict[str, Metric]] = {}
+    for result in results:
+        for container in result.containers:
+            container.traces = None
+            for category, fields in container.metrics.items():
+                container.metrics[category] = seen.setdefault(json.encode(fields), fields)
+        yield result
 
 
 def _work(read: Callable[[], BatchResults], version: str) -> BatchResults | None:

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -32,11 +33,18 @@ MAX_FOLDERS = 100_000  # that hold no log
 
 
 class _File(NamedTuple):
-    path: str
+    """A file that a search found. Its path is in two shared parts, since there may be a million."""
+
+    folder: str
+    name: str
     role: Role
     attempt: str | None
     size: int | None
     fault: str | None = None  # why it mustn't even be opened
+
+    @property
+    def path(self) -> str:
+        return os.path.join(self.folder, self.name)
 
 
 @dataclass(frozen=True)
@@ -65,7 +73,7 @@ class FolderBundle:
             path = os.path.join(self.cwd, file.path)
             yield LogFile(
                 collection=collection,
-                name=os.path.basename(file.path),
+                name=file.name,
                 role=file.role,
                 attempt=file.attempt,
                 size=file.size,
@@ -101,10 +109,11 @@ def find_bundles(paths: Sequence[str]) -> Iterator[Bundle | SourceError]:
 
 def _collection_part(path: str) -> list[_File]:
     """The files that `path` stands for, if it names one of a collection's files or attempts."""
-    name, folder = os.path.basename(path), os.path.basename(os.path.dirname(path))
+    folder, name = os.path.split(path)
     try:
         if (role := role_of(name)) and os.path.isfile(path):
-            return [_File(path, role, attempt_of(folder), os.path.getsize(path))]
+            attempt = attempt_of(os.path.basename(folder))
+            return [_File(folder, name, role, attempt, os.path.getsize(path))]
         if (attempt := attempt_of(name)) and os.path.isdir(path):
             return _Listing.of(path, attempt).own
     except OSError:
@@ -155,10 +164,11 @@ class _Listing:
         with os.scandir(path) as entries:
             for entry in sorted(entries, key=lambda entry: entry.name):
                 if not is_hidden(entry.name):
-                    listing._add(entry, attempt)
+                    listing._add(path, entry, attempt)
         return listing
 
-    def _add(self, entry: os.DirEntry[str], attempt: str | None) -> None:
+    def _add(self, folder: str, entry: os.DirEntry[str], attempt: str | None) -> None:
+        place = folder, sys.intern(entry.name)
         role, inner = role_of(entry.name), None if attempt else attempt_of(entry.name)
         try:
             status = entry.stat()
@@ -170,17 +180,17 @@ class _Listing:
                 "it is a broken link" if isinstance(error, FileNotFoundError) else cause_of(error)
             )
             if role or inner:
-                self.own.append(_File(entry.path, role or "stats", inner or attempt, None, cause))
+                self.own.append(_File(*place, role or "stats", inner or attempt, None, cause))
             elif may_hold_logs(entry.name):
                 self.faults.append(SourceError(f"{entry.path}: {cause}"))
             return
         if stat.S_ISREG(status.st_mode):
-            file = _File(entry.path, role or "other", attempt, status.st_size)
+            file = _File(*place, role or "other", attempt, status.st_size)
             (self.own if role else self.others).append(file)
         elif stat.S_ISDIR(status.st_mode):
             self.folders += [] if attempt else [entry.path]
         elif role:  # opening a named pipe would wait for a writer
-            self.own.append(_File(entry.path, role, attempt, None, "it is not a regular file"))
+            self.own.append(_File(*place, role, attempt, None, "it is not a regular file"))
 
 
 class _FolderSearch:
