@@ -35,6 +35,7 @@ def read(text):
 def essentials(report):
     return [
         (one.name, one.step, one.sample, one.attempt, one.outcome, one.run_seconds)
+        + (one.exit_code, one.memory_peak_bytes is None)
         for one in report.containers
     ]
 
@@ -64,8 +65,11 @@ def test_any_order_separator_and_units(columns, separator, raw):
         lambda text: text.replace("\n", "\r\n").encode("utf-16"),
         lambda text: ("\ufeff" + text.rstrip()).encode(),
         lambda text: re.sub(r"[^\t\n]+", r'"\g<0>"', text).replace("\t", ",").encode(),
+        lambda text: re.sub(r"\t(\d+)(?=\t)", r"\t\1.0", text).encode(),
+        lambda text: text.replace("peak_rss", "Peak RSS").encode(),
+        lambda text: (text + "Total" + "\t" * 5 + "137" + "\t" * 14 + "\n").encode(),
     ],
-    ids=["gzip", "PowerShell", "Notepad", "a spreadsheet"],
+    ids=["gzip", "PowerShell", "Notepad", "a spreadsheet", "pandas", "headings", "a row of sums"],
 )
 def test_however_it_was_saved(store):
     assert essentials(read(store(TRACE.read_text()))) == EXPECTED

@@ -88,7 +88,8 @@ def is_paste(start: bytes) -> bool:
 
 def taken_apart(chunks: Iterable[bytes]) -> list[Paste]:
     text = read_text(chunks, MAX_PASTE_BYTES).decode(errors="replace")
-    lines = _JOINT.sub("\n", text).splitlines()
+    text = _JOINT.sub("\n", text.replace("\N{NO-BREAK SPACE}", " "))
+    lines = [line.rstrip() for line in text.splitlines()]
     return list(_of_runner(lines)) or [_of_view(lines)]
 
 

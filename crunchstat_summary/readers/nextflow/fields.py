@@ -68,7 +68,7 @@ def task_of(row: Row) -> Task:
     name = value("name", str) or (f"{process} ({tag})" if process and tag else process) or "task"
     named_process, _, named_tag = name.partition(" (")
     peak_column = "peak_rss" if "peak_rss" in row else "rss"  # so it was called until 2019
-    peak, exit_code = value(peak_column, _size) or None, value("exit", int)
+    peak, exit_code = value(peak_column, _size) or None, value("exit", _exit_code)
     return Task(
         name=name,
         process=process or named_process,
@@ -111,6 +111,10 @@ def _with_point(text: str) -> str:
 
 def _whole(text: str) -> int:
     return round(_number(text))
+
+
+def _exit_code(text: str) -> int:
+    return int(text.removesuffix(".0"))  # as pandas saves a column with gaps
 
 
 def _cores(text: str) -> float:

@@ -37,7 +37,7 @@ def _header(line: str) -> tuple[str, list[str]] | None:
     if "name" not in line.lower() and "process" not in line.lower():
         return None
     separator = max(_SEPARATORS, key=line.count)
-    columns = [cell.strip(' "\n').lower() for cell in line.split(separator)]
+    columns = [cell.strip(' "\n').lower().replace(" ", "_") for cell in line.split(separator)]
     known = {*_FORMS, *_NAMES, *_OWN_COLUMNS}.intersection(columns)
     is_ours = not _OWN_COLUMNS.isdisjoint(known) or known >= {"status", "exit"}
     return (separator, columns) if is_ours and not known.isdisjoint(_NAMES) else None
@@ -92,7 +92,8 @@ def _placed(columns: Sequence[str], cells: list[str]) -> Row | None:
         cells.pop()
     if len(cells) == len(columns):
         row = dict(zip(columns, map(str.strip, cells), strict=True))
-        return row if _fits("status", row.get("status", "")) else None
+        is_named = any(row.get(column) for column in _NAMES)  # a row of totals is not
+        return row if is_named and _fits("status", row.get("status", "")) else None
     return _fitted(columns, cells) if len(cells) <= _MOST_CELLS else None
 
 

@@ -57,6 +57,12 @@ def test_a_paste_that_notepad_saved(paste, encoding):
     assert (saved.outcome, saved.cpu_seconds) == (plain.outcome, plain.cpu_seconds)
 
 
+@pytest.mark.parametrize(("plain", "mailed"), [("\n", "  \n"), (" cpu ", "\xa0cpu\xa0")])
+def test_a_paste_whose_blanks_a_mail_program_changed(plain, mailed):
+    found = read((FIELD / "workbench-all-logs.txt").read_text().replace(plain, mailed).encode())
+    assert (found.outcome, found.cpu_seconds) == ("out_of_memory", pytest.approx(216))
+
+
 @settings(max_examples=100, derandomize=True, deadline=None, database=None)
 @given(st.sampled_from(PASTES), st.integers(0, 2**32))
 def test_any_selection_of_a_paste_is_read_or_refused_and_never_shows_more_cpu(paste, seed):
