@@ -96,7 +96,7 @@ def mebibytes(value: float) -> int:
 
 def in_mebibytes(value: float) -> str:
     """A request, or a use beside one, in the unit of its setting: `3500 MiB`."""
-    return f"{mebibytes(value)} MiB"
+    return f"{round(value / MIB)} MiB"
 
 
 def clock_parts(seconds: int) -> list[str]:

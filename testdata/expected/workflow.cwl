@@ -3,8 +3,8 @@
 
 # align: change coresMin from 8 to 2, ramMin from 24576 to 5104 and keep_cache
 # to 20224. This rests on 5 finished containers. It used at most 1.57 of its 8
-# cores on average. Memory peaked at 4648 MiB with the page cache, with 24576
-# MiB requested. It used 9183 MiB of temp space, with 14336 MiB requested.
+# cores on average. Memory peaked at 4647 MiB with the page cache, with 24576
+# MiB requested. It used 9182 MiB of temp space, with 14336 MiB requested.
 # Without the cache it needs at least 107 MiB. It fetched up to 19.7 GiB through
 # its Keep cache. No other cut would save anything. With less RAM too, that runs
 # on m5.large, not m5.2xlarge, and saves about $1.70 of $2.26 a run. Up to 6871
@@ -59,8 +59,8 @@ requirements:
 # times the RAM. It would save ~$0.060 on c5.xlarge.
 #
 # annotate: keep its request as it is. This rests on 1 finished container. It
-# used about 6.1 of its 8 cores on average. Memory peaked at 9376 MiB with the
-# page cache, with 12288 MiB requested. It used 2037 MiB of temp space, with
+# used about 6.1 of its 8 cores on average. Memory peaked at 9375 MiB with the
+# page cache, with 12288 MiB requested. It used 2036 MiB of temp space, with
 # 3072 MiB requested. Without the cache it needs at least 215 MiB. No cut would
 # save anything.
 #

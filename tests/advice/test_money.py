@@ -105,3 +105,8 @@ def test_what_others_put_on_the_disk_is_not_its_temp_space(tmp_path, other):
 def test_without_prices_a_trial_keeps_a_quarter_of_the_request():
     (sort,) = (step for step in cs.summarize(WORKFLOW).steps if step.name == "sort")
     assert sort.recommended.trial.ram_bytes == 6 * GiB == sort.recommended.ram_bytes / 4
+
+
+def test_memory_that_the_cache_hides_is_summed_as_a_lower_bound(tmp_path):
+    assert "at least 13.2 GiB-hours" in cs.summarize(WORKFLOW).render("markdown")
+    assert "at least" not in report_on(tmp_path, *scatter(LEAN, 3)).render("markdown")

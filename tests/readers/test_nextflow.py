@@ -4,6 +4,7 @@ import gzip
 import io
 import random
 import re
+from operator import attrgetter
 
 import pytest
 from hypothesis import given, settings
@@ -33,11 +34,8 @@ def read(text):
 
 
 def essentials(report):
-    return [
-        (one.name, one.step, one.sample, one.attempt, one.outcome, one.run_seconds)
-        + (one.exit_code, one.memory_peak_bytes is None)
-        for one in report.containers
-    ]
+    figures = attrgetter("name", "step", "sample", "attempt", "outcome", "exit_code", "run_seconds")
+    return [(*figures(one), one.memory_peak_bytes is None) for one in report.containers]
 
 
 EXPECTED = essentials(cs.summarize(TRACE))

@@ -7,6 +7,7 @@ import numpy as np
 from ...model.arithmetic import ratio
 from ...model.container import Container
 from ...model.figure import show
+from ...model.results import Results
 from ...model.series import Traces
 from ...model.workflow import Occupancy, Workflow
 from ...units import cores, number, percent, size, speed
@@ -111,23 +112,29 @@ def _spark(container: Container, resource: str) -> Spark | None:
     return Spark([None if np.isnan(peak) else max(peak, 0) / top for peak in peaks])
 
 
-def workflow_uses(workflow: Workflow) -> Iterator[Use]:
+def workflow_uses(results: Results) -> Iterator[Use]:
+    workflow = results.workflow
+    has_floors = any(one.memory_includes_cache for one in results.containers)
     for name, key, asked, used in (
         ("CPU", "vcore_seconds", workflow.vcore_seconds, workflow.used_vcore_seconds),
         ("Memory", "mib_seconds", workflow.mib_seconds, workflow.used_mib_seconds),
     ):
         if asked is not None:
-            yield Use(name, show(workflow, f"used_{key}"), show(workflow, key), ratio(used, asked))
+            bound = "at least " if name == "Memory" and has_floors and used is not None else ""
+            amount = bound + show(workflow, f"used_{key}")
+            yield Use(name, amount, show(workflow, key), ratio(used, asked))
 
 
-def workflow_use_table(workflow: Workflow, detail: Detail) -> Table:
+def workflow_use_table(results: Results, detail: Detail) -> Table:
+    workflow = results.workflow
+
     def preempted(use: Use) -> Text:
         key = "preempted_vcore_seconds" if use.name == "CPU" else "preempted_mib_seconds"
         return Text(show(workflow, key) if workflow.preempted_containers else "")
 
     used = Column[Use]("Used", lambda use: Text(use.used))
     columns = [_NAME, _REQUESTED, used, _SHARE, Column("Preempted", preempted)]
-    return table_of("resource", list(workflow_uses(workflow)), columns, detail)
+    return table_of("resource", list(workflow_uses(results)), columns, detail)
 
 
 def occupancy_table(workflow: Workflow) -> Table:

@@ -57,7 +57,7 @@ def workflow_content(results: Results, detail: Detail) -> Content:
         outcomes=outcome_counts(workflow),
         headline=workflow_headline(results),
         notices=[*ending_notice(results), *partial_notices(results)],
-        uses=list(workflow_uses(workflow)),
+        uses=list(workflow_uses(results)),
         sections=list(_sections(results, detail)),
     )
 
@@ -79,7 +79,7 @@ def _sections(results: Results, detail: Detail) -> Iterator[Section]:
         return
     if detail is Detail.PAGE:
         yield from _charts(results)
-    elif (uses := workflow_use_table(results.workflow, detail)).rows:
+    elif (uses := workflow_use_table(results, detail)).rows:
         yield Section("resources", "Resources", [uses])
     yield _containers(results, names, detail)
     yield from _queues(results, detail)
