@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
-from functools import cache, partial
 
 from ..model.advice import Resource
 from ..model.container import Container
@@ -81,6 +80,35 @@ def free_ram(container: Container, changes: Changes, dispatcher: Dispatcher) -> 
     return max(low * MIB, request.ram_bytes)
 
 
+class _Alike:
+    """Attempts that asked for the same and ran on the same, so that one price serves them all."""
+
+    def __init__(self, members: list[Container], dispatcher: Dispatcher) -> None:
+        self.first, self._members, self._dispatcher = members[0], members, dispatcher
+        self._usual = instance_for(self.first, {}, dispatcher)
+        current = current_instance(self.first, dispatcher)
+        self._current_price = current.price if current else None
+        self._hours_by_cores: dict[int | None, float] = {}
+
+    def price(self, changes: Changes) -> float | None:
+        chosen = instance_for(self.first, changes, self._dispatcher) if changes else self._usual
+        if not changes or (chosen and chosen == self._usual):
+            return self._current_price
+        return chosen.price if chosen else None
+
+    def hours(self, vcpus: int | None) -> float:
+        """The hours that would be paid for at the list price. A discount makes them fewer."""
+        if vcpus not in self._hours_by_cores:
+            self._hours_by_cores[vcpus] = sum(
+                self._paid_hours(one) * (1 + slowdown(one, vcpus)) for one in self._members
+            )
+        return self._hours_by_cores[vcpus]
+
+    def _paid_hours(self, one: Container) -> float:
+        ran_at = (one.instance.price if one.instance else None) or self._current_price or 1
+        return one.cost / ran_at if one.cost else (one.billed_seconds() or 0) / HOUR
+
+
 class Bill:
     """What some attempts cost: what was paid, with any discount, scaled by list prices.
 
@@ -96,17 +124,23 @@ class Bill:
             one for one in attempts if one.run_seconds is not None and one.outcome != "preempted"
         ]
         alike = grouped(self.attempts if dispatcher.has_types else [], self._all_but_its_use)
-        self._kinds = [(some[0], cache(partial(self._hours, some))) for some in alike.values()]
+        self._kinds = [_Alike(members, dispatcher) for members in alike.values()]
+        self._costs: dict[frozenset[tuple[Resource, int]], float | None] = {}
 
     def cost(self, changes: Changes) -> float | None:
         """The cost under a changed request, or None if some type or its price is unknown."""
+        if (key := frozenset(changes.items())) not in self._costs:
+            self._costs[key] = self._summed(changes)
+        return self._costs[key]
+
+    def _summed(self, changes: Changes) -> float | None:
         total = 0.0
-        for container, hours_on in self._kinds:
-            if Resource.RAM in changes and container in self._spared:
+        for kind in self._kinds:
+            if Resource.RAM in changes and kind.first in self._spared:
                 continue
-            if not (price := self._price(container, changes)):
+            if not (price := kind.price(changes)):
                 return None
-            total += price * hours_on(changes.get(Resource.CORES))
+            total += price * kind.hours(changes.get(Resource.CORES))
         return round(total, 9) if self._kinds else None
 
     def seconds(self, container: Container, changes: Changes) -> float:
@@ -118,19 +152,3 @@ class Bill:
     def _all_but_its_use(self, one: Container) -> tuple[object, ...]:
         node = one.instance and replace(one.instance, price=None)
         return request_of(one, {}, self._dispatcher), node, one in self._spared
-
-    def _price(self, container: Container, changes: Changes) -> float | None:
-        chosen = instance_for(container, changes, self._dispatcher)
-        if not changes or (chosen and chosen == instance_for(container, {}, self._dispatcher)):
-            chosen = current_instance(container, self._dispatcher)
-        return chosen.price if chosen else None
-
-    def _hours(self, alike: list[Container], vcpus: int | None) -> float:
-        """The hours that would be paid for at the list price. A discount makes them fewer."""
-        listed = self._price(alike[0], {}) or 1
-
-        def hours(one: Container) -> float:
-            ran_at = (one.instance.price if one.instance else None) or listed
-            return one.cost / ran_at if one.cost else (one.billed_seconds() or 0) / HOUR
-
-        return sum(hours(one) * (1 + slowdown(one, vcpus)) for one in alike)

@@ -67,7 +67,7 @@ class Plan:
     def raises(self, resource: Resource) -> bool:
         return (self.advised(resource) or 0) > (self.current[resource] or 0)
 
-    @property
+    @cached_property
     def is_priced(self) -> bool:
         return self.whole_bill.cost({}) is not None
 
@@ -121,8 +121,9 @@ class Plan:
     def _with_free_cores(self, changes: Changes) -> Changes:
         """The same changes, but with no slowdown that the machine's idle cores could avoid."""
         vcpus, now = changes.get(Resource.CORES), self.current[Resource.CORES]
-        instance = instance_for(self.group.first, changes, self.dispatcher)
-        if not vcpus or not now or not instance:
+        if not vcpus or not now or self._slowdown(vcpus) < thresholds.NOTABLE_SLOWDOWN_SHARE:
+            return changes
+        if not (instance := instance_for(self.group.first, changes, self.dispatcher)):
             return changes
         for more in range(vcpus + 1, min(now - 1, instance.vcpus or 0) + 1):
             wider = {**changes, Resource.CORES: more}

@@ -23,6 +23,8 @@ from .commands import heap_above_request, largest_option
 from .plan import Plan
 from .storage import is_thrashing
 
+_CUTTABLE = tuple(one for one in Resource if one is not Resource.KEEP_CACHE)
+
 
 def sentence(clause: str) -> str:
     return f"{clause[0].upper()}{clause[1:]}."
@@ -30,7 +32,7 @@ def sentence(clause: str) -> str:
 
 def lowered(plan: Plan) -> list[Resource]:
     """What the plan cuts. A Keep cache is only ever named so that it doesn't shrink."""
-    return [one for one in Resource if plan.lowers(one) and one is not Resource.KEEP_CACHE]
+    return [one for one in _CUTTABLE if plan.lowers(one)]
 
 
 def _values(plan: Plan, resource: Resource, advice: Recommendation | None = None) -> list[Value]:

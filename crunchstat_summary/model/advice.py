@@ -33,6 +33,8 @@ class Resource(Enum):
     KEEP_CACHE = "Keep cache"
     TIME = "time"
 
+    __hash__ = object.__hash__  # Enum's own is slow, and the advice keys every map by these
+
 
 def total_gain(savings: Iterable[float | None]) -> float | None:
     """The sum of those savings that are above zero. Advice to ask for more takes nothing off."""
