@@ -4,9 +4,10 @@ import logging
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from dataclasses import replace
 from datetime import date, datetime
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from .assemble import assemble, assume_request
 from .assemble.runs import pool_runs, within_period

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from .model.advice import Recommendation, Resource
 from .model.container import Container
@@ -13,8 +14,7 @@ ARVADOS_NAMESPACE = "http://arvados.org/cwl#"
 DEFAULT_RUNNER_CACHE_BYTES = 256 * MIB
 
 
-@dataclass(frozen=True)
-class Setting:
+class Setting(Struct, frozen=True):
     """Something that a step can ask of its engine. As text, it is its name."""
 
     name: str
@@ -48,8 +48,7 @@ class Value(NamedTuple):
         return self.setting.write(self.advised)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Engine:
+class Engine(Struct, frozen=True, kw_only=True):
     """The words in which one engine's users ask for resources. A setting that it lacks is None."""
 
     name: str

@@ -4,10 +4,11 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import groupby
 from typing import IO, Any, NamedTuple
+
+from msgspec import Struct, field
 
 from .errors import SourceError
 from .model.container import Container
@@ -28,8 +29,7 @@ from .untrusted import redact
 Source = str | os.PathLike[str] | IO[bytes]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Options:
+class Options(Struct, frozen=True, kw_only=True):
     """What to read of the sources, and with what."""
 
     skip_children: bool = False
@@ -43,8 +43,7 @@ class Options:
     api: Any = None  # an SDK client, in place of one made from the usual settings
 
 
-@dataclass(frozen=True)
-class Loaded:
+class Loaded(Struct, frozen=True):
     """All that the sources gave."""
 
     containers: list[Container]

@@ -1,6 +1,5 @@
 """The report that `summarize` returns."""
 
-import html
 import os
 from collections.abc import Sequence
 from dataclasses import fields
@@ -116,6 +115,8 @@ class Report(Results):
         """In a notebook, the page in a frame of its own. A very large one would bloat the file."""
         if len(self.containers) > _MOST_CONTAINERS_IN_A_NOTEBOOK:
             return None
+        import html
+
         frame = (
             'title="crunchstat-summary report" sandbox="allow-scripts" width="100%" height="700"'
         )

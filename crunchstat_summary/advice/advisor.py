@@ -1,7 +1,9 @@
 """Recommendations and findings for every step."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+
+from msgspec import Struct
 
 from ..model.advice import Finding, Group, Recommendation, total_gain
 from ..model.container import UNSUCCESSFUL, Container
@@ -20,8 +22,7 @@ _GROUP_ORDER: dict[Group | None, int] = {"failure": 0, "saving": 1, "risk": 2, "
 _RULE_ORDER = {code: place for place, code in enumerate(RULES)}
 
 
-@dataclass
-class Advice:
+class Advice(Struct):
     """What each step should request, a recommendation for each of its sizes, and the findings."""
 
     recommendations: dict[StepKey, list[Recommendation]]

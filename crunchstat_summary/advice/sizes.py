@@ -2,10 +2,11 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from ..engines import engine_of
 from ..model.arithmetic import known
@@ -64,8 +65,7 @@ def maps_files(container: Container) -> bool:
     return (container.major_faults or 0) >= thresholds.MAPPED_FAULTS
 
 
-@dataclass(frozen=True)
-class StepFacts:
+class StepFacts(Struct, frozen=True):
     """What any container of a step means for all of them."""
 
     has_unexplained_kill: bool
@@ -74,8 +74,7 @@ class StepFacts:
     varies_by_input: bool
 
 
-@dataclass(eq=False)
-class SizeGroup:
+class SizeGroup(Struct, eq=False, dict=True):
     """The containers of a step that asked for the same cores and RAM, and their retries."""
 
     members: list[Container]  # the first has the group's size; retries may have more RAM

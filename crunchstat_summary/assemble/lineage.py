@@ -3,8 +3,9 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from datetime import datetime
+
+from msgspec import Struct, field
 
 from ..model.arithmetic import whole_total
 from ..model.container import Container
@@ -13,8 +14,7 @@ from ..model.lineage import InputFile, StepFiles
 from ..units import END_OF_TIME
 
 
-@dataclass(eq=False)
-class Job:
+class Job(Struct, eq=False):
     """One request of a run, with what it read. `files` is None where its request doesn't say."""
 
     attempts: list[Container]

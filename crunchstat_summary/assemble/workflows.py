@@ -4,7 +4,8 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from ..model.container import Container
 from ..model.groups import by_run, grouped, most_alike, top_runners
@@ -16,8 +17,7 @@ _COMMIT_SUFFIX = re.compile(r" \((?:[^()\s]*\d[^()\s]*|[a-f]{7,40}(?:-dirty)?)\)
 _SAMPLE_NAME = re.compile(r"\d")  # on disk, names of plain words are taken for workflows'
 
 
-@dataclass
-class _Workflow:
+class _Workflow(Struct):
     """Some runs, and what further runs are told by."""
 
     id: str | None

@@ -3,7 +3,8 @@
 import math
 import operator
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from ..advice.rules import RULES
 from ..errors import Error, UsageError
@@ -30,8 +31,7 @@ _COMPARED = {
 }
 
 
-@dataclass(frozen=True)
-class FindingRule:
+class FindingRule(Struct, frozen=True):
     """Met by a finding of one code, in one step or in any."""
 
     text: str
@@ -49,8 +49,7 @@ class FindingRule:
         return f"found in {', '.join(places[:_MOST_STEPS])}" + f" and {rest:,} more" * bool(rest)
 
 
-@dataclass(frozen=True)
-class LimitRule:
+class LimitRule(Struct, frozen=True):
     """Met by a figure of one step or of the whole report, or by its change from the baseline."""
 
     text: str

@@ -1,8 +1,9 @@
 """The readers, and the reading of one bundle: the work that a worker does."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from ..errors import SourceError
 from ..sources.bundle import Bundle, Content, LogFile, LoneFile

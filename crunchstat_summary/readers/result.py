@@ -1,14 +1,14 @@
 """What every reader returns."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from ..model.container import Container
 from ..model.results import Results
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(Struct, frozen=True):
     """Something that couldn't be read, in one line that names the file and the cause.
 
     Where it is one of a run's many logs, `stand_ins` are rows that say so, and the report lists
@@ -20,8 +20,7 @@ class Problem:
     is_minor: bool = False  # the rest of its file was read, so the result is merely partial
 
 
-@dataclass(frozen=True)
-class ReadResult:
+class ReadResult(Struct, frozen=True):
     """The containers that a reader found, and the problems that it met."""
 
     containers: list[Container] = field(default_factory=list)

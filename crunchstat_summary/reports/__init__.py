@@ -35,12 +35,12 @@ def render(
     workflow: str | os.PathLike[str] | None = None,
 ) -> str:
     """The report in one format. An option that the format has no use for changes nothing."""
-    from .content.blocks import Detail
-
     if format not in FORMATS:
         raise UsageError(f"{format!r} is not a format: choose from {', '.join(FORMATS)}")
     options: dict[str, object] = {"trials": trials} if format in SETTING_FORMATS else {}
     if brief and format in BRIEF_FORMATS:
+        from .content.blocks import Detail
+
         options["detail"] = Detail.BRIEF
     if format == "patch":
         if workflow is None:

@@ -2,7 +2,9 @@
 
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ..engines import Engine, Value, engine_of, heap_option
 from ..model.advice import Recommendation, Resource, Trial
@@ -13,8 +15,7 @@ from ..units import listed, number, rough_money
 from .names import Names
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(Struct, frozen=True):
     """The advice for one size of one step, in its engine's settings. It may change nothing."""
 
     name: str  # the step's, as the report calls it

@@ -1,9 +1,9 @@
 """The report for a terminal."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import wcwidth
+from msgspec import Struct
 from tabulate import tabulate
 
 from ..model.results import Results
@@ -29,8 +29,7 @@ _LEAST_WIDTH, _MOST_PROSE_WIDTH, _MOST_NAME_WIDTH = 40, 100, 30
 _BLANK = "\ue000"  # holds a sparkline's leading gaps, which tabulate would strip
 
 
-@dataclass(frozen=True)
-class Terminal:
+class Terminal(Struct, frozen=True):
     """What a terminal can show."""
 
     width: int = 80

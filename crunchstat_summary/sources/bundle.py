@@ -1,16 +1,16 @@
 """What every source hands to the readers."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
+
+from msgspec import Struct, field
 
 from ..errors import SourceError
 from .compression import Advance
 from .names import Role
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class LogCollection:
+class LogCollection(Struct, frozen=True, eq=False, kw_only=True):
     """The logs of one request, and what the source knows of it beside its files."""
 
     name: str
@@ -24,8 +24,7 @@ class LogCollection:
     containers: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, kw_only=True)
-class LogFile:
+class LogFile(Struct, frozen=True, kw_only=True):
     """One file of a log collection."""
 
     collection: LogCollection
@@ -40,8 +39,7 @@ class LogFile:
     read_end: Callable[[int], bytes] | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class LoneFile:
+class LoneFile(Struct, frozen=True, kw_only=True):
     """A file that is no part of a log collection, for whichever reader recognizes it."""
 
     location: str
@@ -52,8 +50,7 @@ class LoneFile:
     chunks: Iterable[bytes]  # all of it, as in LogFile
 
 
-@dataclass(frozen=True)
-class Loss:
+class Loss(Struct, frozen=True):
     """Why files are missing from the collection, or cut from the lone file, at `location`."""
 
     location: str | None

@@ -4,9 +4,11 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import IO, Any, Literal
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from ..errors import SourceError
 from .archives import Member, check_members, indexed_members, streamed_members
@@ -61,8 +63,7 @@ def file_end(path: str, size: int) -> bytes:
         raise SourceError(cause_of(error)) from None
 
 
-@dataclass(frozen=True)
-class _Place:
+class _Place(Struct, frozen=True):
     """Where a stream came from. Most fields are those of `LoneFile`."""
 
     location: str
@@ -73,8 +74,7 @@ class _Place:
     depth: int = 0  # the archives around it
 
 
-@dataclass(frozen=True)
-class FileBundle:
+class FileBundle(Struct, frozen=True):
     """A file that the user named, or that was found in the folder `run`."""
 
     path: str
@@ -100,8 +100,7 @@ class FileBundle:
         return _contents(file_chunks(path, expansion.advance), place)
 
 
-@dataclass(frozen=True)
-class StreamBundle:
+class StreamBundle(Struct, frozen=True):
     """Standard input, or any other open file."""
 
     stream: IO[bytes]
@@ -115,8 +114,7 @@ class StreamBundle:
         return _contents(chunks, _Place(self.source, expansion))
 
 
-@dataclass(frozen=True)
-class LinesBundle:
+class LinesBundle(Struct, frozen=True):
     """A log that a program hands over as lines of text, with what `node.json` would hold."""
 
     source: str

@@ -5,9 +5,10 @@ import stat
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal, NamedTuple
+
+from msgspec import Struct, field
 
 from ..errors import SourceError
 from .bundle import Bundle, Content, LogCollection, LogFile
@@ -47,8 +48,7 @@ class _File(NamedTuple):
         return os.path.join(self.folder, self.name)
 
 
-@dataclass(frozen=True)
-class FolderBundle:
+class FolderBundle(Struct, frozen=True):
     """A log collection on disk."""
 
     path: str
@@ -149,8 +149,7 @@ def _in_folder(path: str) -> list[Bundle | SourceError]:
     return [*({one.path: one for one in files} | at_top).values()]
 
 
-@dataclass
-class _Listing:
+class _Listing(Struct):
     """What a folder holds: a collection's own files, other files, and folders."""
 
     own: list[_File] = field(default_factory=list)

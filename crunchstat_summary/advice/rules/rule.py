@@ -1,9 +1,10 @@
 """A rule, and the step that it is applied to."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from ...engines import Engine, engine_of
 from ...model.advice import Finding, Group, Resource, Severity
@@ -23,8 +24,7 @@ class Surroundings(NamedTuple):
     let_down: set[tuple[str | None, str | None]]  # the run and name of each parent of a failure
 
 
-@dataclass
-class Case:
+class Case(Struct, dict=True):
     """One step, as the rules see it."""
 
     containers: list[Container]
@@ -84,8 +84,7 @@ class Verdict(NamedTuple):
 Test = Callable[[Case], str | Verdict | list[Verdict] | None]
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(Struct, frozen=True):
     """One kind of finding. Its test gives one message for the step, or one for each cause."""
 
     code: str

@@ -7,7 +7,8 @@ apart what people copy from Workbench or from the runner.
 
 import posixpath
 from collections import defaultdict
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ...errors import SourceError
 from ...model.container import Container, with_place

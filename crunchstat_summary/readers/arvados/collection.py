@@ -1,8 +1,9 @@
 """A log collection's files, parsed and sorted into attempts."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
 from itertools import chain
+
+from msgspec import Struct, field
 
 from ...errors import SourceError
 from ...model.machines import InstanceType
@@ -19,8 +20,7 @@ from .statlog.log import MapBlocks, StatLog, read_stat_log
 _HEAD_BYTES = 120  # holds a timestamp to the nanosecond, so no two attempts share it
 
 
-@dataclass(kw_only=True)
-class ParsedFile:
+class ParsedFile(Struct, kw_only=True):
     """What one file said. Which fields are set depends on its role."""
 
     name: str
@@ -35,8 +35,7 @@ class ParsedFile:
     notes: list[str] = field(default_factory=list)  # each completes "<file> ..."
 
 
-@dataclass
-class Attempt:
+class Attempt(Struct):
     """The files of one attempt at running the container."""
 
     uuid: str | None

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property, reduce
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from ...model.arithmetic import known, seconds_between, whole_total
 from ...model.machines import InstanceType
@@ -18,8 +20,7 @@ from .statlog.job import Job
 from .statlog.lifecycle import Lifecycle
 
 
-@dataclass(frozen=True, kw_only=True)
-class Evidence:
+class Evidence(Struct, frozen=True, kw_only=True, dict=True):
     """What is known of one attempt. Where two sources tell of one thing, a property chooses."""
 
     uuid: str | None = None

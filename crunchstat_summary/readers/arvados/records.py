@@ -3,9 +3,11 @@
 import posixpath
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from ...model.machines import Gpu, MemoryOption
 from ...units import MIB
@@ -18,8 +20,7 @@ _MOST_STATUS_LINES = 100
 _MANIFEST_SIZE = re.compile(r"[0-9a-f]{32}\+(\d{1,12})")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Constraints:
+class Constraints(Struct, frozen=True, kw_only=True):
     """The resources that a container or a request names."""
 
     vcpus: int | None = None
@@ -39,12 +40,11 @@ class Constraints:
 
     def or_else(self, fallback: "Constraints") -> "Constraints":
         """These constraints, with the fallback's in place of those that are unknown."""
-        given = {name: value for name, value in vars(self).items() if value is not None}
-        return Constraints(**vars(fallback) | given)
+        given = {name: value for name, value in asdict(self).items() if value is not None}
+        return Constraints(**asdict(fallback) | given)
 
 
-@dataclass(frozen=True, kw_only=True)
-class ContainerRecord:
+class ContainerRecord(Struct, frozen=True, kw_only=True):
     """The record of one attempt, from the API or from `container.json`."""
 
     uuid: str | None = None
@@ -57,14 +57,16 @@ class ContainerRecord:
     cost: float | None = None
     error: str | None = None
     error_report: Sequence[str] = ()  # that error and its details, as lines that aren't redacted
-    secrets: Sequence[str] = field(default=(), repr=False)  # to be kept out of quoted lines
+    secrets: Sequence[str] = ()  # to be kept out of quoted lines
     preempted: bool = False
     is_recording: bool = False  # crunchstat-record wrote it
     delegate: str | None = None  # a program, such as docker, that had the work done unrecorded
 
+    def __repr__(self) -> str:
+        return f"ContainerRecord({self.uuid!r}, ...)"  # without its secrets
 
-@dataclass(frozen=True, kw_only=True)
-class RequestRecord:
+
+class RequestRecord(Struct, frozen=True, kw_only=True):
     """The record of a container request, which all its attempts share."""
 
     uuid: str | None = None

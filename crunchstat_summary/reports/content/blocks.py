@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from ...model.arithmetic import known
 from ...model.container import FAILURES, UNSUCCESSFUL, Container
@@ -132,8 +134,7 @@ class Graphic(NamedTuple):
     name: Literal["usage", "costs", "spreads", "timeline", "trend"]
 
 
-@dataclass(frozen=True)
-class Column(Generic[Row]):
+class Column(Struct, Generic[Row], frozen=True):
     """A column of a table, and how a row's cell is made."""
 
     label: str
@@ -144,8 +145,7 @@ class Column(Generic[Row]):
     is_prose: bool = False  # its cells are sentences, which may wrap
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(Struct, frozen=True):
     """Rows of cells, of which the first names the row."""
 
     noun: str  # what a row is
@@ -166,8 +166,7 @@ class Section(NamedTuple):
     blocks: Sequence[Block]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Content:
+class Content(Struct, frozen=True, kw_only=True):
     """All that a report for people says, in order."""
 
     kind: str

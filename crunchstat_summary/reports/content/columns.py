@@ -1,8 +1,9 @@
 """The columns of each table, in order."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
+
+from msgspec.structs import replace
 
 from ...model.container import Container, Metric, outcome_in_words
 from ...model.figure import UNKNOWN, show

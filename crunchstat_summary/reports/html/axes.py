@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from ...units import DAY, HOUR, KIB, MINUTE, clock_parts, cores, from_epoch, moment, number
 from ...units import size as write_size
@@ -38,8 +39,7 @@ class Tick(NamedTuple):
     label: str
 
 
-@dataclass(frozen=True)
-class ValueAxis:
+class ValueAxis(Struct, frozen=True):
     """From zero to a little over `highest`."""
 
     unit: Unit
@@ -70,8 +70,7 @@ class ValueAxis:
         ]
 
 
-@dataclass(frozen=True)
-class TimeAxis:
+class TimeAxis(Struct, frozen=True):
     """Seconds since `origin`, which counts from the epoch and is None for an undated log."""
 
     origin: float | None

@@ -1,10 +1,10 @@
 """Charts that share one time axis, drawn within a budget of bytes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct, field
 
 from ..content.blocks import Tone
 from .axes import TimeAxis, Unit, ValueAxis
@@ -58,8 +58,7 @@ class Event(NamedTuple):
     tone: Tone
 
 
-@dataclass
-class ChartStack:
+class ChartStack(Struct):
     axis: TimeAxis
     charts: list[Chart]
     is_thinned: bool

@@ -4,17 +4,16 @@ The path is the page's only copy of the data: the script reads its values back f
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from ...model.series import Floats, Indexes, Stretch, extremes
 
 _SPIKE_SHARE = 0.2  # of the highest value, by which a spike differs from its neighbour
 
 
-@dataclass(frozen=True)
-class Series:
+class Series(Struct, frozen=True):
     """Known values in order of time. The line breaks where `stretches` changes."""
 
     label: str

@@ -3,9 +3,10 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
 from urllib.parse import unquote
+
+from msgspec import Struct
 
 from ...errors import SourceError
 from .document import Document, Node
@@ -19,8 +20,7 @@ def short_name(identifier: str) -> str:
     return re.split(r"[#/:]", identifier)[-1]
 
 
-@dataclass(frozen=True)
-class Tool:
+class Tool(Struct, frozen=True):
     """One use of a tool. `holders` run from the top workflow through each step down to it."""
 
     name: str

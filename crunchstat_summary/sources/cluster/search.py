@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
+
+from msgspec import Struct
 
 from ...errors import SourceError
 from ..ids import Target
@@ -31,8 +32,7 @@ _CONTAINER_FIELDS = (
 _PUBLIC_PROPERTIES = ("arv:failed_container_resubmitted", "template_uuid", "arv:gitPath")
 
 
-@dataclass(frozen=True)
-class ClusterSearch:
+class ClusterSearch(Struct, frozen=True):
     """Finds the requests that an id stands for, with their records and manifests."""
 
     client: Client

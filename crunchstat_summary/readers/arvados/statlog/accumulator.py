@@ -3,10 +3,10 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
+from msgspec import Struct, field
 
 from ....model.container import Metrics
 from ....model.series import Trace
@@ -25,8 +25,7 @@ _PROSE_REACH = HOUR
 _redacted = lru_cache(maxsize=1024)(redact)  # every log has the same categories
 
 
-@dataclass(kw_only=True)
-class Stats:
+class Stats(Struct, kw_only=True):
     """What the samples of one or more files add up to. Times are seconds since the epoch."""
 
     metrics: Metrics = field(default_factory=dict)

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from ....model.container import Metric
@@ -26,8 +26,7 @@ def before(first: float, values: Floats) -> Floats:
     return np.concatenate([[first], values[:-1]])
 
 
-@dataclass(slots=True)
-class Tally:
+class Tally(Struct):
     """The figures of one field so far. What is unknown is NaN."""
 
     peak: float = math.nan

@@ -3,7 +3,8 @@
 import json
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from ....units import MIB
 from ...values import whole
@@ -15,8 +16,7 @@ _TASK_END = re.compile(
 _CONSTRAINTS = b"runtime_constraints "
 
 
-@dataclass
-class Job:
+class Job(Struct):
     vcpus: int | None = None
     ram_bytes: int | None = None
     has_children: bool = False

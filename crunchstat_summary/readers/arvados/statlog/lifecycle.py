@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from datetime import datetime
+
+from msgspec import Struct, field
 
 from ....untrusted import clean
 from ...values import instant
@@ -39,8 +40,7 @@ _MESSAGE = re.compile(
 _START_OF_EXIT_CODE = re.compile(rb" code:? (?:[1-9]|1\d|2[0-5])$")  # they run up to 255
 
 
-@dataclass
-class Lifecycle:
+class Lifecycle(Struct):
     """What the lines of crunch-run have said so far."""
 
     uuid: str | None = None

@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
+from msgspec import Struct, field
 
 from ....units import MIB, count
 from .accumulator import LogAccumulator, Stats
@@ -29,8 +29,7 @@ _DIGITS = b"0123456789"
 _DAMAGED_LINE = b"cpu 0"
 
 
-@dataclass(kw_only=True)
-class StatLog:
+class StatLog(Struct, kw_only=True):
     """What one file of stat lines said, and what was lost from it."""
 
     stats: Stats

@@ -1,10 +1,10 @@
 """The lines of one category and one task, as arrays."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from ....model.series import Floats, Indexes
 
@@ -12,8 +12,7 @@ BRIEF_SECONDS = 0.5  # a rate over less than this is mostly clock ticks
 COUNTER_TOLERANCE = 0.05  # far above the rounding of four decimals
 
 
-@dataclass(slots=True)
-class Samples:
+class Samples(Struct):
     """One category's samples, a column per line in the log's order. NaN is a missing value."""
 
     names: tuple[str, ...]

@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import Struct, field
 from numpy.typing import NDArray
 
 from ....model.series import Floats, Indexes
@@ -36,8 +36,7 @@ class Span(NamedTuple):
     is_prose: bool = False
 
 
-@dataclass
-class Scan:
+class Scan(Struct):
     """What one block holds."""
 
     lines: int

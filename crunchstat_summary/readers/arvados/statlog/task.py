@@ -3,9 +3,9 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from ....model.container import CpuLevel
 from ....model.series import Floats, Indexes, is_late
@@ -171,8 +171,7 @@ class CpuHistory:
             self.levels[level] += sums[:, level]
 
 
-@dataclass(frozen=True)
-class CpuUse:
+class CpuUse(Struct, frozen=True):
     """How a whole log used the CPU, and when its `cpu` lines came."""
 
     mean_cores: float | None
