@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
+from msgspec import Struct
+
 from ..units import GIB, MIB
 
 _KEEPSTORE_BYTES, _BUFFER_BYTES = 220 * MIB, 64 * MIB
@@ -47,8 +49,7 @@ class MemoryOption:
     size_bytes: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class Request:
+class Request(Struct, frozen=True, kw_only=True):
     """Everything that the dispatcher weighs when it picks an instance type."""
 
     vcpus: int

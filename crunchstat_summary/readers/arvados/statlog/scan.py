@@ -18,6 +18,7 @@ from .tokens import Tokens, read_numbers, read_times
 
 MAX_TASK_NUMBER = 10**9
 MAX_LAYOUTS = 256  # in a block; real logs have about a dozen
+_MOST_SUMMARIES = 4000  # in a block; any more are of a line or two each, and only take memory
 
 
 class CountersKey(NamedTuple):
@@ -194,7 +195,8 @@ class _LinesOfLayout:
         forms = [whole.forms[shape] for shape in tokens.shape_of_line[firsts].tolist()]
         keys = list(map(self._key, forms, tokens.first_number[firsts].tolist()))
         summaries: Sequence[SteadyStretch | None] = [None] * len(keys)
-        if all(self.layout.deltas) and not all(trace_of(key.category) for key in keys):
+        may_be_steady = all(self.layout.deltas) and len(keys) <= _MOST_SUMMARIES
+        if may_be_steady and not all(trace_of(key.category) for key in keys):
             summaries = steady_stretches(table, starts)
 
         places = zip(blocks[starts].tolist(), table.lines[starts].tolist(), strict=True)
