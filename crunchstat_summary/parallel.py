@@ -121,7 +121,7 @@ def _read_batch(batch: Batch, series: bool) -> BatchResults:
 
 
 def _lean(results: Iterable[ReadResult]) -> Iterator[ReadResult]:
-    """Without series, and with equal metrics stored once: most FUSE counters stay at zero."""
+    """The results without series. Equal metrics, such as idle FUSE counters, are stored once."""
     seen: dict[bytes, dict[str, Metric]] = {}
     for result in results:
         for container in result.containers:

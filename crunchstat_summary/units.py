@@ -89,11 +89,6 @@ def speed(bytes_per_second: float) -> str:
     return f"{size(bytes_per_second)}/s"
 
 
-def mebibytes(value: float) -> int:
-    """The whole MiB that hold `value` bytes: the unit of a CWL request."""
-    return math.ceil(value / MIB)
-
-
 def in_mebibytes(value: float) -> str:
     """A request, or a use beside one, in the unit of its setting: `3500 MiB`."""
     return f"{round(value / MIB)} MiB"

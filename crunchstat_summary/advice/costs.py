@@ -80,7 +80,7 @@ def free_ram(container: Container, changes: Changes, dispatcher: Dispatcher) -> 
     return max(low * MIB, request.ram_bytes)
 
 
-class _Alike:
+class _AlikeAttempts:
     """Attempts that asked for the same and ran on the same, so that one price serves them all."""
 
     def __init__(self, members: list[Container], dispatcher: Dispatcher) -> None:
@@ -91,10 +91,12 @@ class _Alike:
         self._hours_by_cores: dict[int | None, float] = {}
 
     def price(self, changes: Changes) -> float | None:
-        chosen = instance_for(self.first, changes, self._dispatcher) if changes else self._usual
-        if not changes or (chosen and chosen == self._usual):
+        """The list price of the type that they would get with these changes."""
+        if not changes:
             return self._current_price
-        return chosen.price if chosen else None
+        if not (chosen := instance_for(self.first, changes, self._dispatcher)):
+            return None
+        return self._current_price if chosen == self._usual else chosen.price
 
     def hours(self, vcpus: int | None) -> float:
         """The hours that would be paid for at the list price. A discount makes them fewer."""
@@ -124,7 +126,7 @@ class Bill:
             one for one in attempts if one.run_seconds is not None and one.outcome != "preempted"
         ]
         alike = grouped(self.attempts if dispatcher.has_types else [], self._all_but_its_use)
-        self._kinds = [_Alike(members, dispatcher) for members in alike.values()]
+        self._kinds = [_AlikeAttempts(members, dispatcher) for members in alike.values()]
         self._costs: dict[frozenset[tuple[Resource, int]], float | None] = {}
 
     def cost(self, changes: Changes) -> float | None:

@@ -121,14 +121,14 @@ class Plan:
     def _with_free_cores(self, changes: Changes) -> Changes:
         """The same changes, but with no slowdown that the machine's idle cores could avoid."""
         vcpus, now = changes.get(Resource.CORES), self.current[Resource.CORES]
-        if not vcpus or not now or self._slowdown(vcpus) < thresholds.NOTABLE_SLOWDOWN_SHARE:
+        if not vcpus or not now:
             return changes
-        if not (instance := instance_for(self.group.first, changes, self.dispatcher)):
-            return changes
-        for more in range(vcpus + 1, min(now - 1, instance.vcpus or 0) + 1):
+        for more in range(vcpus + 1, now):
+            if self._slowdown(more - 1) < thresholds.NOTABLE_SLOWDOWN_SHARE:
+                break
             wider = {**changes, Resource.CORES: more}
-            is_slowed = self._slowdown(more - 1) >= thresholds.NOTABLE_SLOWDOWN_SHARE
-            if not is_slowed or instance_for(self.group.first, wider, self.dispatcher) != instance:
+            instance = instance_for(self.group.first, changes, self.dispatcher)
+            if not instance or instance_for(self.group.first, wider, self.dispatcher) != instance:
                 break
             changes = wider
         return changes

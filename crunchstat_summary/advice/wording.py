@@ -23,7 +23,7 @@ from .commands import heap_above_request, largest_option
 from .plan import Plan
 from .storage import is_thrashing
 
-_CUTTABLE = tuple(one for one in Resource if one is not Resource.KEEP_CACHE)
+_ALL_BUT_CACHE = tuple(one for one in Resource if one is not Resource.KEEP_CACHE)
 
 
 def sentence(clause: str) -> str:
@@ -32,7 +32,7 @@ def sentence(clause: str) -> str:
 
 def lowered(plan: Plan) -> list[Resource]:
     """What the plan cuts. A Keep cache is only ever named so that it doesn't shrink."""
-    return [one for one in _CUTTABLE if plan.lowers(one)]
+    return [one for one in _ALL_BUT_CACHE if plan.lowers(one)]
 
 
 def _values(plan: Plan, resource: Resource, advice: Recommendation | None = None) -> list[Value]:
@@ -210,7 +210,7 @@ def reason(plan: Plan) -> str | None:
     for resource, applies, words in troubles:
         if applies and plan.raises(resource):
             return words
-    changed = [one for one in Resource if one in plan.changes and one is not Resource.KEEP_CACHE]
+    changed = [one for one in _ALL_BUT_CACHE if one in plan.changes]
     if not all(plan.current[one] for one in changed):  # it has no request to set against its use
         uses = [use_of(plan, one) for one in (Resource.CORES, Resource.RAM)]
         return sentence(", and ".join(filter(None, uses))) if any(uses) else None

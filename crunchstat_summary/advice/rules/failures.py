@@ -79,9 +79,9 @@ def _lack_of_ram(case: Case, failed: Sequence[Container]) -> str:
 def _full_heap(case: Case, failed: Sequence[Container]) -> str:
     worst = _worst(case, failed)
     lead = f"{case.describe_count(failed)} filled the Java heap"
-    if not case.current_matching(lambda one: one is worst):
+    if not (plan := case.plan_for(worst)):
         return f"{lead}. The request has changed since, and the latest run didn't fill it."
-    if not (plan := case.plan_for(worst)) or not (heap_bytes := plan.recommendation.heap_bytes):
+    if not (heap_bytes := plan.recommendation.heap_bytes):
         return f"{lead}, which more RAM alone doesn't cure: raise -Xmx."
     fixed = largest_option(plan.group, "heap")
     change = f"change {fixed.option} to" if fixed else "give the JVM"

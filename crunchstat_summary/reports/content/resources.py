@@ -114,15 +114,15 @@ def _spark(container: Container, resource: str) -> Spark | None:
 
 def workflow_uses(results: Results) -> Iterator[Use]:
     workflow = results.workflow
-    has_floors = any(one.memory_includes_cache for one in results.containers)
-    for name, key, asked, used in (
-        ("CPU", "vcore_seconds", workflow.vcore_seconds, workflow.used_vcore_seconds),
-        ("Memory", "mib_seconds", workflow.mib_seconds, workflow.used_mib_seconds),
-    ):
-        if asked is not None:
-            bound = "at least " if name == "Memory" and has_floors and used is not None else ""
-            amount = bound + show(workflow, f"used_{key}")
-            yield Use(name, amount, show(workflow, key), ratio(used, asked))
+    if workflow.vcore_seconds is not None:
+        used, asked = show(workflow, "used_vcore_seconds"), show(workflow, "vcore_seconds")
+        yield Use("CPU", used, asked, ratio(workflow.used_vcore_seconds, workflow.vcore_seconds))
+    if workflow.mib_seconds is not None:
+        used, asked = show(workflow, "used_mib_seconds"), show(workflow, "mib_seconds")
+        is_lower_bound = any(one.memory_includes_cache for one in results.containers)
+        if is_lower_bound and workflow.used_mib_seconds is not None:
+            used = f"at least {used}"
+        yield Use("Memory", used, asked, ratio(workflow.used_mib_seconds, workflow.mib_seconds))
 
 
 def workflow_use_table(results: Results, detail: Detail) -> Table:

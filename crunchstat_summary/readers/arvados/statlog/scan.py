@@ -83,7 +83,7 @@ def scan_together(blocks: Sequence[bytes]) -> list[Scan]:
 
 
 def _line_count(block: bytes) -> int:
-    """As `bytes.count` would give it, ten times as fast."""
+    """The number of line ends. `bytes.count` is slower."""
     return int(np.count_nonzero(np.frombuffer(block, dtype=np.uint8) == ord("\n")))
 
 
