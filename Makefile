@@ -14,7 +14,7 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# arvados-cwl-runner with this package over the one that it pins, for tests/runner.
+# arvados-cwl-runner with this package over the one that it pins, for tests/embedding.
 runner-env:
 	$(PYTHON) -m venv .venv-runner
 	.venv-runner/bin/pip install --quiet arvados-cwl-runner==3.2.1

@@ -12,7 +12,7 @@ from .cli.arguments import ArgumentParser
 from .cli.output import descriptor_of, format_of, write_file, write_stream
 from .errors import Error, UsageError
 from .reports import BRIEF_FORMATS, COMPARING_FORMATS, SETTING_FORMATS
-from .sources.ids import ClusterId
+from .runners.arvados.ids import ClusterId
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

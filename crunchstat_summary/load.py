@@ -16,14 +16,14 @@ from .model.groups import grouped
 from .model.machines import Cluster
 from .model.results import Results
 from .parallel import Progress, read_bundles
-from .readers.arvados.machines import parse_cluster, parse_price_list
-from .readers.result import Problem, ReadResult, joined
-from .readers.values import read_config
+from .runners.arvados.ids import is_cluster_source, parse_id
+from .runners.arvados.machines import parse_cluster, parse_price_list
+from .runners.result import Problem, ReadResult, joined
+from .runners.values import read_config
 from .sources.bundle import Bundle
 from .sources.compression import decompressed
 from .sources.file import StreamBundle, file_chunks
 from .sources.folders import find_bundles
-from .sources.ids import is_cluster_source, parse_id
 from .untrusted import redact
 
 Source = str | os.PathLike[str] | IO[bytes]
@@ -69,7 +69,7 @@ def load(sources: Sequence[Source], options: Options) -> Loaded:
         bundles, options.threads, options.executor, options.progress, options.series
     )
     if any(bundle.kind == "remote" for bundle in bundles):
-        from .readers.arvados.requests import add_what_requests_say
+        from .runners.arvados.requests import add_what_requests_say
 
         add_what_requests_say(bundles, results, options.by, not options.skip_children)
 
@@ -128,8 +128,8 @@ def _of_stream(stream: Source) -> Bundle | SourceError:
 
 
 def _on_cluster(ids: Iterable[str], options: Options) -> _Found:
-    from .sources.cluster.client import connect
-    from .sources.cluster.search import ClusterSearch
+    from .runners.arvados.cluster.client import connect
+    from .runners.arvados.cluster.search import ClusterSearch
 
     targets, mistyped = [], []
     for text in ids:

@@ -13,8 +13,8 @@ from msgspec import json
 from .errors import Error, SourceError
 from .log import logger
 from .model.container import Metric
-from .readers.registry import is_small_folder, read_bundle, read_in_turn
-from .readers.result import ReadResult
+from .runners.registry import is_small_folder, read_bundle, read_in_turn
+from .runners.result import ReadResult
 from .sources.bundle import Bundle
 from .units import MIB
 from .version import __version__

@@ -5,12 +5,12 @@ from itertools import chain
 from typing import Any, TypeVar
 
 from .errors import SourceError
-from .readers.arvados.statlog.blocks import Blocks
-from .readers.values import read_json
-from .sources.cluster.client import Client, connect
-from .sources.cluster.stored import RemoteFile, StoredLog
+from .runners.arvados.cluster.client import Client, connect
+from .runners.arvados.cluster.stored import RemoteFile, StoredLog
+from .runners.arvados.ids import parse_id
+from .runners.arvados.statlog.blocks import Blocks
+from .runners.values import read_json
 from .sources.compression import decompressed
-from .sources.ids import parse_id
 
 __all__ = ["CollectionReader", "StubReader"]
 

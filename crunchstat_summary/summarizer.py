@@ -19,17 +19,17 @@ from .log import logger
 from .model.container import Container, Metric
 from .model.machines import Cluster
 from .reader import CollectionReader
-from .readers.arvados.machines import parse_cluster
-from .readers.registry import read_bundle
 from .report import Report
 from .reports import render, text
+from .runners.arvados.cluster.client import Client, connect
+from .runners.arvados.cluster.remote import RemoteBundle
+from .runners.arvados.cluster.search import ClusterSearch
+from .runners.arvados.cluster.stored import StoredLog
+from .runners.arvados.ids import ClusterId, parse_id
+from .runners.arvados.machines import parse_cluster
+from .runners.registry import read_bundle
 from .sources.bundle import Bundle
-from .sources.cluster.client import Client, connect
-from .sources.cluster.remote import RemoteBundle
-from .sources.cluster.search import ClusterSearch
-from .sources.cluster.stored import StoredLog
 from .sources.file import LinesBundle
-from .sources.ids import ClusterId, parse_id
 from .untrusted import clean
 
 __all__ = [

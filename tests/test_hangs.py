@@ -100,7 +100,7 @@ def test_ctrl_c_while_a_server_hangs_in_mid_body(serve, kind):
 def test_an_answer_that_trickles_in_has_a_deadline(serve):
     serve(STEP).impostors["container_requests.get"] = trickle(threading.Event())
     program = (
-        "from crunchstat_summary.sources.cluster import connection, faults\n"
+        "from crunchstat_summary.runners.arvados.cluster import connection, faults\n"
         "connection.ANSWER_SECONDS, faults.PATIENCE_SECONDS = 2, 1\n"
         "from crunchstat_summary.__main__ import start; start()"
     )

@@ -7,10 +7,10 @@ later stage changes a container.
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 
+from ..diagnose.exits import Ending
 from ..model.container import Container
 from ..model.groups import by_run, grouped
-from ..readers.arvados.outcome import in_light_of_memory
-from ..readers.exits import Ending
+from ..runners.arvados.outcome import in_light_of_memory
 from ..sources.names import absolute
 from ..untrusted import clean, redact
 from .lineage import link_jobs

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from ..errors import SourceError
-from ..readers.registry import read_bundle
+from ..runners.arvados.ids import is_cluster_source
+from ..runners.registry import read_bundle
 from ..sources.file import FileBundle
 from ..sources.folders import FolderBundle, find_bundles
-from ..sources.ids import is_cluster_source
 
 
 def is_an_input(path: str, sources: Sequence[str], args: argparse.Namespace) -> bool:
@@ -43,7 +43,7 @@ def is_an_input(path: str, sources: Sequence[str], args: argparse.Namespace) -> 
 
 
 def _files_of_workflow(path: str) -> Iterator[str]:
-    from ..reports.patch.workflow import Workflow
+    from ..engines.cwl.patch.workflow import Workflow
 
     yield path
     with suppress(SourceError):  # making the patch will say why

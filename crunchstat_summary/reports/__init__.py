@@ -46,5 +46,7 @@ def render(
         if workflow is None:
             raise UsageError("a patch needs the workflow that it is to change")
         options["workflow"] = os.fspath(workflow)
-    text: str = import_module(f".{format}", __name__).render(results, **options)
+    text: str = import_module(
+        "..engines.cwl.patch" if format == "patch" else f".{format}", __name__
+    ).render(results, **options)
     return text

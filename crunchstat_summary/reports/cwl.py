@@ -1,8 +1,8 @@
 """For each step that should change, the requirements to paste into its CWL tool."""
 
 from ..engines import ARVADOS_NAMESPACE, CWL
+from ..engines.change import Change, changes_of, comment, explanation, why_no_advice
 from ..model.results import Results
-from .changes import Change, changes_of, comment, explanation, why_no_advice
 
 # Each class of requirement, with its fields and their values.
 Classes = dict[str, dict[str, int | float | str]]

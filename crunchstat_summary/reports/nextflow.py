@@ -4,9 +4,9 @@ import re
 import textwrap
 
 from ..engines import NEXTFLOW
+from ..engines.change import Change, changes_of, comment, explanation, why_no_advice
 from ..model.advice import Resource
 from ..model.results import Results
-from .changes import Change, changes_of, comment, explanation, why_no_advice
 
 # Exit codes of a task that was killed by a signal, as it is for memory or for time.
 _RETRY = "errorStrategy = { task.exitStatus in ((130..145) + 104) ? 'retry' : 'finish' }"

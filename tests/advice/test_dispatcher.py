@@ -2,8 +2,8 @@ import pytest
 
 from crunchstat_summary.advice.dispatcher import Dispatcher, needed_scratch
 from crunchstat_summary.model.machines import Cluster, Request
-from crunchstat_summary.readers.arvados.machines import parse_price_list
-from crunchstat_summary.readers.arvados.records import parse_container
+from crunchstat_summary.runners.arvados.machines import parse_price_list
+from crunchstat_summary.runners.arvados.records import parse_container
 from testdata.generator import GiB, MiB
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from ...engines import CWL, NEXTFLOW
+from ...engines.change import Change, changes_of
 from ...model.advice import Resource, total_gain
 from ...model.results import Results
 from ...model.workflow import Workflow
 from ...units import core_hours, count, gib_hours, listed, rough_money, size
 from .. import cwl, nextflow
-from ..changes import Change, changes_of
 from .blocks import Detail, Entries, Entry, Section, Snippet, Text, remarks, shortened
 
 _MOST_CHANGES, _MOST_TRIALS = 12, 5

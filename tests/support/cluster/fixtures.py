@@ -53,4 +53,4 @@ def serve(tmp_path_factory):
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr("crunchstat_summary.sources.cluster.faults.PATIENCE_SECONDS", 0.3)
+    monkeypatch.setattr("crunchstat_summary.runners.arvados.cluster.faults.PATIENCE_SECONDS", 0.3)

@@ -1,0 +1,1 @@
+"""Why a container failed: one verdict for every runner, from the facts that it gives."""

@@ -1,0 +1,176 @@
+"""Nextflow's tasks as containers: which is a retry of which, and why one failed."""
+
+from collections import deque
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from ...diagnose.exits import OUT_OF_MEMORY_SHARE, Ending, cause_by_exit, exit_in_words, signal_of
+from ...model.arithmetic import product, rounded, seconds_between
+from ...model.container import KILLED_EXIT_CODE, Container
+from ...model.groups import grouped
+from ...units import duration, in_mebibytes
+from ...untrusted import clean
+from .fields import Task
+
+_TIME_WARNING_EXIT_CODE = 140  # SIGUSR2, which a scheduler sends shortly before the limit
+_TIME_WARNING_SECONDS = 90
+_NEAR_TIME_LIMIT_SHARE = 0.98
+_CLOCK_SLACK = timedelta(seconds=2)
+_LEAST_CPU_SECONDS = 1  # the mean CPU use of a shorter task means nothing
+_LEAST_SAMPLED_SECONDS = 5  # memory is sampled once a second at first
+_ENDINGS = {
+    "COMPLETED": Ending("succeeded"),
+    "CACHED": Ending("succeeded"),
+    "ABORTED": Ending("cancelled", "the run ended before it did"),
+    "RUNNING": Ending("running"),
+    **dict.fromkeys(["NEW", "SUBMITTED"], Ending("waiting")),
+}
+
+
+def containers_of(tasks: Sequence[Task], location: str) -> list[Container]:
+    """A container for each task. The file is their run."""
+    if all(task.number is not None for task in tasks):
+        tasks = sorted(tasks, key=lambda task: task.number or 0)
+    pipelines = {task.process.partition(":")[0] if ":" in task.process else None for task in tasks}
+    workflow = pipelines.pop() if len(pipelines) == 1 else None
+
+    containers = []
+    for process in grouped(tasks, lambda task: task.process).values():
+        has_tags = _has_tags(process)
+        for namesakes in grouped(process, lambda task: task.name).values():
+            for namesake, attempts in enumerate(_requests(namesakes), 1):
+                for number, task in enumerate(attempts, 1):
+                    one = _container(task, _ending(task, attempts[-1]))
+                    one.attempt, one.namesake = task.attempt or number, namesake
+                    one.sample = task.tag if has_tags else None
+                    one.location, one.run, one.workflow = location, location, workflow
+                    containers.append(one)
+    return containers
+
+
+def _has_tags(process: Sequence[Task]) -> bool:
+    """In a name, the tasks of a process without a tag are merely counted: `(1)`, `(2)` and on."""
+    numbers = [int(tag) for task in process if (tag := task.tag or "0").isdecimal() and not tag[9:]]
+    # A run that broke off lacks some of its tasks, so the count may run ahead of the rows.
+    is_count = len(numbers) == len(process) and max(numbers) <= 10 * len(process)
+    return process[0].tag_is_given or not is_count
+
+
+def _requests(namesakes: Sequence[Task]) -> list[list[Task]]:
+    """Tasks of one name are a failure and its retries, or else shards that share a tag."""
+    requests: list[list[Task]] = []
+    failed: dict[int | None, deque[list[Task]]] = {}  # by the attempt that would follow
+    for task in namesakes:
+        waiting = failed.get(task.attempt)
+        if waiting and (task.attempt or _may_follow(task, waiting[0][-1])):
+            attempts = waiting.popleft()
+        else:
+            requests.append(attempts := [])
+        attempts.append(task)
+        if task.status == "FAILED":
+            failed.setdefault(task.attempt and task.attempt + 1, deque()).append(attempts)
+    return requests
+
+
+def _may_follow(task: Task, failure: Task) -> bool:
+    ended_at = _finished_at(failure)
+    return not ended_at or not task.submitted_at or task.submitted_at >= ended_at - _CLOCK_SLACK
+
+
+def _finished_at(task: Task) -> datetime | None:
+    return task.completed_at or _after(task.submitted_at, task.duration)
+
+
+def _after(moment: datetime | None, seconds: float | None) -> datetime | None:
+    return None if not moment or seconds is None else moment + timedelta(seconds=seconds)
+
+
+def _wait_seconds(task: Task) -> float | None:
+    if task.started_at or task.duration is None or task.realtime is None:
+        return seconds_between(task.submitted_at, task.started_at)
+    return round(max(task.duration - task.realtime, 0), 3)
+
+
+def _container(task: Task, ending: Ending) -> Container:
+    seconds, wait_seconds = task.realtime, _wait_seconds(task)
+    if seconds is None:
+        seconds = seconds_between(task.started_at, task.completed_at)
+    is_lengthy = seconds is None or seconds >= _LEAST_CPU_SECONDS
+    queue = task.queue and clean(task.queue)
+    return Container(
+        name=task.name,
+        step=task.process,
+        step_is_given=True,
+        engine="nextflow",
+        uuid=task.hash and clean(task.hash),
+        host=task.host and clean(task.host),
+        queue=queue or "default",
+        state=task.status,
+        exit_code=task.exit_code,
+        signal=signal_of(task.exit_code),
+        outcome=ending.outcome,
+        cause=ending.cause,
+        cause_kind=ending.kind,
+        reused=task.status == "CACHED",
+        partial=bool(task.unreadable),
+        warnings=[
+            f"the {column} of {clean(task.name)} can't be read" for column in task.unreadable
+        ],
+        queued_at=task.submitted_at,
+        started_at=task.started_at or _after(task.submitted_at, wait_seconds),
+        finished_at=_finished_at(task),
+        times_are_local=task.has_local_times,
+        wait_seconds=wait_seconds,
+        run_seconds=seconds,
+        run_is_estimate=None if seconds is None else False,
+        measured_to_exit=(seconds or 0) >= _LEAST_SAMPLED_SECONDS,
+        cpu_seconds=rounded(product(task.cores_used, seconds)),
+        cpu_mean_cores=task.cores_used if is_lengthy else None,
+        memory_peak_bytes=task.peak,
+        memory_floor_bytes=task.peak,
+        memory_includes_cache=False if task.peak else None,
+        memory_rounding_bytes=task.peak_rounding,
+        disk_read_bytes=task.read_bytes,
+        disk_write_bytes=task.write_bytes,
+        vcpus_requested=task.cpus,
+        ram_requested_bytes=task.memory,
+        time_limit_seconds=round(task.time_limit or 0) or None,
+    )
+
+
+def _ending(task: Task, last: Task) -> Ending:
+    """A failed task seldom has a peak, so its exit code tells, and how its last retry fared."""
+    if ending := _ENDINGS.get(task.status or ""):
+        return ending
+    if task.status != "FAILED" and not task.exit_code:
+        return Ending("unknown" if task.exit_code is None else "succeeded")
+    if task.exit_code == 0:
+        return Ending("failed", "it exited 0, so an output was probably missing", "other")
+
+    exited = exit_in_words(task.exit_code) if task.exit_code else "no exit code"
+    if _is_out_of_time(task):
+        limit = f" of {duration(task.time_limit)}" if task.time_limit else ""
+        return Ending("timed_out", f"it reached its time limit{limit}, with {exited}")
+    has_recovered = last is not task and last.status != "FAILED" and last.exit_code == 0
+    if has_recovered and task.memory and task.memory < min(last.peak or 0, last.memory or 0):
+        cause = f"{exited}, and a retry needed more than its {in_mebibytes(task.memory)}"
+        return Ending("out_of_memory", cause, "memory_kill")
+    if task.exit_code == KILLED_EXIT_CODE:
+        was_enough = has_recovered and task.memory and (last.memory or 0) <= task.memory
+        if was_enough and (last.peak or 0) < OUT_OF_MEMORY_SHARE * (task.memory or 0):
+            return Ending("failed", exited, "unexplained_kill")
+        return Ending(
+            "out_of_memory", f"it was killed, most likely for memory: {exited}", "memory_kill"
+        )
+    if task.exit_code is None:
+        return Ending("failed", "something outside it ended it, with no exit code", "other")
+    kind, words = cause_by_exit(task.exit_code)
+    return Ending("failed", f"{words}, with {exited}" if words else exited, kind)
+
+
+def _is_out_of_time(task: Task) -> bool:
+    if task.time_limit is None or task.realtime is None:
+        return task.exit_code == _TIME_WARNING_EXIT_CODE
+    was_stopped = task.exit_code is None or signal_of(task.exit_code) is not None
+    slack = _TIME_WARNING_SECONDS if task.exit_code == _TIME_WARNING_EXIT_CODE else 0
+    return was_stopped and task.realtime + slack >= _NEAR_TIME_LIMIT_SHARE * task.time_limit
