@@ -6,12 +6,13 @@ import re
 import socket
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime, timezone
-from typing import NamedTuple
 
 from ..units import MIB
 from ..untrusted import clean_output, secrets_of
-from .tree import Pair, Sample
+from .job import Request
+from .meter import Pair, Sample, Totals
 
 LOG_FILES = ("crunchstat.txt", "crunch-run.txt", "stderr.txt", "container.json")
 
@@ -19,13 +20,6 @@ _MOST_STDERR_BYTES, _KEPT_STDERR_BYTES = 16 * MIB, MIB  # past the first, only i
 _MOST_LINE_BYTES = 2**16
 _FOR_JVMS = re.compile(r"JAVA|JVM|JDK")
 _HEAP_OPTION = re.compile(r"-Xmx\w+|-XX:Max(?:HeapSize|RAMPercentage)=[\w.]+")
-
-
-class Request(NamedTuple):
-    """What to judge the use against. Nothing holds the command to it."""
-
-    vcpus: int | None
-    ram_bytes: int | None
 
 
 class Recording:
@@ -46,13 +40,16 @@ class Recording:
             "command": [clean_output(word, self._secrets, is_cut=False) for word in command],
             "environment": {name: options for name, options in heaps.items() if options},
             "runtime_constraints": {"vcpus": request.vcpus, "ram": request.ram_bytes},
+            **_mounts(request),
         }
         self._clock_offset = time.time() - time.monotonic()  # so that no line goes back in time
         self._last: tuple[float, Sample] | None = None
         self._open_line = b""
         self._stderr_bytes = 0
 
-    def start(self) -> None:
+    def start(self, keys: Mapping[str, object]) -> None:
+        """Write the record, with these further keys, and the first lines of the log."""
+        self._record |= keys
         os.makedirs(self._folder, exist_ok=True)
         self._write_record()
         host = f"Executing on host '{socket.gethostname()}'"
@@ -78,21 +75,36 @@ class Recording:
         stamp = f"{self._stamp(time.monotonic())} ".encode()
         self._append_stderr(stamp + lines.replace(b"\n", b"\n" + stamp) + b"\n")
 
-    def note_delegate(self, program: str | None) -> None:
-        if program and "work_done_by" not in self._record:
-            self._record["work_done_by"] = program
+    def add_facts(self, facts: Mapping[str, object]) -> None:
+        """Put these keys in the record. A mapping adds to the one that is there."""
+        record = dict(self._record)
+        for key, value in facts.items():
+            old = record.get(key)
+            record[key] = (
+                old | value if isinstance(old, dict) and isinstance(value, dict) else value
+            )
+        if record != self._record:
+            self._record = record
             self._write_record()
 
-    def finish(self, at: float, exit_code: int, peak_bytes: int | None, major_faults: int) -> None:
+    def finish(self, at: float, exit_code: int, totals: Totals) -> None:
+        """Log the command's end."""
         self.add_stderr(b"")
-        self._log(
-            "crunch-run.txt",
-            at,
-            f"Container exited with status code {exit_code}",
-            *[f"Maximum container memory rss usage was {peak_bytes} bytes"] * bool(peak_bytes),
-            f"Maximum container memory pgmajfault usage was {major_faults} faults",
-            "Complete",
-        )
+        lines = [f"Container exited with status code {exit_code}"]
+        if totals.peak_bytes:
+            lines.append(f"Maximum container memory rss usage was {totals.peak_bytes} bytes")
+        if totals.major_faults is not None:
+            faults = totals.major_faults
+            lines.append(f"Maximum container memory pgmajfault usage was {faults} faults")
+        self._log("crunch-run.txt", at, *lines, "Complete")
+
+    def discard(self) -> None:
+        """Take away the logs of a command that never ran, so that their folder can be used."""
+        with suppress(OSError):
+            for name in set(LOG_FILES).intersection(os.listdir(self._folder)):
+                os.remove(os.path.join(self._folder, name))
+            if "step" in self._record:  # the folder was made for this attempt
+                os.rmdir(self._folder)
 
     def _append_stderr(self, lines: bytes) -> None:
         with open(os.path.join(self._folder, "stderr.txt"), "a+b") as file:
@@ -118,6 +130,13 @@ class Recording:
         return f"{moment:%Y-%m-%dT%H:%M:%S.%f}000Z"
 
 
+def _mounts(request: Request) -> dict[str, object]:
+    """The requests for temp and output space, as Arvados's records have them."""
+    capacities = {"/tmp": request.tmp_bytes, "/var/spool/cwl": request.outdir_bytes}
+    mounts = {path: {"kind": "tmp", "capacity": size} for path, size in capacities.items() if size}
+    return {"mounts": mounts, "output_path": "/var/spool/cwl"} if mounts else {}
+
+
 def _stat_lines(now: Sample, before: Sample | None, seconds: float) -> Iterator[str]:
     interval = f" -- interval {seconds:.4f} seconds"
 
@@ -130,8 +149,9 @@ def _stat_lines(now: Sample, before: Sample | None, seconds: float) -> Iterator[
 
     if now.memory_bytes is not None:
         yield f"mem {now.memory_bytes} rss"
-    cpus, earlier = f" {os.cpu_count() or 1} cpus", before.cpu_seconds if before else None
-    yield "cpu " + counters("{:.4f} user {:.4f} sys", now.cpu_seconds, earlier, cpus)
+    if now.cpu_seconds:
+        cpus, earlier = f" {os.cpu_count() or 1} cpus", before.cpu_seconds if before else None
+        yield "cpu " + counters("{:.4f} user {:.4f} sys", now.cpu_seconds, earlier, cpus)
     if now.disk_bytes:
         earlier = before.disk_bytes if before else None
         yield "blkio:all " + counters("{:.0f} write {:.0f} read", now.disk_bytes, earlier)

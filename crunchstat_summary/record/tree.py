@@ -5,13 +5,14 @@ import re
 import resource
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 import psutil
 
 from ..units import KIB, MIB
+from .meter import Pair, Sample, Space, Totals, Usages
 
 _BLOCK_BYTES = 512
 _MAXRSS_UNIT = 1 if sys.platform == "darwin" else KIB
@@ -20,36 +21,6 @@ _HIGH_WATER_MARK = re.compile(rb"VmHWM:\s+(\d+) kB")
 _CONTAINER_TOOLS = ("docker", "podman", "nerdctl", "docker-compose", "kubectl")
 _RUNS_A_CONTAINER = {"run", "exec", "start", "up", "build"}
 _SUBMITTERS = ("sbatch", "srun", "qsub", "bsub")
-
-
-class Pair(NamedTuple):
-    """Two counters that are logged together: user and system time, or bytes written and read."""
-
-    first: float
-    second: float
-
-    def plus(self, other: "Pair") -> "Pair":
-        return Pair(self.first + other.first, self.second + other.second)
-
-    def at_least(self, other: "Pair") -> "Pair":
-        return Pair(max(self.first, other.first), max(self.second, other.second))
-
-
-class Space(NamedTuple):
-    """The bytes of the file systems that hold the temp folder and the working folder."""
-
-    available: int
-    used: int
-    total: int
-
-
-class Sample(NamedTuple):
-    """The tree at one instant. What can't be measured is None."""
-
-    cpu_seconds: Pair
-    memory_bytes: int | None
-    disk_bytes: Pair | None
-    space: Space | None
 
 
 class _Memory(NamedTuple):
@@ -63,8 +34,10 @@ class _Memory(NamedTuple):
 class Tree:
     """Samples the tree, and keeps what only all samples together can tell."""
 
-    def __init__(self) -> None:
-        self.delegate: str | None = None  # a program in it that has the work done outside it
+    def __init__(self, command: Sequence[str]) -> None:
+        self.command = command
+        self._delegate: str | None = None  # a program in it that has the work done outside it
+        self._note_command(command)
         self._root = psutil.Process()
         self._memories: dict[int, _Memory] = {}
         self._peak_bytes = 0
@@ -72,7 +45,7 @@ class Tree:
         self._counts_disk = _disk_bytes(self._root) is not None
         self._folders = _one_per_file_system([tempfile.gettempdir(), os.curdir])
 
-    def sample(self, ended: Sequence[resource.struct_rusage]) -> Sample:
+    def sample(self, ended: Usages) -> Sample:
         """`ended` is the use of this process's own children that have ended.
 
         The kernel adds a child's counters to those of the parent that waits for it, so one that
@@ -89,7 +62,7 @@ class Tree:
                 cpu = cpu.plus(Pair(times.children_user, times.children_system))
                 disk = disk.plus(_disk_bytes(process) or Pair(0, 0))
                 if process.name() in (*_CONTAINER_TOOLS, *_SUBMITTERS):
-                    self.note_command(process.cmdline())
+                    self._note_command(process.cmdline())
                 if memory := _memory(process, is_alone=len(processes) == 1):
                     memories[process.pid] = memory
 
@@ -101,24 +74,32 @@ class Tree:
         disk_bytes = self._disk_bytes if self._counts_disk else None
         return Sample(self._cpu_seconds, in_use or None, disk_bytes, _space(self._folders))
 
-    def glance_at(self, pid: int) -> None:
+    def started(self, pid: int) -> None:
         """Note one process's peak so far. This is quick enough for one that lives a millisecond."""
         with suppress(OSError):
             self._peak_bytes = max(self._peak_bytes, _high_water_mark(pid))
 
-    def peak_bytes(self, ended: Sequence[resource.struct_rusage]) -> int | None:
+    def facts(self) -> Mapping[str, object]:
+        """What a reader needs to judge the figures."""
+        return {"work_done_by": self._delegate} if self._delegate else {}
+
+    def finish(self, ended: Usages) -> Totals:
+        """The totals of the whole run."""
+        return Totals(self._peak(ended), sum(usage.ru_majflt for usage in ended))
+
+    def _peak(self, ended: Usages) -> int | None:
         """The most memory in use so far, at a sample or between two."""
         largest = max((one.ru_maxrss for one in ended), default=0) * _MAXRSS_UNIT
         # The program began as a copy of this process, and the kernel counts that in its peak.
         inherited = _own_peak() + MIB
         return max(self._peak_bytes, largest if largest > inherited else 0) or None
 
-    def note_command(self, command: Sequence[str]) -> None:
+    def _note_command(self, command: Sequence[str]) -> None:
         for place, word in enumerate(command[:2]):  # it may follow `sudo`, or a script's shell
             name, arguments = os.path.basename(word), command[place + 1 :]
             runs_one = name in _CONTAINER_TOOLS and not _RUNS_A_CONTAINER.isdisjoint(arguments)
             if runs_one or name in _SUBMITTERS:
-                self.delegate = self.delegate or name
+                self._delegate = self._delegate or name
 
     def _spikes(self, now: dict[int, _Memory]) -> Iterator[int]:
         """Each new high-water mark, with what the other processes held throughout."""

@@ -1,0 +1,87 @@
+"""A command's place in a workflow, and the folder that this gives its recording."""
+
+import hashlib
+import json
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import count
+from typing import NamedTuple
+from urllib.parse import quote
+
+_MOST_FOLDER_NAME_LENGTH = 200
+
+
+class Request(NamedTuple):
+    """What to judge the use against. Nothing holds the command to it."""
+
+    vcpus: int | None = None
+    ram_bytes: int | None = None
+    tmp_bytes: int | None = None
+    outdir_bytes: int | None = None
+
+
+class Job(NamedTuple):
+    """One piece of a workflow's work. Recordings of the same job are its attempts."""
+
+    step: str
+    sample: str | None = None
+    name: str | None = None  # where a runner has its own, such as `align_2`
+    after: Sequence["Job"] = ()  # the recorded jobs whose outputs it reads
+    engine: str | None = None  # the runner, if advice is to be in its language
+
+    def full_name(self) -> str:
+        """What tells it from the other jobs of the workflow."""
+        return self.name or (f"{self.step} ({self.sample})" if self.sample else self.step)
+
+
+def claim_folder(directory: str, job: Job) -> tuple[str, int]:
+    """Make the folder of the job's next attempt, and give it with that attempt's number.
+
+    Of the processes that try to make one folder, only one succeeds, so this needs no lock.
+    """
+    os.makedirs(directory, exist_ok=True)
+    attempt = 1
+    while True:
+        folder = _folder_of(directory, job, attempt)
+        try:
+            os.mkdir(folder)
+        except FileExistsError:
+            attempt += 1
+        else:
+            return folder, attempt
+
+
+def job_keys(directory: str, job: Job, attempt: int) -> dict[str, object]:
+    """The keys of `container.json` that place an attempt in its workflow."""
+    producers = [_last_id(directory, producer) for producer in job.after]
+    keys = {
+        "id": os.urandom(8).hex(),
+        "name": job.full_name(),
+        "step": job.step,
+        "sample": job.sample,
+        "attempt": attempt,
+        "depends_on": [producer for producer in producers if producer] or None,
+        "engine": job.engine,
+    }
+    return {key: value for key, value in keys.items() if value is not None}
+
+
+def _folder_of(directory: str, job: Job, attempt: int) -> str:
+    """Such as `align+NA12878.1`. Names are escaped, so that no two jobs share one."""
+    parts = [job.name] if job.name else [job.step, job.sample]
+    name = "+".join(quote(os.fsencode(part), safe="") for part in parts if part)
+    if name.startswith("."):  # searches skip hidden folders
+        name = f"%2E{name[1:]}"
+    if len(name) > _MOST_FOLDER_NAME_LENGTH:
+        name = f"{name[:_MOST_FOLDER_NAME_LENGTH]}-{hashlib.sha256(name.encode()).hexdigest()[:16]}"
+    return os.path.join(directory, f"{name}.{attempt}")
+
+
+def _last_id(directory: str, job: Job) -> str | None:
+    """The id of the job's latest attempt, if it was recorded."""
+    attempts = next(n for n in count() if not os.path.isdir(_folder_of(directory, job, n + 1)))
+    path = os.path.join(_folder_of(directory, job, attempts), "container.json")
+    with suppress(OSError, ValueError, KeyError), open(path, "rb") as record:
+        return str(json.load(record)["id"])
+    return None

@@ -1,0 +1,120 @@
+"""Running a command while its use is sampled and logged."""
+
+import os
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+
+import psutil
+
+from ..cli import terminal
+from ..sources.compression import cause_of
+from .child import Child
+from .job import Job, Request, claim_folder, job_keys
+from .meter import Meter
+from .recording import Recording
+from .tree import Tree
+
+PROGRAM = "crunchstat-record"
+
+_USUAL_INTERVAL, _LONGEST_USUAL_INTERVAL = 1, 10
+_INTERVAL_SHARE = 1 / 600  # of the time so far: a long run needs fewer samples
+_MOST_OVERHEAD = 0.01  # of one core
+_GLANCES = (0.01, 0.04, 0.15, 0.4)  # seconds at which a brief program's memory is noted too
+
+
+def meter_for(command: Sequence[str]) -> Meter:
+    """The meter that can see this command's work."""
+    return Tree(command)
+
+
+def say(message: str) -> None:
+    """One of the recorder's own messages, on standard error."""
+    terminal.say(message, PROGRAM)
+
+
+class Recorder:
+    """Samples a command while it runs. A fault in that is told once, and never stops it."""
+
+    def __init__(self, command: Sequence[str], request: Request) -> None:
+        self.folder: str | None = None  # that holds the logs
+        self._command, self._request, self._environment = command, request, _environment()
+        self._meter = meter_for(command)
+        self._recording: Recording | None = None
+        self._child = Child(lambda data: self._attempt(lambda logs: logs.add_stderr(data)))
+
+    def open(self, directory: str, job: Job | None = None) -> bool:
+        """Begin the logs in `directory`, or in the job's own folder there. Say so if that fails."""
+        try:
+            folder, keys = directory, {}
+            if job:
+                folder, attempt = claim_folder(directory, job)
+                keys = job_keys(directory, job, attempt)
+            recording = Recording(folder, self._command, self._environment, self._request)
+            recording.start(keys)
+        except OSError as error:
+            say(f"{directory}: can't keep logs there: {cause_of(error)}")
+            return False
+        self.folder, self._recording = folder, recording
+        return True
+
+    def run(self, interval: float | None = None) -> int:
+        """Give its exit status, or raise an OSError, and keep no logs, if it can't be started."""
+        self._attempt(self._sample)
+        try:
+            with self._child.running(self._meter.command, self._environment) as pid:
+                self._attempt(lambda logs: self._meter.started(pid))
+                self._watch(interval)
+                ended = time.monotonic()
+                self._attempt(self._sample)
+        except OSError:
+            self._attempt(Recording.discard)
+            raise
+        self._attempt(lambda logs: self._finish(logs, ended))
+        return self._child.exit_code or 0
+
+    def _watch(self, interval: float | None) -> None:
+        child = self._child
+        began = due = time.monotonic()
+        glances = [began + seconds for seconds in _GLANCES]
+        while child.exit_code is None:
+            now, busy = time.monotonic(), time.process_time()
+            if now >= due:
+                self._attempt(self._sample)
+                cost = time.process_time() - busy
+                due = now + (interval or _usual_interval(now - began, cost))
+            elif glances and now >= glances[0]:
+                self._attempt(lambda logs: self._meter.sample(child.usages))
+                del glances[0]
+            child.wait(max(min([due, *glances]) - time.monotonic(), 0))
+
+    def _sample(self, logs: Recording) -> None:
+        logs.add_sample(time.monotonic(), self._meter.sample(self._child.usages))
+        logs.add_facts(self._meter.facts())
+
+    def _finish(self, logs: Recording, ended: float) -> None:
+        totals = self._meter.finish(self._child.usages)
+        logs.add_facts(self._meter.facts())
+        logs.finish(ended, self._child.exit_code or 0, totals)
+
+    def _attempt(self, action: Callable[[Recording], object]) -> None:
+        try:
+            if self._recording:
+                action(self._recording)
+        except Exception as error:  # whatever it is, the command matters more than its logs
+            self._recording = None
+            cause = cause_of(error) if isinstance(error, OSError) else type(error).__name__
+            say(f"{self.folder}: the recording stops here, and the command goes on: {cause}")
+
+
+def _environment() -> Mapping[str, str]:
+    """As this process got it. Python adds LC_CTYPE, which would change how `sort` sorts."""
+    with suppress(psutil.Error, OSError):
+        if "LC_CTYPE" not in psutil.Process().environ():
+            return {name: value for name, value in os.environ.items() if name != "LC_CTYPE"}
+    return os.environ
+
+
+def _usual_interval(seconds_so_far: float, cost_of_a_sample: float) -> float:
+    by_length = min(max(_USUAL_INTERVAL, _INTERVAL_SHARE * seconds_so_far), _LONGEST_USUAL_INTERVAL)
+    return max(by_length, cost_of_a_sample / _MOST_OVERHEAD)
