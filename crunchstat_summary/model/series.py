@@ -14,6 +14,7 @@ Floats = NDArray[np.float64]
 Indexes = NDArray[np.intp]
 Stretch = tuple[float, float]  # from one time to another
 
+THINNED_BUCKETS = 1024  # of time, in each of which a long trace keeps its extremes
 _SILENT_INTERVALS = 10  # after which samples that name no interval are overdue
 
 # Each trace's columns. A rate stands at the end of the interval that it covers.
@@ -82,9 +83,7 @@ def gaps_in(times: Floats, intervals: Floats) -> list[Stretch]:
     return list(zip(times[late].tolist(), ends.tolist(), strict=True))
 
 
-def extremes(
-    times: Floats, values: Floats, most_buckets: int, with_neighbours: bool = True
-) -> Indexes:
+def extremes(times: Floats, values: Floats, most_buckets: int) -> Indexes:
     """The positions that hold each row's peak and trough in every bucket of (sorted) time.
 
     A peak keeps its neighbours, which show how brief it was, and the last point stays too.
@@ -101,7 +100,7 @@ def extremes(
         for row, bound in zip(values, extreme.reduceat(values, starts, axis=1), strict=True):
             ties = np.flatnonzero(row == np.repeat(bound, sizes))
             firsts = ties[np.diff(bucket[ties], prepend=-1) > 0]
-            for shift in (-1, 0, 1) if with_neighbours and extreme is np.fmax else (0,):
+            for shift in (-1, 0, 1) if extreme is np.fmax else (0,):
                 kept[(firsts + shift).clip(0, len(times) - 1)] = True
     kept[-1:] = True
     return np.flatnonzero(kept)

@@ -173,7 +173,7 @@ class Workflow:
     used_mib_seconds: float | None = figure(
         "RAM used", gib_hours,
         "Peak MiB x run time of the containers in `mib_seconds`. Where a peak counts the page "
-        "cache, the floor stands in, so this is the least that was used.")
+        "cache, the floor stands in, so this is an estimate.")
     saved_vcore_seconds: float | None = figure(
         "Unneeded cores", core_hours, "What the recommendations take off `vcore_seconds`.")
     saved_mib_seconds: float | None = figure(

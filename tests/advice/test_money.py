@@ -108,5 +108,5 @@ def test_without_prices_a_trial_keeps_a_quarter_of_the_request():
 
 
 def test_memory_that_the_cache_hides_is_summed_as_a_lower_bound(tmp_path):
-    assert "at least 13.2 GiB-hours" in cs.summarize(WORKFLOW).render("markdown")
-    assert "at least" not in report_on(tmp_path, *scatter(LEAN, 3)).render("markdown")
+    assert "13.2 GiB-hours (estimate)" in cs.summarize(WORKFLOW).render("markdown")
+    assert "GiB-hours (estimate)" not in report_on(tmp_path, *scatter(LEAN, 3)).render("markdown")

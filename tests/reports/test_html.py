@@ -29,7 +29,7 @@ def words(report, section=None):
 
 def first_line(report, title):
     """The path of a chart's first line."""
-    pattern = f'aria-label="{title} over time">.*?class="line s1" d="(.*?)"'
+    pattern = f'aria-label="{title} over time">.*?class="line s1[ a-z]*" d="(.*?)"'
     return re.search(pattern, report.render("html"), re.DOTALL)[1]
 
 
@@ -191,10 +191,12 @@ def test_thinning_keeps_peaks_and_troughs(tmp_path):
     lone = {1000 + 601 * index: 6 + index / 8 if index % 2 else index / 32 for index in range(98)}
     memory[list(lone)] = np.array(list(lone.values())) * GiB
 
-    points = re.findall(r"([\d.]+),([\d.]+)", first_line(report, "Memory"))
-    drawn = {float(x) / 10: float(y) for x, y in points}
-    assert len(drawn) < len(memory) / 20
-    assert {index: drawn.get(index) for index in lone} == pytest.approx(lone, rel=1e-4)
+    out, back = first_line(report, "Memory").split("L")
+    highs, lows = ([float(y) for y in re.findall(r"[,V]([\d.]+)", side)] for side in (out, back))
+    assert len(highs) + len(lows) < len(memory) / 20
+    assert [y for y in highs if y > 5] + [y for y in lows[::-1] if y < 4] == pytest.approx(
+        [*list(lone.values())[1::2], *list(lone.values())[::2]], rel=1e-4
+    )
     assert "thinned" in words(report, "usage")
 
 

@@ -77,7 +77,7 @@ def test_dragging_zooms_all_charts_and_a_double_click_resets(visit, stairs):
 def test_the_keyboard_moves_the_cursor_and_zooms(visit, stairs):
     page = visit(stairs)
     whole, charts = ticks(page), page.locator(".charts")
-    page.get_by_text("What it rests on").last.focus()
+    page.locator("summary").last.focus()
     page.keyboard.press("Tab")
     page.keyboard.press("ArrowRight")
     assert readout(page, "CPU", "Total") == "1 core"

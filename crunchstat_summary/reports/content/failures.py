@@ -111,3 +111,9 @@ def _named(attempts: Sequence[Container], names: Names) -> str:
     each = list(dict.fromkeys(map(names.with_sample, attempts)))
     rest = [count(len(each) - _MOST_NAMES, "other")] if len(each) > _MOST_NAMES else []
     return listed([*each[:_MOST_NAMES], *rest])
+
+
+def findings_by_attempt(results: Results) -> dict[Container, Finding]:
+    """For each attempt that went wrong, the first finding that is about it."""
+    failures = list(_failures(results))[::-1]
+    return {attempt: finding for finding, attempts in failures for attempt in attempts}

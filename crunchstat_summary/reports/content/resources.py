@@ -10,7 +10,7 @@ from ...model.figure import show
 from ...model.results import Results
 from ...model.series import Traces
 from ...model.workflow import Occupancy, Workflow
-from ...units import cores, number, percent, size, speed
+from ...units import cores, number, percent, roughly, size, speed
 from .blocks import Column, Detail, Spark, Table, Text, Use, table_of
 
 _SPARK_WIDTH, _TIMELINE_WIDTH = 16, 40
@@ -35,7 +35,7 @@ def container_uses(one: Container) -> list[Use]:
     uses = [_cpu(one), _memory(one)]
     if one.memory_includes_cache and (floor := one.memory_floor_bytes) is not None:
         share = ratio(floor, one.ram_requested_bytes)
-        uses.append(Use("Own memory", f"at least {size(floor)}", share=share))
+        uses.append(Use("Own memory", f"{roughly(size(floor))} (estimate)", share=share))
     if one.swap_peak_bytes:
         uses.append(Use("Swap", f"peak {size(one.swap_peak_bytes)}"))
     if (tmp_bytes := one.tmp_used_bytes()) is not None:
@@ -119,9 +119,9 @@ def workflow_uses(results: Results) -> Iterator[Use]:
         yield Use("CPU", used, asked, ratio(workflow.used_vcore_seconds, workflow.vcore_seconds))
     if workflow.mib_seconds is not None:
         used, asked = show(workflow, "used_mib_seconds"), show(workflow, "mib_seconds")
-        is_lower_bound = any(one.memory_includes_cache for one in results.containers)
-        if is_lower_bound and workflow.used_mib_seconds is not None:
-            used = f"at least {used}"
+        is_estimate = any(one.memory_includes_cache for one in results.containers)
+        if is_estimate and workflow.used_mib_seconds is not None:
+            used = f"{roughly(used)} (estimate)"
         yield Use("Memory", used, asked, ratio(workflow.used_mib_seconds, workflow.mib_seconds))
 
 

@@ -66,6 +66,8 @@ def _sections(results: Results, detail: Detail) -> Iterator[Section]:
     names = Names(results.containers)
     yield from failures_section(results, detail)
     yield from comparison_section(results.comparison, detail)
+    if detail is Detail.PAGE:
+        yield _cost_chart(results)
     yield from changes_sections(results, detail)
     if detail > Detail.BRIEF:
         yield from findings_section(results, detail)
@@ -78,7 +80,7 @@ def _sections(results: Results, detail: Detail) -> Iterator[Section]:
     if detail is Detail.BRIEF:
         return
     if detail is Detail.PAGE:
-        yield from _charts(results)
+        yield from _charts()
     elif (uses := workflow_use_table(results, detail)).rows:
         yield Section("resources", "Resources", [uses])
     yield _containers(results, names, detail)
@@ -98,9 +100,12 @@ def _failures_first(containers: Sequence[Container]) -> list[Container]:
     )
 
 
-def _charts(results: Results) -> Iterator[Section]:
+def _cost_chart(results: Results) -> Section:
     is_priced = any(step.cost for step in results.steps)
-    yield Section("costs", "Cost by step" if is_priced else "Run time by step", [Graphic("costs")])
+    return Section("costs", "Cost by step" if is_priced else "Run time by step", [Graphic("costs")])
+
+
+def _charts() -> Iterator[Section]:
     yield Section("spreads", "Use as a share of the request", [Graphic("spreads")])
     yield Section("timeline", "Timeline", [Graphic("timeline")])
 

@@ -10,6 +10,7 @@ from importlib.resources import files
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup
 
+from ...model.groups import grouped
 from ...model.results import Results
 from ...units import count, percent
 from ...version import __version__
@@ -22,7 +23,10 @@ from .timeline import timeline
 from .usage import usage_charts
 
 _STYLES = ("theme.css", "page.css", "charts.css", "tables.css", "print.css")
-_SCRIPTS = ("units.js", "lines.js", "bands.js", "charts.js", "tables.js", "panels.js", "copy.js")
+_SCRIPTS = (
+    *("units.js", "lines.js", "bands.js", "charts.js"),
+    *("tables.js", "panels.js", "sections.js", "copy.js"),
+)
 # One request's charts get what its metrics and earlier attempts leave of the first budget.
 _REQUEST_BYTES, _METRIC_BYTES, _EARLIER_ATTEMPTS_BYTES = 220_000, 130, 80_000
 _PANEL_BYTES, _PANEL_BYTES_PER_CONTAINER = 900_000, 80
@@ -45,7 +49,7 @@ def _request_graphics(results: Results) -> tuple[dict[str, object], Panels]:
     taken = _METRIC_BYTES * min(sum(map(len, last.metrics.values())), 1000)
     taken += _EARLIER_ATTEMPTS_BYTES if earlier else 0
     charts = usage_charts(last, _REQUEST_BYTES - taken)
-    return {"usage": charts}, panels_of(earlier, Names(earlier), _EARLIER_ATTEMPTS_BYTES)
+    return {"usage": charts}, panels_of(earlier, results, Names(earlier), _EARLIER_ATTEMPTS_BYTES)
 
 
 def _workflow_graphics(results: Results) -> tuple[dict[str, object], Panels]:
@@ -58,7 +62,7 @@ def _workflow_graphics(results: Results) -> tuple[dict[str, object], Panels]:
     }
     for_steps = min(_BYTES_PER_STEP * len(results.steps), _PANEL_BYTES // 2)
     budget = _PANEL_BYTES + _PANEL_BYTES_PER_CONTAINER * len(containers) - for_steps
-    return graphics, panels_of(containers, names, budget)
+    return graphics, panels_of(containers, results, names, budget)
 
 
 @cache
@@ -78,6 +82,7 @@ def _environment() -> Environment:
         "counted": count,
         "percent": percent,
         "ranked": _ranked,
+        "by_title": lambda entries: grouped(entries, lambda entry: entry.title).values(),
         "aside": lambda words: re.sub(r"^[ :,]+|[()]", "", words),
         "kind": lambda block: type(block).__name__,
     }

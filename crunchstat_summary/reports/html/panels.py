@@ -4,11 +4,15 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple
 
+from ...model.advice import Finding
 from ...model.container import FAILURES, UNSUCCESSFUL, Container
 from ...model.figure import show
 from ...model.groups import by_step, grouped
-from ..content.blocks import Highlight, Text, Use, tone_of
-from ..content.headline import container_headline
+from ...model.results import Results
+from ..content.blocks import Entries, Entry, Highlight, Text, Use, tone_of
+from ..content.failures import findings_by_attempt
+from ..content.findings import TONES
+from ..content.headline import container_headline, highlights
 from ..content.resources import container_uses
 from ..names import Names, web_link
 from .charts import ChartStack
@@ -19,40 +23,68 @@ _LEAST_PATH_BYTES, _MOST_PATH_BYTES = 9_000, 100_000
 
 
 class Panel(NamedTuple):
+    """One container's page, within the page of a workflow."""
+
     id: str
     name: str
     link: str | None
     notices: list[Text]
+    failure: Entries  # what went wrong, the lines that show it, and the remedy
     headline: list[Highlight]
     uses: list[Use]
     usage: ChartStack
 
 
 class Panels(NamedTuple):
+    """The panels of one page."""
+
     shown: list[Panel]
     ids: dict[Container, str]  # of the panels
     is_selection: bool
     is_cut: bool  # even the selection is too long
 
 
-def panels_of(containers: Sequence[Container], names: Names, most_bytes: int) -> Panels:
+def panels_of(
+    containers: Sequence[Container], results: Results, names: Names, most_bytes: int
+) -> Panels:
+    """Panels for as many of `containers` as fit `most_bytes`."""
     most = most_bytes // (_FRAME_BYTES + _LEAST_PATH_BYTES)
-    sampled = [one for one in containers if one.traces]
+    sampled = [container for container in containers if container.traces]
     wanted = sampled if len(sampled) <= most else _representatives(sampled)
     chosen = wanted[:most]
     path_bytes = min(most_bytes // max(len(chosen), 1) - _FRAME_BYTES, _MOST_PATH_BYTES)
+    findings = findings_by_attempt(results) if chosen else {}
     shown: list[Panel] = []
     ids = {}
-    for one in chosen:
-        if usage := usage_charts(one, path_bytes):
-            ids[one] = f"container-{len(shown) + 1}"
-            notices = [Text(warning, "warning") for warning in one.warnings[:3]]
-            cause = f": {one.cause}" if one.cause else ""
-            outcome = Highlight("Outcome", show(one, "outcome"), cause, tone_of(one.outcome))
-            headline = [outcome, *container_headline(one)]
-            name, uses = names.of_attempt(one), container_uses(one)
-            shown.append(Panel(ids[one], name, web_link(one), notices, headline, uses, usage))
+    for container in chosen:
+        if usage := usage_charts(container, path_bytes):
+            ids[container] = f"container-{len(shown) + 1}"
+            shown.append(_panel(ids[container], container, findings.get(container), names, usage))
     return Panels(shown, ids, len(chosen) < len(sampled), len(chosen) < len(wanted))
+
+
+def _panel(
+    panel_id: str, container: Container, finding: Finding | None, names: Names, usage: ChartStack
+) -> Panel:
+    cause = f": {container.cause}" if container.cause else ""
+    outcome = Highlight("Outcome", show(container, "outcome"), cause, tone_of(container.outcome))
+    sample = [] if finding else highlights(container, "sample")
+    return Panel(
+        panel_id,
+        names.of_attempt(container),
+        web_link(container),
+        notices=[Text(warning, "warning") for warning in container.warnings[:3]],
+        failure=Entries([_failure(container, finding)] if finding else []),
+        headline=[outcome, *sample, *container_headline(container)],
+        uses=container_uses(container),
+        usage=usage,
+    )
+
+
+def _failure(container: Container, finding: Finding) -> Entry:
+    sample = f"in sample {container.sample}" if container.sample else ""
+    lead = Text(sample, TONES[finding.severity])
+    return Entry(lead, finding.message, finding.title, quote=container.error_lines)
 
 
 def _representatives(containers: Sequence[Container]) -> list[Container]:

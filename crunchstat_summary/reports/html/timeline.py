@@ -79,7 +79,7 @@ def timeline(results: Results, names: Names) -> Timeline | None:
     origin = levels[0].at.timestamp()
     ends = (one.started_at.timestamp() + (one.run_seconds or 0) for one in placed if one.started_at)
     axis = TimeAxis(origin, max(origin + 1, levels[-1].at.timestamp(), *ends) - origin)
-    occupancy = stack(axis, list(_occupancy(levels, axis)), _OCCUPANCY_BYTES, is_thinned=False)
+    occupancy = stack(axis, list(_occupancy(levels, axis)), _OCCUPANCY_BYTES)
     for amount, noun, reason in (
         (
             len(by_run(ran)) - len(by_run(placed)),

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...model.container import UNSUCCESSFUL, Container
 from ...model.figure import read, show
-from ...model.series import Trace
+from ...model.series import Trace, Traces
 from ...units import listed, size
 from ..content.blocks import tone_of
 from .axes import CORES, RATE, SIZE, SPEED, TimeAxis, Unit
@@ -15,6 +15,7 @@ from .charts import MOST_GAPS, ChartStack, Event, Plot, Point, stack
 from .lines import Series
 
 _NOTICEABLE = 1.02  # times the highest sample
+_FULL_SHARE, _LEAST_FALL_SHARE = 0.9, 0.1  # of the peak
 
 
 class _Source(NamedTuple):
@@ -74,7 +75,7 @@ def usage_charts(container: Container, most_bytes: int) -> ChartStack | None:
         ]
         requested = read(container, subject.request) if subject.request else None
         if any(one.peak for one in series) or (series and subject.request):
-            point = _last_peak(container, origin) if subject.title == "Memory" else None
+            point = _kill(container, origin) if subject.title == "Memory" else None
             plots.append(Plot(subject.title, subject.unit, series, requested, point))
         elif series:
             idle.append(subject.title)
@@ -85,7 +86,7 @@ def usage_charts(container: Container, most_bytes: int) -> ChartStack | None:
     ends = [float(one.times[-1]) for plot in plots for one in plot.series]
     ends += [plot.point.at for plot in plots if plot.point]
     axis = TimeAxis(origin, round(max(1, *ends, *(event.at for event in events)), 1))
-    charts = stack(axis, plots, most_bytes, any(trace.thinned for trace in traces.values()))
+    charts = stack(axis, plots, most_bytes)
     charts.events = events
     has_gaps = any(chart.gaps for chart in charts.charts)
     charts.notes += _notes(container, traces, idle, has_gaps)
@@ -124,19 +125,41 @@ def _series(
         stretches=np.cumsum(breaks[:-1])[known],
         since=np.maximum(times - trace.intervals, 0)[known] if is_rate else None,
         gaps=gaps,
+        is_thinned=trace.thinned,
+        origin=shift,
+        is_backdrop=source.column == "cache_bytes",
     )
 
 
-def _last_peak(container: Container, origin: float | None) -> Point | None:
+def _kill(container: Container, origin: float | None) -> Point | None:
     """Where memory stood at a kill. The samples miss that, and crunch-run looks more often."""
     peak, kind = container.memory_peak_bytes, container.cause_kind
     if origin is None or not peak or kind not in ("memory_kill", "child_kill"):
         return None
-    at = container.exited_at if kind == "memory_kill" else container.near_memory_limit_at
-    if not (at := at or container.near_memory_limit_at):
+    if kind == "memory_kill":
+        moment = container.exited_at or container.near_memory_limit_at
+        victim, at = "Killed", moment.timestamp() if moment else None
+    else:
+        victim, at = "A process killed", _child_killed_at(container, peak)
+    return None if at is None else Point(max(at - origin, 0), peak, f"{victim} at {size(peak)}")
+
+
+def _child_killed_at(container: Container, peak: int) -> float | None:
+    """When memory fell from its limit. Reaching it tells nothing: the page cache does that."""
+    warned, exited = container.near_memory_limit_at, container.exited_at
+    memory = (container.traces or Traces()).get("memory")
+    if not memory or not memory.dated:
         return None
-    victim = "Killed" if kind == "memory_kill" else "A process killed"
-    return Point(max(at.timestamp() - origin, 0), peak, f"{victim} at {size(peak)}")
+    times, used = memory.times, memory.columns["memory_bytes"]
+    is_full = used >= _FULL_SHARE * peak
+    falls = np.where(is_full[:-1], np.nan_to_num(used[:-1] - used[1:]), 0)
+    has_fallen = falls.max(initial=0) > _LEAST_FALL_SHARE * peak
+    if is_full[-1] and exited and (container.outcome == "out_of_memory" or not has_fallen):
+        return exited.timestamp()
+    if has_fallen:
+        return float(times[falls.argmax()])
+    # A spike between two samples shows only in the warning.
+    return warned.timestamp() if warned and not is_full.any() else None
 
 
 def _events(container: Container, traces: Mapping[str, Trace], origin: float) -> Iterator[Event]:

@@ -10,6 +10,7 @@ const LEAST_SECONDS = 4;
 const MOST_ZOOM = 5000;
 const CURSOR_STEPS = 50;
 const CURSOR_SLACK = 0.005; // of the view
+const EARLY_SHARE = 0.5; // before which a label is set to the right; as in charts.html
 
 function element(name, properties) {
   return Object.assign(document.createElement(name), properties);
@@ -193,6 +194,7 @@ class ChartStack {
     for (const label of this.root.querySelectorAll("[data-at]")) {
       const share = this.share(label.dataset.at);
       label.setAttribute("x", this.place(label.dataset.at));
+      label.classList.toggle("early", label.matches(".event") && share < EARLY_SHARE);
       label.toggleAttribute("hidden", share < -CURSOR_SLACK || share > 1 + CURSOR_SLACK);
     }
     this.drawTicks();

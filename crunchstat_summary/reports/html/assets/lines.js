@@ -38,40 +38,85 @@ function best(items, score) {
   return items.reduce((one, other) => (score(other) > score(one) ? other : one), items[0]);
 }
 
+// A series that is drawn through every sample.
+class Line {
+  constructor(path) {
+    this.highs = this.lows = stretchesOf(path.getAttribute("d"));
+    this.samples = this.highs.flat().filter(([, , beginsStep]) => !beginsStep);
+  }
+
+  // Its lowest and highest value at `time`.
+  rangeAt(time, slack) {
+    return [valueAt(this.lows, time, slack), valueAt(this.highs, time, slack)];
+  }
+}
+
+// A series that is drawn as a band. Only its spikes are samples with a time of their own.
+class Extent {
+  constructor(path) {
+    const outlines = path.getAttribute("d").split("z").filter(Boolean);
+    const sides = outlines.map((outline) => outline.split("L"));
+    this.highs = sides.flatMap(([out]) => stretchesOf(out));
+    this.lows = sides.map(([, back]) => stretchesOf(`M${back}`)[0].reverse());
+    this.spikes = stretchesOf(path.nextElementSibling.getAttribute("d").replaceAll("h0", "")).flat();
+    this.samples = [...this.spikes, ...this.highs.flatMap((points) => this.middlesOf(points))];
+  }
+
+  // The middle of each step that has no spike to stand for it.
+  middlesOf(points) {
+    return points.flatMap(([end, y, beginsStep], index) => {
+      const start = points[index - 1]?.[0];
+      const hasSpike = this.spikes.some(([x, top]) => top === y && start <= x && x <= end);
+      return beginsStep || hasSpike ? [] : [[(start + end) / 2, y]];
+    });
+  }
+
+  rangeAt(time, slack) {
+    const spike = this.spikes.find(([x]) => x === time);
+    if (spike) return [spike[1], spike[1]];
+    return [valueAt(this.lows, time, slack), valueAt(this.highs, time, slack)];
+  }
+}
+
 class Chart {
   constructor(figure) {
     const { unit, factor, spacing } = figure.dataset;
     const keys = figure.querySelectorAll(".key");
     this.figure = figure;
     this.spacing = Number(spacing);
-    this.isThinned = Boolean(figure.closest(".thinned"));
     this.drawing = figure.querySelector(".data");
     this.scales = [...figure.querySelectorAll("[data-top]")];
     this.title = figure.querySelector("h3").firstChild.textContent.trim();
     this.mode = figure.querySelector("h3 small");
     this.write = (value) => (value === undefined ? "-" : writers[unit](value * factor));
-    this.lines = [...figure.querySelectorAll(".line")].map((path, index) => {
-      const stretches = stretchesOf(path.getAttribute("d"));
-      return {
-        path,
-        stretches,
-        samples: stretches.flat().filter(([, , beginsStep]) => !beginsStep),
-        label: keys[index].firstChild.textContent.trim(),
-        readout: keys[index].lastElementChild,
-        peak: keys[index].lastElementChild.textContent,
-      };
-    });
-    this.samples = this.lines.flatMap(({ samples }) => samples);
+    this.lines = [...figure.querySelectorAll(".line")].map((path, index) => ({
+      path,
+      series: path.matches(".extent") ? new Extent(path) : new Line(path),
+      label: keys[index].firstChild.textContent.trim(),
+      readout: keys[index].lastElementChild,
+      peak: keys[index].lastElementChild.textContent,
+    }));
+    const foreground = this.lines.filter(({ path }) => !path.matches(".backdrop"));
+    this.sought = (foreground.length ? foreground : this.lines).map(({ series }) => series);
+    this.samples = this.sought.flatMap(({ samples }) => samples);
     this.shade(this.lines[0]);
   }
 
-  // The time of the highest sample within `slack`, so that a spike can't be missed; else of the
-  // nearest. Where the line is level or has a gap, none is near, and any time will do.
-  snap(time, slack, reach = this.spacing) {
-    const within = (margin) => this.samples.filter(([x]) => Math.abs(x - time) <= margin);
+  // The time of a spike within `slack`, even one under another line; else of the highest sample
+  // there; else of the nearest. Where the line is level or has a gap, any time will do.
+  snap(time, slack) {
     const nearness = ([x]) => -Math.abs(x - time);
-    const close = within(slack).sort((one, other) => nearness(other) - nearness(one));
-    return (best(close, ([, y]) => y) ?? best(within(reach), nearness))?.[0] ?? time;
+    const within = (samples, margin) => samples.filter((sample) => -nearness(sample) <= margin);
+    const tops = this.sought.flatMap(({ samples, highs }) => {
+      const close = within(samples, slack).sort((one, other) => nearness(other) - nearness(one));
+      if (!close.length) return [];
+      const [x, y] = best(close, ([, value]) => value);
+      const sides = [x - slack, x + slack].map((at) => valueAt(highs, at, slack) ?? y);
+      return [{ x, y, rise: y - Math.max(...sides) }];
+    });
+    const spikes = tops.filter(({ rise }) => rise > 0);
+    const top = best(spikes, ({ rise }) => rise) ?? best(tops, ({ y }) => y);
+    return top?.x ?? best(within(this.samples, this.spacing), nearness)?.[0] ?? time;
   }
 
   peakTime() {
@@ -79,8 +124,8 @@ class Chart {
   }
 
   // Done here, since in the file it would be a second copy of the data.
-  shade({ path, stretches }) {
-    const areas = stretches.map((points) =>
+  shade({ path, series }) {
+    const areas = series.lows.map((points) =>
       `M${points[0][0]},0 ${points.map(([x, y]) => `${x},${y}`).join(" ")}V0z`);
     path.before(svgElement("path", { class: "area", d: areas.join("") }));
   }
@@ -94,13 +139,12 @@ class Chart {
     this.drawing.setAttribute("viewBox", `${from} -${top} ${span} ${top}`);
   }
 
-  // The values at `time`, or the peaks if it is null. One from a nearby sample is marked with ~.
+  // The values at `time`, or the peaks if it is null.
   show(time, slack) {
     this.mode.textContent = time === null ? "peak" : "at cursor";
-    for (const { readout, peak, stretches, samples } of this.lines) {
-      const value = time === null ? undefined : valueAt(stretches, time, slack);
-      const isNearby = this.isThinned && value && !samples.some(([x]) => x === time);
-      readout.textContent = time === null ? peak : (isNearby ? "~" : "") + this.write(value);
+    for (const { readout, peak, series } of this.lines) {
+      if (time === null) readout.textContent = peak;
+      else readout.textContent = range(...series.rangeAt(time, slack).map(this.write));
     }
   }
 

@@ -21,6 +21,14 @@ const writers = {
   cores: (value) => (number(value) === "1" ? "1 core" : `${number(value)} cores`),
 };
 
+// Two written amounts as one, with the unit once if they share it.
+function range(low, high) {
+  if (low === high) return high;
+  const [[amount, unit], [, otherUnit]] = [low, high].map((words) => words.split(" "));
+  const isAlike = amount === "0" || unit?.replace(/s$/, "") === otherUnit?.replace(/s$/, "");
+  return `${isAlike ? amount : low}\u2013${high}`;
+}
+
 function offset(seconds) {
   const whole = Math.round(seconds);
   const amounts = [whole / 86400, (whole / 3600) % 24, (whole / 60) % 60, whole % 60];

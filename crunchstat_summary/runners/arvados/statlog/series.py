@@ -6,12 +6,19 @@ from functools import lru_cache
 import numpy as np
 
 from ....model.container import KEEP_NETWORK
-from ....model.series import TRACE_COLUMNS, Floats, Stretch, Trace, extremes, gaps_in
+from ....model.series import (
+    THINNED_BUCKETS,
+    TRACE_COLUMNS,
+    Floats,
+    Stretch,
+    Trace,
+    extremes,
+    gaps_in,
+)
 from .categories import KEEP_IO, is_disk, is_interface
 from .samples import BRIEF_SECONDS, Samples
 
-MAX_POINTS = 10_000  # over 27 hours of samples; a longer series is thinned to BUCKETS
-BUCKETS = 1024
+MAX_POINTS = 10_000  # over 27 hours of samples; a longer series is thinned
 _MOST_GAPS = 1000
 _UNUSABLE = -1  # the rank of a rate that is none
 _BACKLOG = 30_000  # points that may wait to be thinned
@@ -140,7 +147,8 @@ class _TraceBuilder:
             whole = points if self._gaps is None else points[:, -new - 1 :]
             gaps = [*(self._gaps or ()), *gaps_in(whole[_TIME], whole[_SECONDS])]
             self._gaps = sorted(sorted(gaps, key=lambda gap: gap[0] - gap[1])[:_MOST_GAPS])
-            points = points.take(extremes(points[_TIME], points[_VALUES:], BUCKETS), axis=1)
+            kept = extremes(points[_TIME], points[_VALUES:], THINNED_BUCKETS)
+            points = points.take(kept, axis=1)
         self._kept = [points]
 
 
