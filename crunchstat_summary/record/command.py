@@ -4,7 +4,7 @@ import argparse
 import os
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 
 from ..cli import terminal
@@ -102,13 +102,20 @@ def main(argv: Sequence[str] | None = None) -> int:
         return exit_code
 
 
-def record_job(command: Sequence[str], directory: str, job: Job, request: Request) -> int:
+def record_job(
+    command: Sequence[str],
+    directory: str,
+    job: Job,
+    request: Request,
+    environment: Mapping[str, str] | None = None,
+    secrets: Sequence[str] = (),
+) -> int:
     """Run one job of a workflow, add its recording to `directory`, and return its exit status.
 
     This is for a runner's wrapper, and gives no report. It takes over the signals and the children
     of the process that calls it, so each job needs a process of its own.
     """
-    recorder = Recorder(command, request)
+    recorder = Recorder(command, request, environment, secrets)
     recorder.open(directory, job)
     try:
         return recorder.run()

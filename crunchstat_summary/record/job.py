@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import count
 from typing import NamedTuple
@@ -29,6 +29,7 @@ class Job(NamedTuple):
     name: str | None = None  # where a runner has its own, such as `align_2`
     after: Sequence["Job"] = ()  # the recorded jobs whose outputs it reads
     engine: str | None = None  # the runner, if advice is to be in its language
+    facts: Mapping[str, object] = {}  # further keys for its record
 
     def full_name(self) -> str:
         """What tells it from the other jobs of the workflow."""
@@ -63,6 +64,7 @@ def job_keys(directory: str, job: Job, attempt: int) -> dict[str, object]:
         "attempt": attempt,
         "depends_on": [producer for producer in producers if producer] or None,
         "engine": job.engine,
+        **job.facts,
     }
     return {key: value for key, value in keys.items() if value is not None}
 

@@ -53,6 +53,10 @@ class Meter(Protocol):
     def command(self) -> Sequence[str]:
         """The command to start: the user's, with any option that measuring it needs."""
 
+    @property
+    def glance_seconds(self) -> float | None:
+        """How soon it wants its next sample, logged or not, if the usual ones are too few."""
+
     def started(self, pid: int) -> None:
         """Hear that the command has just begun, as this process."""
 

@@ -10,6 +10,7 @@ import psutil
 from ..cli import terminal
 from ..sources.compression import cause_of
 from .child import Child
+from .containers import container_meter
 from .job import Job, Request, claim_folder, job_keys
 from .meter import Meter
 from .recording import Recording
@@ -25,7 +26,7 @@ _GLANCES = (0.01, 0.04, 0.15, 0.4)  # seconds at which a brief program's memory 
 
 def meter_for(command: Sequence[str]) -> Meter:
     """The meter that can see this command's work."""
-    return Tree(command)
+    return container_meter(command) or Tree(command)
 
 
 def say(message: str) -> None:
@@ -36,9 +37,16 @@ def say(message: str) -> None:
 class Recorder:
     """Samples a command while it runs. A fault in that is told once, and never stops it."""
 
-    def __init__(self, command: Sequence[str], request: Request) -> None:
+    def __init__(
+        self,
+        command: Sequence[str],
+        request: Request,
+        environment: Mapping[str, str] | None = None,
+        secrets: Sequence[str] = (),
+    ) -> None:
         self.folder: str | None = None  # that holds the logs
-        self._command, self._request, self._environment = command, request, _environment()
+        self._command, self._request, self._secrets = command, request, secrets
+        self._environment = _environment() if environment is None else environment
         self._meter = meter_for(command)
         self._recording: Recording | None = None
         self._child = Child(lambda data: self._attempt(lambda logs: logs.add_stderr(data)))
@@ -50,7 +58,9 @@ class Recorder:
             if job:
                 folder, attempt = claim_folder(directory, job)
                 keys = job_keys(directory, job, attempt)
-            recording = Recording(folder, self._command, self._environment, self._request)
+            recording = Recording(
+                folder, self._command, self._environment, self._request, self._secrets
+            )
             recording.start(keys)
         except OSError as error:
             say(f"{directory}: can't keep logs there: {cause_of(error)}")
@@ -84,13 +94,20 @@ class Recorder:
                 cost = time.process_time() - busy
                 due = now + (interval or _usual_interval(now - began, cost))
             elif glances and now >= glances[0]:
-                self._attempt(lambda logs: self._meter.sample(child.usages))
+                self._attempt(self._glance)
                 del glances[0]
+                if self._recording and self._meter.glance_seconds:
+                    glances = [time.monotonic() + self._meter.glance_seconds]
             child.wait(max(min([due, *glances]) - time.monotonic(), 0))
 
     def _sample(self, logs: Recording) -> None:
         logs.add_sample(time.monotonic(), self._meter.sample(self._child.usages))
         logs.add_facts(self._meter.facts())
+
+    def _glance(self, logs: Recording) -> None:
+        sample = self._meter.sample(self._child.usages)
+        if sample.cpu_seconds and not logs.has_counters():  # as a container starts
+            logs.add_sample(time.monotonic(), sample)
 
     def _finish(self, logs: Recording, ended: float) -> None:
         totals = self._meter.finish(self._child.usages)

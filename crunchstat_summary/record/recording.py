@@ -26,10 +26,15 @@ class Recording:
     """The files in one folder. A failed write raises an OSError."""
 
     def __init__(
-        self, folder: str, command: Sequence[str], environment: Mapping[str, str], request: Request
+        self,
+        folder: str,
+        command: Sequence[str],
+        environment: Mapping[str, str],
+        request: Request,
+        secrets: Sequence[str] = (),
     ) -> None:
         self._folder = folder
-        self._secrets = secrets_of(command, environment, is_personal=True)
+        self._secrets = [*secrets, *secrets_of(command, environment, is_personal=True)]
         heaps = {
             name: " ".join(_HEAP_OPTION.findall(value))
             for name, value in environment.items()
@@ -60,6 +65,10 @@ class Recording:
         since, before = self._last or (at, None)
         self._log("crunchstat.txt", at, *_stat_lines(sample, before, at - since))
         self._last = at, sample
+
+    def has_counters(self) -> bool:
+        """Whether the last sample had any, from which the next one's rates follow."""
+        return bool(self._last and self._last[1].cpu_seconds)
 
     def add_stderr(self, data: bytes) -> None:
         """Whole lines are written, so that no secret is cut in two. No data ends the last one."""

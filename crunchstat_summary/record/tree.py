@@ -36,6 +36,7 @@ class Tree:
 
     def __init__(self, command: Sequence[str]) -> None:
         self.command = command
+        self.glance_seconds = None
         self._delegate: str | None = None  # a program in it that has the work done outside it
         self._note_command(command)
         self._root = psutil.Process()
