@@ -40,13 +40,26 @@ def write_file(path: str, text: Iterable[str]) -> None:
         raise Error(f"{path}: can't write the report: {cause_of(error)}") from None
 
 
+def check_writable(path: str) -> None:
+    """Raise now the Error that `write_file` would raise later, as far as that can be known."""
+    try:
+        if (descriptor := descriptor_of(path)) is not None:
+            os.fstat(descriptor)
+        elif path.endswith(("/", "/.")) or os.path.isdir(path):
+            raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
+        elif not os.path.exists(path) or os.path.isfile(path):
+            _replace(os.path.realpath(path), [b"\n"], is_trial=True)
+    except OSError as error:
+        raise Error(f"{path}: can't write the report: {cause_of(error)}") from None
+
+
 def descriptor_of(path: str) -> int | None:
     """The open file that a path such as /dev/stdout stands for."""
     found = _DESCRIPTOR.fullmatch(path := os.path.normpath(path))
     return int(found[1]) if found else _STANDARD_STREAMS.get(path)
 
 
-def _replace(path: str, data: Iterable[bytes]) -> None:
+def _replace(path: str, data: Iterable[bytes], is_trial: bool = False) -> None:
     old = os.stat(path) if os.path.exists(path) else None
     if old and not (old.st_mode & 0o222 and os.access(path, os.W_OK)):
         raise PermissionError(errno.EACCES, "It is read-only")
@@ -60,7 +73,8 @@ def _replace(path: str, data: Iterable[bytes]) -> None:
                 file.writelines(data)
                 file.flush()
                 os.fsync(file.fileno())
-            os.replace(draft, path)
+            if not is_trial:
+                os.replace(draft, path)
         finally:
             with suppress(OSError):
                 os.remove(draft)

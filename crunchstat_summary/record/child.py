@@ -1,71 +1,87 @@
-"""The recorded program, run so that it can hardly tell: its files, signals and status are its own.
-
-Only its standard error comes by way of this process, since the diagnosis needs that.
-"""
+"""The recorded program, run so that it can hardly tell: its files and signals are its own."""
 
 import ctypes
 import errno
-import fcntl
 import os
 import resource
-import select
 import signal
 import sys
 import termios
-import tty
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from types import FrameType
+from typing import NoReturn
 
-_STDERR = 2
-_READ_BYTES = 2**16
-_MOST_LAST_READS = 64  # what remains after the exit fits a pipe, unless something still writes
+import psutil
+
+from .helpers import BYSTANDERS, note_end, ready
+from .relay import Relay, can_relay, hold_closed_streams
+from .signals import Signals, stop_with
+
 _PR_SET_CHILD_SUBREAPER = 36
-_FROM_THE_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
-_PASSED_ON = (*_FROM_THE_KEYBOARD, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
 _IGNORED_BY_PYTHON = (signal.SIGPIPE, signal.SIGXFSZ)
+_LINGER_SECONDS = 0.3  # for a process that ends just after the command, as in `tee >(gzip)`
 
 
 class Child:
     """A program to run. `on_stderr` hears all that it writes there."""
 
     def __init__(self, on_stderr: Callable[[bytes], object]) -> None:
-        self.exit_code: int | None = None  # 128 and the signal's number, if one ended it
+        hold_closed_streams()
+        BYSTANDERS.update(process.pid for process in psutil.Process().children())
+        self.returncode: int | None = None  # the negative of a signal's number, if one ended it
         self.usages: list[resource.struct_rusage] = []  # its own, and that of ended orphans
+        self.signals = Signals()
         self._on_stderr = on_stderr
-        self._pid: int | None = None
-        self._early_signals: list[int] = []
-        self._stderr: int | None = None
-        self._wakeups, self._waker = os.pipe()
+        self._pid = 0
+        self._relay: Relay | None = None
 
     @contextmanager
     def running(self, command: Sequence[str], environment: Mapping[str, str]) -> Iterator[int]:
         """Start it and give its process id, or raise an OSError. On leaving, wait for its end."""
         _adopt_orphans()
-        with self._signals_passed_on():
+        with self.signals.caught():
             self._start(command, environment)
             try:
-                yield self._pid or 0
+                yield self._pid
             finally:
-                while self.exit_code is None:
+                while self.returncode is None:
                     self.wait(None)
-                self._hand_over_stderr()
 
     def wait(self, seconds: float | None) -> None:
-        """Wait until it writes, ends, or the time is up."""
-        watched = [one for one in (self._wakeups, self._stderr) if one is not None]
-        ready = select.select(watched, [], [], seconds)[0]
-        if self._stderr in ready:
-            self._pass_on_stderr()
-        if self._wakeups in ready:
-            os.read(self._wakeups, _READ_BYTES)
+        """Wait until it writes, a signal comes, a process ends, or the time is up."""
+        relay, wakeups = self._relay, self.signals.wakeups
+        watched = [wakeups, relay.ours] if relay and relay.ours is not None else [wakeups]
+        readable = ready(watched, seconds)
+        if relay and relay.ours in readable:
+            relay.pass_on()
+        elif relay:
+            relay.copy_modes()
+        if wakeups in readable:
+            os.read(wakeups, 4096)
             self._reap()
+            if self.returncode is None:
+                self.signals.pass_on(self._pid)
+                if relay and relay.copy_size():  # it may have asked before we knew
+                    with suppress(OSError):
+                        os.kill(self._pid, signal.SIGWINCH)
+
+    def settle(self) -> bool:
+        """After its end, let its last processes and output finish. Tell whether all of them did."""
+        deadline = time.monotonic() + _LINGER_SECONDS
+        while _has_orphans() and time.monotonic() < deadline:
+            self.wait(deadline - time.monotonic())
+        if self._relay:
+            self._relay.drain()
+        return not _has_orphans() and not (self._relay and self._relay.ours is not None)
 
     def _start(self, command: Sequence[str], environment: Mapping[str, str]) -> None:
-        self._stderr, theirs = _terminal_like_ours() if os.isatty(_STDERR) else os.pipe()
+        with suppress(OSError, termios.error):  # then it keeps our standard error, unheard
+            self._relay = Relay(self._on_stderr) if can_relay(command) else None
+        relay = self._relay
+        actions = [(os.POSIX_SPAWN_DUP2, relay.theirs, fd) for fd in relay.streams] if relay else []
 
         def spawn(*arguments: str) -> int:
-            actions = [(os.POSIX_SPAWN_DUP2, theirs, _STDERR)]
             return os.posix_spawnp(
                 arguments[0],
                 arguments,
@@ -74,115 +90,61 @@ class Child:
                 setsigdef=_IGNORED_BY_PYTHON,
             )
 
+        is_signalled_early = self.signals.are_pending()
         try:
+            if not command[0]:
+                raise FileNotFoundError
             self._pid = spawn(*command)
         except OSError as error:
             if error.errno != errno.ENOEXEC:
                 raise
             self._pid = spawn("/bin/sh", "-c", '"$@"', "sh", *command)  # a script without #!
         finally:
-            os.close(theirs)
-        for number in self._early_signals:
-            os.kill(self._pid, number)
+            if relay:
+                os.close(relay.theirs)
+        if is_signalled_early:
+            self.signals.pass_on(self._pid, is_new=True)
 
     def _reap(self) -> None:
         with suppress(ChildProcessError):
-            while (ended := os.wait4(-1, os.WNOHANG))[0]:
-                pid, status, usage = ended
-                self.usages.append(usage)
-                if pid == self._pid:
-                    code = os.waitstatus_to_exitcode(status)
-                    self.exit_code = code if code >= 0 else 128 - code
+            while (changed := os.wait4(-1, os.WNOHANG | os.WUNTRACED))[0]:
+                pid, status, usage = changed
+                if os.WIFSTOPPED(status):
+                    if pid == self._pid:
+                        self._stop(os.WSTOPSIG(status))
+                elif pid in BYSTANDERS:
+                    note_end(pid, status)
+                else:
+                    self.usages.append(usage)
+                    if pid == self._pid:
+                        self.returncode = os.waitstatus_to_exitcode(status)
 
-    def _pass_on_stderr(self) -> None:
-        assert self._stderr is not None
-        try:
-            data = os.read(self._stderr, _READ_BYTES)
-        except OSError:  # a terminal's way to say that nobody has it open
-            data = b""
-        self._on_stderr(data)
-        if not data or not _write_stderr(data):  # a reader that left is the program's to notice
-            os.close(self._stderr)
-            self._stderr = None
+    def _stop(self, number: int) -> None:
+        if self._relay:
+            self._relay.drain()
+        stop_with(self._pid, number)
 
-    def _hand_over_stderr(self) -> None:
-        for _ in range(_MOST_LAST_READS):
-            if self._stderr is not None and select.select([self._stderr], [], [], 0.02)[0]:
-                self._pass_on_stderr()
-            else:
-                break
-        if self._stderr is not None:  # what it left in the background must not lose its stderr
-            actions = [
-                (os.POSIX_SPAWN_DUP2, self._stderr, 0),
-                (os.POSIX_SPAWN_DUP2, _STDERR, 1),
-                (os.POSIX_SPAWN_OPEN, _STDERR, os.devnull, os.O_WRONLY, 0),
-            ]
-            with suppress(OSError):
-                os.posix_spawnp("cat", ["cat"], os.environ, file_actions=actions)
 
-    @contextmanager
-    def _signals_passed_on(self) -> Iterator[None]:
-        # One that was ignored, as under nohup, stays so: the program inherits that.
-        heeded = [number for number in _PASSED_ON if signal.getsignal(number) != signal.SIG_IGN]
-        wanted = [*heeded, signal.SIGCHLD, signal.SIGWINCH]
-        os.set_blocking(self._waker, False)
-        signal.set_wakeup_fd(self._waker, warn_on_full_buffer=False)
-        before = {number: signal.signal(number, self._on_signal) for number in wanted}
-        try:
-            yield
-        finally:
-            for number, handler in before.items():
-                signal.signal(number, handler)
-            signal.set_wakeup_fd(-1)
+def given_environment() -> Mapping[str, str]:
+    """As this process got it. Python adds LC_CTYPE, which would change how `sort` sorts."""
+    with suppress(psutil.Error, OSError):
+        if "LC_CTYPE" not in psutil.Process().environ():
+            return {name: value for name, value in os.environ.items() if name != "LC_CTYPE"}
+    return os.environ
 
-    def _on_signal(self, number: int, frame: FrameType | None) -> None:
-        if number == signal.SIGWINCH and self._stderr is not None:
-            _copy_window_size(self._stderr)
-        elif number in _PASSED_ON and self._pid is None:
-            self._early_signals.append(number)
-        elif number in _PASSED_ON and self._pid and self.exit_code is None:
-            has_it_already = number in _FROM_THE_KEYBOARD and _is_in_foreground()
-            with suppress(OSError):
-                os.kill(self._pid, 0 if has_it_already else number)
+
+def run_instead(command: Sequence[str], environment: Mapping[str, str]) -> NoReturn:
+    """Replace this process with the program, or raise an OSError."""
+    for number in _IGNORED_BY_PYTHON:
+        signal.signal(number, signal.SIG_DFL)
+    os.execvpe(command[0], list(command), environment)
+
+
+def _has_orphans() -> bool:
+    return any(process.pid not in BYSTANDERS for process in psutil.Process().children())
 
 
 def _adopt_orphans() -> None:
     """On Linux, a process whose parent has ended stays in the tree, and so is still counted."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-
-
-def _terminal_like_ours() -> tuple[int, int]:
-    """Both ends of a terminal that changes no byte, so that progress bars and colours stay on."""
-    ours, theirs = os.openpty()
-    tty.setraw(theirs)
-    _copy_window_size(ours)
-    return ours, theirs
-
-
-def _copy_window_size(terminal: int) -> None:
-    with suppress(OSError):
-        fcntl.ioctl(
-            terminal, termios.TIOCSWINSZ, fcntl.ioctl(_STDERR, termios.TIOCGWINSZ, bytes(8))
-        )
-
-
-def _is_in_foreground() -> bool:
-    """Whether the keyboard's signals come to this process group, of which the program is a part."""
-    try:
-        with open("/dev/tty", "rb", buffering=0) as terminal:
-            return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
-    except OSError:
-        return False
-
-
-def _write_stderr(data: bytes) -> bool:
-    """Whether anybody still reads it. After any other fault the program goes on unheard."""
-    while data:
-        try:
-            data = data[os.write(_STDERR, data) :]
-        except BlockingIOError:
-            select.select([], [_STDERR], [])
-        except OSError as error:
-            return not isinstance(error, BrokenPipeError)
-    return True

@@ -2,22 +2,31 @@
 
 import argparse
 import os
+import signal
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 
-from ..cli import terminal
+import psutil
+
 from ..cli.arguments import Parser, checked, positive, ram_size
+from ..cli.output import format_of
 from ..errors import Error, UsageError
+from ..reports import FORMATS
 from ..sources.compression import cause_of
 from ..version import __version__
+from .child import given_environment, run_instead
+from .destination import Destination
 from .job import Job, Request
-from .recorder import PROGRAM, Recorder, say
+from .recorder import PROGRAM, Recorder, cause_in_words, say
 from .recording import LOG_FILES
+from .reporting import ReportOptions, give_report
+from .signals import end_like
 
 _WRONG_USAGE, _NOT_EXECUTABLE, _NOT_FOUND = 2, 126, 127
 _LEAST_INTERVAL = 0.01
+_FORMATS = [name for name in FORMATS if name != "patch"]  # which needs a workflow
 
 _DESCRIPTION = """\
 Run a command, and report what it used, why it failed, and what to request.
@@ -25,6 +34,7 @@ Run a command, and report what it used, why it failed, and what to request.
 examples:
   crunchstat-record -- bwa mem ref.fa reads.fq > reads.sam
   crunchstat-record -d logs/sort -o sort.html -- samtools sort reads.bam
+  crunchstat-record -d logs --step align --sample NA12878 -- ./align.sh NA12878
 """
 _EPILOG = "exit status: the command's own; 127 if it was not found; 2 for wrong usage."
 
@@ -35,6 +45,8 @@ def _parser() -> Parser:
     add("command", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     add("-d", "--directory", metavar="DIR", help="keep the logs in DIR (default: keep none)")
     add("-o", "--output", metavar="FILE", help="write the report to FILE, not to stderr")
+    add("--format", choices=_FORMATS, metavar="FORMAT", help="as in crunchstat-summary")
+    add("--all", action="store_true", help="the full report, not the short one")
     add("-q", "--quiet", action="store_true", help="give no report on stderr")
     add("--step", type=_name, metavar="NAME", help="add to the workflow in DIR, as this step")
     add("--sample", type=_name, metavar="NAME", help="the sample that the step works on")
@@ -65,7 +77,7 @@ def start() -> None:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run the command, and return its exit status."""
+    """Run the command, and return its exit status, or die by the signal that ended it."""
     parser = _parser()
     args = parser.parse_args(argv)
     command = args.command[1:] if args.command[:1] == ["--"] else args.command
@@ -73,33 +85,79 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error("give the command to run, after --")
     if args.sample and not args.step:
         parser.error("--sample needs --step")
-    if any(os.path.lexists(os.path.join(args.directory or os.devnull, one)) for one in LOG_FILES):
-        say(f"{args.directory}: it holds logs already: choose another folder")
+    try:
+        with ExitStack() as cleanup:
+            returncode = _record(command, args, cleanup)
+    except Error as error:
+        say(str(error))
         return _WRONG_USAGE
+    except KeyboardInterrupt:  # before the command began, or during the report
+        returncode = -signal.SIGINT
+    return end_like(returncode)
 
-    with ExitStack() as stack:
-        recorder = Recorder(command, Request(args.vcpus, args.ram))
-        job = Job(args.step, args.sample) if args.step else None
-        is_kept = bool(args.directory) and recorder.open(args.directory, job)
-        if not is_kept:
-            name = os.path.basename(command[0]).strip(".") or "command"
-            try:
-                folder = stack.enter_context(tempfile.TemporaryDirectory(prefix=f"{PROGRAM}-"))
-                recorder.open(os.path.join(folder, name), job)
-            except OSError as error:
-                say(f"the temp folder: can't keep logs there: {cause_of(error)}")
-        try:
-            exit_code = recorder.run(args.interval)
-        except OSError as error:
-            return _not_started(command, error)
-        try:
-            if recorder.folder and (args.output or not args.quiet):
-                _report(recorder.folder, args.output, is_kept)
-        except Error as error:
-            say(str(error))
-        except (KeyboardInterrupt, OSError):
-            pass  # the status is the command's all the same
-        return exit_code
+
+def _record(command: Sequence[str], args: argparse.Namespace, cleanup: ExitStack) -> int:
+    """Give the command's return code. An Error means that it was never started."""
+    destination = Destination(args.output) if args.output not in (None, "-") else None
+    format = args.format or (destination and format_of(destination.path)) or "table"
+    if format not in _FORMATS:
+        raise UsageError(f"{args.output}: for a patch, run crunchstat-summary on the logs")
+    if args.directory and any(os.path.lexists(f"{args.directory}/{name}") for name in LOG_FILES):
+        raise UsageError(f"{args.directory}: it holds logs already: choose another folder")
+
+    recorder = _recorder_or_command(command, Request(args.vcpus, args.ram))
+    job = Job(args.step, args.sample) if args.step else None
+    are_logs_kept = bool(args.directory) and recorder.open(args.directory, job)
+    if not are_logs_kept:
+        _open_temporarily(recorder, command, job, cleanup)
+    try:
+        if destination:
+            destination.check(command, recorder.folder)
+    except Error:
+        recorder.discard()
+        raise
+    try:
+        returncode = recorder.run(args.interval)
+    except OSError as error:
+        return _not_started(command, error)
+
+    options = ReportOptions(args.output, format, args.all, are_logs_kept)
+    if destination and destination.was_changed():
+        say(f"{destination.path}: it was written while the command ran, and is left as it is")
+        options = options._replace(output=None, format="table")
+    if recorder.folder and (options.output or not args.quiet):
+        give_report(recorder.folder, options)
+    return returncode
+
+
+def _recorder_or_command(
+    command: Sequence[str],
+    request: Request,
+    environment: Mapping[str, str] | None = None,
+    secrets: Sequence[str] = (),
+) -> Recorder:
+    """A recorder. Where none can be set up, this process becomes the command itself."""
+    try:
+        return Recorder(command, request, environment, secrets)
+    except (OSError, MemoryError, psutil.Error) as error:
+        say(f"the command runs unrecorded: {cause_in_words(error)}")
+    try:
+        run_instead(command, given_environment() if environment is None else environment)
+    except OSError as error:
+        sys.exit(_not_started(command, error))
+
+
+def _open_temporarily(
+    recorder: Recorder, command: Sequence[str], job: Job | None, cleanup: ExitStack
+) -> None:
+    """Keep the logs only until the report is made, in a folder named after the command."""
+    try:
+        folder = tempfile.TemporaryDirectory(prefix=f"{PROGRAM}-", ignore_cleanup_errors=True)
+    except OSError as error:
+        say(f"the temp folder: can't keep logs there: {cause_of(error)}")
+    else:
+        name = os.path.basename(command[0]).strip(".") or "command"
+        recorder.open(os.path.join(cleanup.enter_context(folder), name), job)
 
 
 def record_job(
@@ -113,12 +171,13 @@ def record_job(
     """Run one job of a workflow, add its recording to `directory`, and return its exit status.
 
     This is for a runner's wrapper, and gives no report. It takes over the signals and the children
-    of the process that calls it, so each job needs a process of its own.
+    of the process that calls it, and dies by a signal that ended the job. So each job needs a
+    process of its own.
     """
-    recorder = Recorder(command, request, environment, secrets)
+    recorder = _recorder_or_command(command, request, environment, secrets)
     recorder.open(directory, job)
     try:
-        return recorder.run()
+        return end_like(recorder.run())
     except OSError as error:
         return _not_started(command, error)
 
@@ -127,24 +186,3 @@ def _not_started(command: Sequence[str], error: OSError) -> int:
     is_missing = isinstance(error, FileNotFoundError)
     say(f"{command[0]}: {'command not found' if is_missing else cause_of(error)}")
     return _NOT_FOUND if is_missing else _NOT_EXECUTABLE
-
-
-def _report(folder: str, output: str | None, is_kept: bool) -> None:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from ..api import summarize
-    from ..cli.output import format_of, write_file, write_stream
-    from ..reports.table import Terminal, render
-
-    report = summarize(os.path.join(os.curdir, folder))
-    for container in report.containers if not is_kept else ():
-        container.location = container.log_bytes = None
-    if output and output != "-":
-        if any(
-            os.path.realpath(output) == os.path.realpath(f"{folder}/{one}") for one in LOG_FILES
-        ):
-            raise UsageError(f"{output}: the report would overwrite its own source")
-        write_file(output, [report.render(format_of(output) or "table")])
-    else:
-        stream = sys.stdout if output else sys.stderr
-        screen = Terminal(*terminal.abilities_of(stream))
-        write_stream(stream, ["\n", render(report, terminal=screen)], is_for_people=True)

@@ -1,19 +1,17 @@
 """Running a command while its use is sampled and logged."""
 
-import os
+import signal
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-
-import psutil
 
 from ..cli import terminal
 from ..sources.compression import cause_of
-from .child import Child
+from .child import Child, given_environment
 from .containers import container_meter
 from .job import Job, Request, claim_folder, job_keys
 from .meter import Meter
 from .recording import Recording
+from .relay import is_output_closed
 from .tree import Tree
 
 PROGRAM = "crunchstat-record"
@@ -34,6 +32,11 @@ def say(message: str) -> None:
     terminal.say(message, PROGRAM)
 
 
+def cause_in_words(error: Exception) -> str:
+    """What went wrong, without any text that the error may quote."""
+    return cause_of(error) if isinstance(error, OSError) else type(error).__name__
+
+
 class Recorder:
     """Samples a command while it runs. A fault in that is told once, and never stops it."""
 
@@ -46,10 +49,10 @@ class Recorder:
     ) -> None:
         self.folder: str | None = None  # that holds the logs
         self._command, self._request, self._secrets = command, request, secrets
-        self._environment = _environment() if environment is None else environment
-        self._meter = meter_for(command)
+        self._environment = given_environment() if environment is None else environment
         self._recording: Recording | None = None
-        self._child = Child(lambda data: self._attempt(lambda logs: logs.add_stderr(data)))
+        self._child = Child(lambda data: self._attempt(lambda logs: logs.stderr.add(data)))
+        self._meter = meter_for(command)
 
     def open(self, directory: str, job: Job | None = None) -> bool:
         """Begin the logs in `directory`, or in the job's own folder there. Say so if that fails."""
@@ -68,26 +71,30 @@ class Recorder:
         self.folder, self._recording = folder, recording
         return True
 
+    def discard(self) -> None:
+        """Take away the logs of a command that never ran."""
+        self._attempt(Recording.discard)
+
     def run(self, interval: float | None = None) -> int:
-        """Give its exit status, or raise an OSError, and keep no logs, if it can't be started."""
+        """Give its return code, as `subprocess` does, or raise an OSError if it can't start."""
         self._attempt(self._sample)
         try:
             with self._child.running(self._meter.command, self._environment) as pid:
                 self._attempt(lambda logs: self._meter.started(pid))
                 self._watch(interval)
-                ended = time.monotonic()
-                self._attempt(self._sample)
+                self._finish()
         except OSError:
-            self._attempt(Recording.discard)
-            raise
-        self._attempt(lambda logs: self._finish(logs, ended))
-        return self._child.exit_code or 0
+            if self._child.returncode is None:
+                self.discard()
+                raise
+        return self._child.returncode or 0
 
     def _watch(self, interval: float | None) -> None:
         child = self._child
-        began = due = time.monotonic()
-        glances = [began + seconds for seconds in _GLANCES]
-        while child.exit_code is None:
+        began = time.monotonic()
+        due = began + _GLANCES[0]
+        glances = [began + seconds for seconds in _GLANCES[1:]]
+        while child.returncode is None:
             now, busy = time.monotonic(), time.process_time()
             if now >= due:
                 self._attempt(self._sample)
@@ -109,10 +116,22 @@ class Recorder:
         if sample.cpu_seconds and not logs.has_counters():  # as a container starts
             logs.add_sample(time.monotonic(), sample)
 
-    def _finish(self, logs: Recording, ended: float) -> None:
-        totals = self._meter.finish(self._child.usages)
-        logs.add_facts(self._meter.facts())
-        logs.finish(ended, self._child.exit_code or 0, totals)
+    def _finish(self) -> None:
+        child, ended = self._child, time.monotonic()
+        returncode = child.returncode or 0
+        ending = {
+            "interrupted": child.signals.was_interrupted,
+            "output_closed": returncode == -signal.SIGPIPE or is_output_closed(),
+            "left_running": not child.settle(),
+        }
+
+        def log_the_end(logs: Recording) -> None:
+            self._sample(logs)
+            totals = self._meter.finish(child.usages)
+            logs.add_facts({key: True for key in ending if ending[key]} | dict(self._meter.facts()))
+            logs.finish(ended, returncode if returncode >= 0 else 128 - returncode, totals)
+
+        self._attempt(log_the_end)
 
     def _attempt(self, action: Callable[[Recording], object]) -> None:
         try:
@@ -120,16 +139,8 @@ class Recorder:
                 action(self._recording)
         except Exception as error:  # whatever it is, the command matters more than its logs
             self._recording = None
-            cause = cause_of(error) if isinstance(error, OSError) else type(error).__name__
+            cause = cause_in_words(error)
             say(f"{self.folder}: the recording stops here, and the command goes on: {cause}")
-
-
-def _environment() -> Mapping[str, str]:
-    """As this process got it. Python adds LC_CTYPE, which would change how `sort` sorts."""
-    with suppress(psutil.Error, OSError):
-        if "LC_CTYPE" not in psutil.Process().environ():
-            return {name: value for name, value in os.environ.items() if name != "LC_CTYPE"}
-    return os.environ
 
 
 def _usual_interval(seconds_so_far: float, cost_of_a_sample: float) -> float:

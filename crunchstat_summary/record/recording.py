@@ -9,15 +9,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime, timezone
 
-from ..units import MIB
 from ..untrusted import clean_output, secrets_of
 from .job import Request
 from .meter import Pair, Sample, Totals
+from .stderr import StderrLog, open_privately
 
 LOG_FILES = ("crunchstat.txt", "crunch-run.txt", "stderr.txt", "container.json")
 
-_MOST_STDERR_BYTES, _KEPT_STDERR_BYTES = 16 * MIB, MIB  # past the first, only its end is kept
-_MOST_LINE_BYTES = 2**16
 _FOR_JVMS = re.compile(r"JAVA|JVM|JDK")
 _HEAP_OPTION = re.compile(r"-Xmx\w+|-XX:Max(?:HeapSize|RAMPercentage)=[\w.]+")
 
@@ -34,7 +32,7 @@ class Recording:
         secrets: Sequence[str] = (),
     ) -> None:
         self._folder = folder
-        self._secrets = [*secrets, *secrets_of(command, environment, is_personal=True)]
+        secrets = [*secrets, *secrets_of(command, environment, is_personal=True)]
         heaps = {
             name: " ".join(_HEAP_OPTION.findall(value))
             for name, value in environment.items()
@@ -42,47 +40,35 @@ class Recording:
         }
         self._record: dict[str, object] = {
             "recorded_by": "crunchstat-record",
-            "command": [clean_output(word, self._secrets, is_cut=False) for word in command],
+            "command": [clean_output(word, secrets, is_cut=False) for word in command],
             "environment": {name: options for name, options in heaps.items() if options},
             "runtime_constraints": {"vcpus": request.vcpus, "ram": request.ram_bytes},
             **_mounts(request),
         }
         self._clock_offset = time.time() - time.monotonic()  # so that no line goes back in time
         self._last: tuple[float, Sample] | None = None
-        self._open_line = b""
-        self._stderr_bytes = 0
+        self.stderr = StderrLog(os.path.join(folder, "stderr.txt"), secrets, self._stamp)
 
     def start(self, keys: Mapping[str, object]) -> None:
         """Write the record, with these further keys, and the first lines of the log."""
         self._record |= keys
         os.makedirs(self._folder, exist_ok=True)
+        with open(os.path.join(self._folder, "crunch-run.txt"), "x"):
+            pass  # of two recorders that were given one folder, only one gets past this
         self._write_record()
         host = f"Executing on host '{socket.gethostname()}'"
         self._log("crunch-run.txt", time.monotonic(), host, "Starting container")
 
     def add_sample(self, at: float, sample: Sample) -> None:
-        """`at` is on the monotonic clock."""
+        """Log a sample, taken `at` this time on the monotonic clock."""
         since, before = self._last or (at, None)
         self._log("crunchstat.txt", at, *_stat_lines(sample, before, at - since))
         self._last = at, sample
+        self.stderr.write_if_due()
 
     def has_counters(self) -> bool:
         """Whether the last sample had any, from which the next one's rates follow."""
         return bool(self._last and self._last[1].cpu_seconds)
-
-    def add_stderr(self, data: bytes) -> None:
-        """Whole lines are written, so that no secret is cut in two. No data ends the last one."""
-        text = self._open_line + data
-        end = max(text.rfind(b"\n"), text.rfind(b"\r")) + 1
-        if not data or len(text) - end > _MOST_LINE_BYTES:
-            end = len(text)
-        lines, self._open_line = text[:end].rstrip(b"\r\n"), text[end:]
-        if not lines:
-            return
-        for secret in sorted(self._secrets, key=len, reverse=True):
-            lines = lines.replace(os.fsencode(secret), b"[redacted]")
-        stamp = f"{self._stamp(time.monotonic())} ".encode()
-        self._append_stderr(stamp + lines.replace(b"\n", b"\n" + stamp) + b"\n")
 
     def add_facts(self, facts: Mapping[str, object]) -> None:
         """Put these keys in the record. A mapping adds to the one that is there."""
@@ -98,7 +84,7 @@ class Recording:
 
     def finish(self, at: float, exit_code: int, totals: Totals) -> None:
         """Log the command's end."""
-        self.add_stderr(b"")
+        self.stderr.finish()
         lines = [f"Container exited with status code {exit_code}"]
         if totals.peak_bytes:
             lines.append(f"Maximum container memory rss usage was {totals.peak_bytes} bytes")
@@ -115,19 +101,16 @@ class Recording:
             if "step" in self._record:  # the folder was made for this attempt
                 os.rmdir(self._folder)
 
-    def _append_stderr(self, lines: bytes) -> None:
-        with open(os.path.join(self._folder, "stderr.txt"), "a+b") as file:
-            file.write(lines)
-            self._stderr_bytes += len(lines)
-            if self._stderr_bytes > _MOST_STDERR_BYTES:
-                file.seek(-_KEPT_STDERR_BYTES, os.SEEK_END)
-                kept = file.read().partition(b"\n")[2]
-                file.truncate(0)
-                self._stderr_bytes = file.write(kept)
-
     def _write_record(self) -> None:
-        with open(os.path.join(self._folder, "container.json"), "w", encoding="ascii") as file:
-            file.write(json.dumps(self._record, indent=2) + "\n")
+        """Whole or not at all, since another job or a report may read it at any time."""
+        draft = os.path.join(self._folder, f".container-{os.getpid()}")
+        try:
+            with open(draft, "w", encoding="ascii", opener=open_privately) as file:
+                file.write(json.dumps(self._record, indent=2) + "\n")
+            os.replace(draft, os.path.join(self._folder, "container.json"))
+        finally:
+            with suppress(FileNotFoundError):
+                os.remove(draft)
 
     def _log(self, name: str, at: float, *messages: str) -> None:
         stamp = self._stamp(at)

@@ -1,163 +1,129 @@
 """What all the processes below this one have used so far."""
 
 import os
-import re
 import resource
-import sys
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 import psutil
 
-from ..units import KIB, MIB
-from .meter import Pair, Sample, Space, Totals, Usages
+from . import proc
+from .helpers import BYSTANDERS
+from .memory import TreeMemory
+from .meter import Pair, Sample, Totals, Usages
+from .space import TempSpace
+from .waiting import CoreWaits
 
 _BLOCK_BYTES = 512
-_MAXRSS_UNIT = 1 if sys.platform == "darwin" else KIB
-_HIGH_WATER_MARK = re.compile(rb"VmHWM:\s+(\d+) kB")
+_LEAST_TELLING_SECONDS = 0.05  # less CPU time than this may be rounded to none
 # These only ask a daemon or another machine to do the work.
 _CONTAINER_TOOLS = ("docker", "podman", "nerdctl", "docker-compose", "kubectl")
 _RUNS_A_CONTAINER = {"run", "exec", "start", "up", "build"}
 _SUBMITTERS = ("sbatch", "srun", "qsub", "bsub")
 
 
-class _Memory(NamedTuple):
-    """One process's. Its `share` counts a page that others have too only in part."""
-
-    share: int
-    resident: int
-    high_water_mark: int
-
-
 class Tree:
-    """Samples the tree, and keeps what only all samples together can tell."""
+    """The meter of a command that does its work in its own processes."""
 
     def __init__(self, command: Sequence[str]) -> None:
         self.command = command
         self.glance_seconds = None
-        self._delegate: str | None = None  # a program in it that has the work done outside it
-        self._note_command(command)
         self._root = psutil.Process()
-        self._memories: dict[int, _Memory] = {}
-        self._peak_bytes = 0
+        self._memory, self._waits, self._space = TreeMemory(), CoreWaits(), TempSpace()
         self._cpu_seconds = self._disk_bytes = Pair(0, 0)
-        self._counts_disk = _disk_bytes(self._root) is not None
-        self._folders = _one_per_file_system([tempfile.gettempdir(), os.curdir])
+        self._written_before = _written_by_ended_children()
+        self._written_bytes = 0  # to files, pipes and sockets alike
+        self._has_seen_children = False
+        self._facts: dict[str, object] = {}
+        self._note_delegate(command)
+        self._note_address_space_limit(resource.getrlimit(resource.RLIMIT_AS)[0])
+
+    def started(self, pid: int) -> None:
+        """Nothing is to be noted yet, since a program that is still being loaded uses nothing."""
 
     def sample(self, ended: Usages) -> Sample:
-        """`ended` is the use of this process's own children that have ended.
+        """Measure the living processes, and add the use of those that have `ended`.
 
         The kernel adds a child's counters to those of the parent that waits for it, so one that
         came and went is counted. Parents are read first, so that none is counted twice.
         """
-        cpu = Pair(sum(one.ru_utime for one in ended), sum(one.ru_stime for one in ended))
-        blocks = sum(one.ru_oublock for one in ended), sum(one.ru_inblock for one in ended)
+        cpu = Pair(sum(use.ru_utime for use in ended), sum(use.ru_stime for use in ended))
+        blocks = sum(use.ru_oublock for use in ended), sum(use.ru_inblock for use in ended)
         disk = Pair(*(_BLOCK_BYTES * amount for amount in blocks))
-        processes, memories = self._root.children(recursive=True), {}
+        counts_io = self._written_before is not None
+        written = (_written_by_ended_children() or 0) - (self._written_before or 0)
+        processes = self._processes()
         for process in processes:
             with suppress(psutil.Error, OSError), process.oneshot():
                 times = process.cpu_times()
                 cpu = cpu.plus(Pair(times.user, times.system))
                 cpu = cpu.plus(Pair(times.children_user, times.children_system))
-                disk = disk.plus(_disk_bytes(process) or Pair(0, 0))
                 if process.name() in (*_CONTAINER_TOOLS, *_SUBMITTERS):
-                    self._note_command(process.cmdline())
-                if memory := _memory(process, is_alone=len(processes) == 1):
-                    memories[process.pid] = memory
+                    self._note_delegate(process.cmdline())
+                if hasattr(process, "rlimit"):  # a script may have set its own
+                    self._note_address_space_limit(process.rlimit(resource.RLIMIT_AS)[0])
+                if counts_io:
+                    counters = process.io_counters()
+                    disk = disk.plus(Pair(counters.write_bytes, counters.read_bytes))
+                    written += counters.write_chars
 
+        self._has_seen_children |= len(processes) > 1
         self._cpu_seconds = self._cpu_seconds.at_least(cpu)
         self._disk_bytes = self._disk_bytes.at_least(disk)
-        in_use = sum(memory.share for memory in memories.values())
-        self._peak_bytes = max(self._peak_bytes, in_use, *self._spikes(memories))
-        self._memories = memories
-        disk_bytes = self._disk_bytes if self._counts_disk else None
-        return Sample(self._cpu_seconds, in_use or None, disk_bytes, _space(self._folders))
-
-    def started(self, pid: int) -> None:
-        """Note one process's peak so far. This is quick enough for one that lives a millisecond."""
-        with suppress(OSError):
-            self._peak_bytes = max(self._peak_bytes, _high_water_mark(pid))
+        self._written_bytes = max(self._written_bytes, written)
+        self._waits.sample(process.pid for process in processes)
+        memory_bytes = self._memory.sample(processes, self._written_bytes)
+        if not counts_io:  # then nothing tells its temp files from those of other programs
+            return Sample(self._cpu_seconds, memory_bytes)
+        return Sample(self._cpu_seconds, memory_bytes, self._disk_bytes, self._space.sample())
 
     def facts(self) -> Mapping[str, object]:
         """What a reader needs to judge the figures."""
-        return {"work_done_by": self._delegate} if self._delegate else {}
+        return self._facts
 
     def finish(self, ended: Usages) -> Totals:
         """The totals of the whole run."""
-        return Totals(self._peak(ended), sum(usage.ru_majflt for usage in ended))
+        self._facts["cpu_wait_seconds"] = self._waits.seconds(sum(self._cpu_seconds))
+        if self._written_before is not None:
+            uncounted = 0 if self._space.counts_writes() else self._written_bytes
+            self._facts["most_written_bytes"] = int(max(self._disk_bytes.first, uncounted))
+        if self._has_seen_children and not self._sees_ended_children(ended):
+            self._facts["cpu_arrives_late"] = True
+        return Totals(self._memory.peak(ended), sum(use.ru_majflt for use in ended))
 
-    def _peak(self, ended: Usages) -> int | None:
-        """The most memory in use so far, at a sample or between two."""
-        largest = max((one.ru_maxrss for one in ended), default=0) * _MAXRSS_UNIT
-        # The program began as a copy of this process, and the kernel counts that in its peak.
-        inherited = _own_peak() + MIB
-        return max(self._peak_bytes, largest if largest > inherited else 0) or None
+    def _processes(self) -> list[psutil.Process]:
+        """The command's, with each parent before its children."""
+        processes, others = [], set(BYSTANDERS)
+        for process in self._root.children(recursive=True):
+            with suppress(psutil.Error):
+                if process.pid in others or process.ppid() in others:
+                    others.add(process.pid)
+                else:
+                    processes.append(process)
+        return processes
 
-    def _note_command(self, command: Sequence[str]) -> None:
+    def _sees_ended_children(self, ended: Usages) -> bool:
+        """Whether a living process shows the CPU time of its ended children. On macOS none does."""
+        times = self._root.cpu_times()
+        used = sum(use.ru_utime + use.ru_stime for use in ended)
+        return used < _LEAST_TELLING_SECONDS or times.children_user + times.children_system > 0
+
+    def _note_delegate(self, command: Sequence[str]) -> None:
         for place, word in enumerate(command[:2]):  # it may follow `sudo`, or a script's shell
             name, arguments = os.path.basename(word), command[place + 1 :]
             runs_one = name in _CONTAINER_TOOLS and not _RUNS_A_CONTAINER.isdisjoint(arguments)
             if runs_one or name in _SUBMITTERS:
-                self._delegate = self._delegate or name
+                self._facts.setdefault("work_done_by", name)
 
-    def _spikes(self, now: dict[int, _Memory]) -> Iterator[int]:
-        """Each new high-water mark, with what the other processes held throughout."""
-        before = self._memories
-        held = {pid: min(now[pid].share, before[pid].share) for pid in now.keys() & before.keys()}
-        all_held = sum(held.values())
-        for pid, memory in now.items():
-            if pid not in before or memory.high_water_mark > before[pid].high_water_mark:
-                at_its_peak = memory.share + memory.high_water_mark - memory.resident
-                yield max(all_held - held.get(pid, 0) + at_its_peak, memory.high_water_mark)
+    def _note_address_space_limit(self, limit: int) -> None:
+        if limit != resource.RLIM_INFINITY:
+            self._facts["address_space_limit_bytes"] = limit
 
 
-def _memory(process: psutil.Process, is_alone: bool) -> _Memory | None:
-    if not (resident := process.memory_info().rss):
-        return None
-    if sys.platform != "linux":
-        return _Memory(resident, resident, resident)
-    share = resident
-    if not is_alone:  # this takes a walk through all its pages
-        with suppress(psutil.AccessDenied):
-            share = process.memory_full_info().pss
-    return _Memory(share, resident, max(_high_water_mark(process.pid), resident))
-
-
-def _high_water_mark(pid: int) -> int:
-    """The most that a process has had in memory. Only Linux tells, and psutil doesn't ask."""
-    with open(f"/proc/{pid}/status", "rb") as status:
-        mark = _HIGH_WATER_MARK.search(status.read())
-    return int(mark[1]) * KIB if mark else 0
-
-
-def _own_peak() -> int:
-    if sys.platform == "linux":  # where `ru_maxrss` would be that of whatever started this process
-        return _high_water_mark(os.getpid())
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _MAXRSS_UNIT
-
-
-def _disk_bytes(process: psutil.Process) -> Pair | None:
-    try:
-        counters = process.io_counters()
-    except (AttributeError, RuntimeError, ValueError, OSError, psutil.AccessDenied):
-        return None  # macOS has none, and Linux may hide them
-    return Pair(counters.write_bytes, counters.read_bytes)
-
-
-def _one_per_file_system(folders: Sequence[str]) -> list[str]:
-    by_device = {}
-    for folder in folders:
-        with suppress(OSError):
-            by_device[os.stat(folder).st_dev] = folder
-    return list(by_device.values())
-
-
-def _space(folders: Sequence[str]) -> Space | None:
-    try:
-        disks = [psutil.disk_usage(folder) for folder in folders]
-    except OSError:
-        return None
-    sizes = [(disk.free, disk.used, disk.total) for disk in disks]
-    return Space(*map(sum, zip(*sizes, strict=True))) if sizes else None
+def _written_by_ended_children() -> int | None:
+    """All that this process has had written, less what it wrote itself. Linux may hide that."""
+    with suppress(OSError, ValueError):
+        both = [proc.read(f"{who}/io").split() for who in ("self", "thread-self")]
+        whole, own = (int(words[words.index(b"wchar:") + 1]) for words in both)
+        return whole - own
+    return None

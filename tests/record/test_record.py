@@ -2,80 +2,17 @@
 
 import json
 import os
-import pty
 import resource
 import signal
 import subprocess
-import sys
 import time
-from subprocess import PIPE
 
 import pytest
 
 import crunchstat_summary as cs
 from testdata.generator import MiB
-from tests.support.runs import ROOT, codes, prose
-from tests.support.terminal import rest_of
-
-RECORD = [sys.executable, str(ROOT / "bin" / "crunchstat-record")]
-BURN = "import time\nwhile time.process_time() < 0.3: pass"
-
-
-def python(*lines):
-    return [sys.executable, "-c", "\n".join(lines)]
-
-
-def holding(mebibytes):
-    return python(f"size = {mebibytes} * 2**20", "held = b'x' * size")
-
-
-def record(*args, **options):
-    return subprocess.run([*RECORD, *map(str, args)], capture_output=True, **options)
-
-
-def recorded(folder, command, *options):
-    record("-d", folder, *options, "--", *command)
-    (container,) = cs.summarize(folder).containers
-    return container
-
-
-def test_input_output_and_status_pass_through_and_the_report_follows(tmp_path):
-    data, script = bytes(range(256)) * 1000, r"cat; printf 'a\377b' >&2; exit 7"
-    env = os.environ | {"TMPDIR": str(tmp_path)}
-    done = record("--", "sh", "-c", script, input=data, cwd=tmp_path, env=env)
-    assert (done.returncode, done.stdout) == (7, data)
-    assert done.stderr.startswith(b"a\377b\nsh: failed\n")
-    assert list(tmp_path.iterdir()) == []
-
-
-def test_the_environment_is_unchanged():
-    bare = {"PATH": os.environ["PATH"], "A": "b c"}
-    assert record("--", "env", env=bare).stdout == subprocess.check_output(["env"], env=bare)
-
-
-def test_the_terminal_stays_a_terminal():
-    ours, theirs = pty.openpty()
-    command = [*RECORD, "--", *python("import os; print([os.isatty(n) for n in range(3)])")]
-    process = subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs)
-    os.close(theirs)
-    with process, open(ours, "rb", 0) as screen:
-        assert rest_of(screen).startswith("[True, True, True]\n")
-
-
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGUSR1])
-def test_a_signal_reaches_the_command(number):
-    handler = f"signal.signal({number:d}, lambda *_: exit(9))"
-    program = python("import signal, time", handler, "print(flush=True)", "time.sleep(60)")
-    options = {"stdout": PIPE, "stderr": PIPE, "start_new_session": True}
-    with subprocess.Popen([*RECORD, "--", *program], **options) as process:
-        process.stdout.readline()
-        process.send_signal(number)
-        assert b"exit code 9" in process.communicate(timeout=30)[1]
-    assert process.returncode == 9
-
-
-def test_death_by_a_signal_is_128_and_its_number():
-    assert record("--", "sh", "-c", "kill -SEGV $$").returncode == 139
+from tests.support.recording import BURN, RECORD, holding, python, record, recorded
+from tests.support.runs import codes, prose
 
 
 def test_a_missing_command_is_one_line_and_leaves_no_logs(tmp_path):

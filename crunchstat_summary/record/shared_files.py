@@ -1,0 +1,77 @@
+"""Files that are memory: those in /dev/shm, and memfds. No process's own figures count them."""
+
+import os
+import re
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from ..units import KIB
+from . import proc
+
+_FOLDER = "/dev/shm"
+_PREFIXES = (f"{_FOLDER}/", "/memfd:")
+_BLOCK_BYTES = 512
+_CLOCK_SLACK_SECONDS = 0.01  # a file's times come from a coarser clock
+_MAPPING = re.compile(
+    rb"^\S+ \S+ \S+ (\w+):(\w+) (\d+) +/(?:dev/shm/|memfd:).*\n(?:.*\n)*?Pss: +(\d+) kB",
+    re.MULTILINE,
+)
+
+_FileId = tuple[int, int]  # its device and its inode
+
+
+class SharedFiles:
+    """The files in memory that the command has made or changed since this was created."""
+
+    def __init__(self) -> None:
+        self._since = time.time() - _CLOCK_SLACK_SECONDS
+        self._own: set[_FileId] = set()  # those that it was seen to have open
+
+    def unmapped_bytes(self, pids: Sequence[int], mappers: Sequence[int], written: int) -> int:
+        """Their size, less what the `mappers` among these processes count as theirs already.
+
+        A file that they were never seen to have open may be another program's. So such files count
+        for no more than the bytes that these processes have `written`.
+        """
+        sizes = self._new_sizes(path for pid in pids for path in _open_files(pid))
+        self._own.update(sizes)
+        sizes |= self._new_sizes(_files_in(_FOLDER))
+        for pid in mappers if sizes else ():
+            for file, mapped in _mappings(pid):
+                if file in sizes:
+                    sizes[file] = max(sizes[file] - mapped, 0)
+                    self._own.add(file)
+        self._own &= sizes.keys()
+        own = sum(sizes[file] for file in self._own)
+        return own + min(sum(sizes.values()) - own, written)
+
+    def _new_sizes(self, paths: Iterator[str]) -> dict[_FileId, int]:
+        sizes = {}
+        for path in paths:
+            with suppress(OSError):
+                status = os.stat(path)
+                if status.st_ctime >= self._since and status.st_uid == os.geteuid():
+                    sizes[status.st_dev, status.st_ino] = status.st_blocks * _BLOCK_BYTES
+        return sizes
+
+
+def _files_in(folder: str) -> Iterator[str]:
+    paths = (os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    return (path for path in paths if not os.path.islink(path))
+
+
+def _open_files(pid: int) -> Iterator[str]:
+    with suppress(OSError):
+        for descriptor in os.listdir(f"/proc/{pid}/fd"):
+            path = f"/proc/{pid}/fd/{descriptor}"
+            with suppress(OSError):
+                if os.readlink(path).startswith(_PREFIXES):
+                    yield path
+
+
+def _mappings(pid: int) -> Iterator[tuple[_FileId, int]]:
+    """Each such file that a process maps, with the process's share of its pages."""
+    with suppress(OSError):
+        for major, minor, inode, share in _MAPPING.findall(proc.read(f"{pid}/smaps")):
+            yield (os.makedev(int(major, 16), int(minor, 16)), int(inode)), int(share) * KIB

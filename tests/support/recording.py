@@ -1,0 +1,105 @@
+"""`crunchstat-record` on real processes, and under a real shell on a terminal."""
+
+import os
+import pty
+import re
+import select
+import shlex
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+
+import psutil
+
+import crunchstat_summary as cs
+
+from .runs import ROOT
+
+RECORD = [sys.executable, str(ROOT / "bin" / "crunchstat-record")]
+BURN = "import time\nwhile time.process_time() < 0.3: pass"
+PATIENCE_SECONDS = 60
+
+
+def python(*lines):
+    return [sys.executable, "-c", "\n".join(lines)]
+
+
+def holding(mebibytes):
+    return python(f"size = {mebibytes} * 2**20", "held = b'x' * size")
+
+
+def record(*args, **options):
+    options = {"capture_output": True, "timeout": PATIENCE_SECONDS} | options
+    return subprocess.run([*RECORD, *map(str, args)], **options)
+
+
+def recorded(folder, command, *args, **options):
+    record("-q", "-d", folder, *args, "--", *command, **options)
+    (container,) = cs.summarize(folder).containers
+    return container
+
+
+def in_bash(script, **options):
+    """Run a script in which `record` is the command."""
+    script = script.replace("record ", f"{shlex.join(RECORD)} ")
+    return subprocess.run(
+        ["bash", "-c", script], capture_output=True, text=True, timeout=PATIENCE_SECONDS, **options
+    )
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+class Shell:
+    """An interactive bash, as a person sees it. `$record` is the command."""
+
+    def __init__(self, terminal):
+        self.terminal, self._unread = terminal, ""
+
+    def type(self, keys):
+        os.write(self.terminal, keys.encode())
+
+    def until(self, pattern):
+        """What it shows, up to and with the next match."""
+        while not (found := re.search(pattern, self._unread)):
+            assert select.select([self.terminal], [], [], PATIENCE_SECONDS)[0], self._unread
+            self._unread += os.read(self.terminal, 65536).decode(errors="replace")
+        shown, self._unread = self._unread[: found.end()], self._unread[found.end() :]
+        return shown.replace("\r\n", "\n")
+
+    def run(self, line):
+        """What a line shows, after its own echo and before the next prompt."""
+        self.type(f"{line}\n")
+        return self.until("<prompt>").removesuffix("<prompt>").partition("\n")[2]
+
+
+@contextmanager
+def interactive_shell(folder):
+    settings = {"PS1": "<prompt>", "TERM": "vt100", "NO_COLOR": "1", "record": " ".join(RECORD)}
+    ours, theirs = pty.openpty()
+    process = subprocess.Popen(
+        ["setsid", "--ctty", "bash", "--norc", "--noediting", "+o", "history", "-i"],
+        stdin=theirs,
+        stdout=theirs,
+        stderr=theirs,
+        cwd=folder,
+        env=os.environ | settings,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    os.close(theirs)
+    try:
+        shell = Shell(ours)
+        shell.until("<prompt>")
+        yield shell
+    finally:
+        for member in [*psutil.Process(process.pid).children(recursive=True), process]:
+            with suppress(psutil.Error):
+                member.kill()
+        process.wait()
+        os.close(ours)
