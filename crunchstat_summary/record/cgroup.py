@@ -103,9 +103,11 @@ class Group:
             return self._events("../memory.events")
         return None
 
-    def is_populated(self) -> bool:
-        """Whether a process still runs in it."""
-        return "populated 1" in (self._optional("cgroup.events") or "")
+    def pids(self) -> list[int]:
+        """The processes that run in it, or in a group below it."""
+        groups = (os.path.relpath(folder, self._path) for folder, _, _ in os.walk(self._path))
+        lists = (self._optional(f"{group}/cgroup.procs") or "" for group in groups)
+        return [int(pid) for pids in lists for pid in pids.split()]
 
     def _limits(self) -> Limits:
         """The tightest of its own and its inner group's, which is where crun puts them."""

@@ -17,6 +17,7 @@ from itertools import pairwise
 
 from .cgroup import Group, Limits, MemoryEvents, Reading, find_group, hierarchy
 from .meter import Pair, Sample, Totals, Usages
+from .waiting import CoreWaits
 
 _ENGINES = ("docker", "podman")
 # The options before `run` whose value may be the next word. With any other such, `run` is missed.
@@ -26,15 +27,15 @@ _OPTIONS_WITH_A_VALUE = frozenset(
     "--storage-driver --storage-opt --tlscacert --tlscert --tlskey --tmpdir --url".split()
 )
 _CONTAINER_ID = re.compile(rb"[0-9a-f]{64}")
-_LEAST_PAUSE_SECONDS = 0.01
-_EAGER_SECONDS = 5  # after it is created, so that a brief container is found and read in time
-_MOST_OVERHEAD = 0.01  # of one core, after that
+_LEAST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.01, 0.1
+_EAGER_SECONDS = 5  # after it is created, and again after it is found, in case that it is brief
+_MOST_OVERHEAD = 0.01  # of one core, at other times
+_NOTABLE_GROWTH = 1.01
 
 _OUT_OF_REACH = (
     "no container was measured: it never started, it ended at once, or its cgroup is out of "
     "reach, as with a remote engine or cgroup v1"
 )
-_LEFT_RUNNING = "its container was still running when the command ended, so the rest is left out"
 
 
 def container_meter(command: Sequence[str]) -> "ContainerMeter | None":
@@ -107,18 +108,19 @@ class ContainerMeter:
         self._limits = Limits()
         self._peak_bytes = 0
         self._disk_bytes: Pair | None = None
-        self._unseen: str | None = None
+        self._waits = CoreWaits()
+        self._ending: dict[str, object] = {}
 
     def started(self, pid: int) -> None:
         """The engine's client tells nothing of the container."""
 
     def sample(self, ended: Usages) -> Sample:
         """Nothing until the container is found, and its last counters once it is gone."""
-        busy = time.process_time()
+        busy, peak_before = time.process_time(), self._peak_bytes
         reading = self._read() if self.glance_seconds else None
-        if self.glance_seconds and time.monotonic() > self._eager_until:
-            cost = time.process_time() - busy
-            self.glance_seconds = max(cost / _MOST_OVERHEAD, _LEAST_PAUSE_SECONDS)
+        if self.glance_seconds:
+            is_growing = self._peak_bytes > _NOTABLE_GROWTH * peak_before
+            self.glance_seconds = self._pause(time.process_time() - busy, is_growing)
         if not self._last:
             return Sample()
         memory_bytes = reading.own_bytes if reading else None
@@ -126,28 +128,37 @@ class ContainerMeter:
 
     def facts(self) -> Mapping[str, object]:
         """Its limits as the request, and what the kernel killed."""
-        facts: dict[str, object] = {"container_engine": self._engine}
-        if self._unseen:
-            facts |= {"work_done_by": self._engine, "work_unseen": self._unseen}
+        if self._group:  # this reads every thread, so it is done only for samples that are logged
+            self._waits.sample(self._group.pids())
+        facts = {"container_engine": self._engine, **self._ending}
         if self._last:
             limits = {"vcpus": self._limits.cores, "ram": self._limits.memory_bytes}
             facts["runtime_constraints"] = {key: limit for key, limit in limits.items() if limit}
             facts["ram_is_enforced"] = self._limits.memory_bytes is not None
             facts["oom_kills"] = self._events.kills
+            facts["reached_ram_limit"] = self._events.shortages > 0
         return facts
 
     def finish(self, ended: Usages) -> Totals:
         """The totals of the whole run."""
         if self._scratch:
             self._scratch.cleanup()
-        if self._group and self._group.is_populated():
-            self._unseen = _LEFT_RUNNING
+        # The engine's own helpers may linger, which says nothing of the container.
+        self._ending["left_running"] = bool(self._group and self._group.pids())
         if not self._last:
-            self._unseen = self._unseen or _OUT_OF_REACH
+            self._ending |= {"work_done_by": self._engine, "work_unseen": _OUT_OF_REACH}
             return Totals()
+        self._ending["cpu_wait_seconds"] = self._waits.seconds(sum(self._last.cpu_seconds))
         if self._events.kills and self._events.shortages:  # its own memory had filled the limit
             self._peak_bytes = max(self._peak_bytes, self._limits.memory_bytes or 0)
         return Totals(self._peak_bytes or None, self._last.major_faults)
+
+    def _pause(self, cost_of_a_reading: float, is_growing: bool) -> float:
+        """What memory gains after the last reading is lost, so a rising peak is watched closely."""
+        if is_growing or time.monotonic() < self._eager_until:
+            return _LEAST_PAUSE_SECONDS
+        pause = max(cost_of_a_reading / _MOST_OVERHEAD, _LEAST_PAUSE_SECONDS)
+        return min(pause, _LONGEST_PAUSE_SECONDS) if self._group else pause
 
     def _read(self) -> Reading | None:
         self._group = self._group or self._find()
@@ -168,7 +179,10 @@ class ContainerMeter:
         if written and written != self._earlier_id:
             self._id, self._eager_until = written, time.monotonic() + _EAGER_SECONDS
         root = hierarchy()
-        return find_group(root, self._id) if root and self._id else None
+        group = find_group(root, self._id) if root and self._id else None
+        if group:
+            self._eager_until = time.monotonic() + _EAGER_SECONDS
+        return group
 
     def _note(self, reading: Reading) -> None:
         self._peak_bytes = max(self._peak_bytes, reading.own_bytes, self._spike(reading))
