@@ -29,7 +29,7 @@ def is_an_input(path: str, sources: Sequence[str], args: argparse.Namespace) -> 
         )
     if any(map(is_output, [*sources, *filter(None, [args.instance_types])])):
         return True
-    if args.workflow and any(map(is_output, _files_of_workflow(args.workflow))):
+    if args.workflow and any(map(is_output, files_of_workflow(args.workflow))):
         return True
     folders = [one for one in (*sources, *baselines) if not is_cluster_source(one)]
     for bundle in find_bundles(list(filter(os.path.isdir, folders))):
@@ -42,7 +42,8 @@ def is_an_input(path: str, sources: Sequence[str], args: argparse.Namespace) -> 
     return False
 
 
-def _files_of_workflow(path: str) -> Iterator[str]:
+def files_of_workflow(path: str) -> Iterator[str]:
+    """A CWL file, and all that it refers to."""
     from ..engines.cwl.patch.workflow import Workflow
 
     yield path

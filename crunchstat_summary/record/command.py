@@ -127,7 +127,13 @@ def _record(command: Sequence[str], args: argparse.Namespace, cleanup: ExitStack
         options = options._replace(output=None, format="table")
     if recorder.folder and (options.output or not args.quiet):
         give_report(recorder.folder, options)
+        if _is_cwltool(command):
+            say("this is the whole run: for each step's use and request, run crunchstat-cwltool")
     return returncode
+
+
+def _is_cwltool(command: Sequence[str]) -> bool:
+    return os.path.basename(command[0]) == "cwltool" or list(command[1:3]) == ["-m", "cwltool"]
 
 
 def _recorder_or_command(

@@ -44,7 +44,7 @@ def claim_folder(directory: str, job: Job) -> tuple[str, int]:
     os.makedirs(directory, exist_ok=True)
     attempt = 1
     while True:
-        folder = _folder_of(directory, job, attempt)
+        folder = folder_of(directory, job, attempt)
         try:
             os.mkdir(folder)
         except FileExistsError:
@@ -69,7 +69,7 @@ def job_keys(directory: str, job: Job, attempt: int) -> dict[str, object]:
     return {key: value for key, value in keys.items() if value is not None}
 
 
-def _folder_of(directory: str, job: Job, attempt: int) -> str:
+def folder_of(directory: str, job: Job, attempt: int) -> str:
     """Such as `align+NA12878.1`. Names are escaped, so that no two jobs share one."""
     parts = [job.name] if job.name else [job.step, job.sample]
     name = "+".join(quote(os.fsencode(part), safe="") for part in parts if part)
@@ -82,8 +82,8 @@ def _folder_of(directory: str, job: Job, attempt: int) -> str:
 
 def _last_id(directory: str, job: Job) -> str | None:
     """The id of the job's latest attempt, if it was recorded."""
-    attempts = next(n for n in count() if not os.path.isdir(_folder_of(directory, job, n + 1)))
-    path = os.path.join(_folder_of(directory, job, attempts), "container.json")
+    attempts = next(n for n in count() if not os.path.isdir(folder_of(directory, job, n + 1)))
+    path = os.path.join(folder_of(directory, job, attempts), "container.json")
     with suppress(OSError, ValueError, KeyError), open(path, "rb") as record:
         return str(json.load(record)["id"])
     return None

@@ -23,7 +23,7 @@ def step_files(properties: Mapping[str, Any], output: object, by: str | None) ->
     # A file that is only passed on was made elsewhere.
     made -= {file.collection for file in read}
     made |= {output} if isinstance(output, str) else set()
-    return StepFiles(read, made - {_EMPTY_COLLECTION}, _sample_name(inputs, by))
+    return StepFiles(read, made - {_EMPTY_COLLECTION}, sample_name(inputs, by))
 
 
 def _files(value: object, depth: int = 0) -> Iterator[InputFile]:
@@ -38,7 +38,7 @@ def _files(value: object, depth: int = 0) -> Iterator[InputFile]:
         yield from _files(item, depth + 1)
 
 
-def _sample_name(inputs: Mapping[str, Any], by: str | None) -> str | None:
+def sample_name(inputs: Mapping[str, Any], by: str | None) -> str | None:
     """The value of the input that names a sample. It may be a field of a record."""
     for fields in (inputs, *map(mapping, inputs.values())):
         for key, value in fields.items():

@@ -1,0 +1,150 @@
+"""The recordings of one run of cwltool, and what only cwltool knows of each job."""
+
+import json
+import os
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import PurePath
+from typing import NamedTuple
+
+from ...cli import terminal
+from ...sources.compression import cause_of
+from ...untrusted import clean_output
+from ..job import Job, Request, claim_folder, folder_of, job_keys
+from . import launch
+
+PROGRAM = "crunchstat-cwltool"
+
+_NOT_FOUND = 127
+
+
+class InputFile(NamedTuple):
+    """A file or a folder that a job is given."""
+
+    path: str
+    size_bytes: int | None
+
+
+class Plan(NamedTuple):
+    """A job, as cwltool has prepared it."""
+
+    step: str
+    sample: str | None  # where one of its inputs names that
+    inputs: Sequence[InputFile]
+    output_folder: str
+    request: Request = Request()
+    time_limit_seconds: int | None = None
+    secrets: Sequence[str] = ()
+
+
+def say(message: str) -> None:
+    """One of this command's own messages, on standard error."""
+    terminal.say(message, PROGRAM)
+
+
+class WorkflowRun:
+    """Keeps each job's recording in a new folder in `directory`. No fault here stops a job.
+
+    Jobs are announced by one thread. Each may then run in a thread of its own.
+    """
+
+    def __init__(self, workflow: str, directory: str, scratch: str) -> None:
+        self.folder: str | None = None  # made for the first job
+        self.input_paths: set[str] = set()
+        self._workflow, self._scratch = workflow, scratch
+        self._directory = os.path.abspath(directory)
+        self._plans: dict[str, tuple[Job, Plan]] = {}
+        self._makers: dict[str, str] = {}  # the name of the job that each output folder is of
+        self._endings: dict[str, dict[str, object]] = {}
+        self._cached: Counter[str] = Counter()
+
+    def expect(self, name: str, plan: Plan) -> None:
+        """Hear of a job that is about to run."""
+        with self._faults_told(name):
+            if not self.folder:
+                os.makedirs(self._directory, exist_ok=True)
+                now = time.strftime("%Y%m%dT%H%M%S-")
+                self.folder = tempfile.mkdtemp(prefix=now, dir=self._directory)
+            facts: dict[str, object] = {
+                "workflow": self._workflow,
+                "inputs": [self._described(file) for file in plan.inputs],
+            }
+            if plan.time_limit_seconds:
+                facts["scheduling_parameters"] = {"max_run_time": plan.time_limit_seconds}
+            job = Job(plan.step, plan.sample, name, engine="cwltool", facts=facts)
+            self._plans[name] = job, plan
+        self.input_paths.update(os.path.realpath(file.path) for file in plan.inputs)
+        self._makers[os.path.realpath(plan.output_folder)] = name
+
+    def add_cached(self, plan: Plan) -> None:
+        """Note a job whose outputs came from the cache. It links others, and has no figures."""
+        self._cached[plan.step] += 1
+        name = f"{plan.step} (cached {self._cached[plan.step]})"
+        self.expect(name, plan)
+        self._amend(name, {"state": "Complete", "exit_code": 0, "reused": True})
+
+    def recorded_command(
+        self, name: str, command: Sequence[str], environment: Mapping[str, str] | None
+    ) -> list[str] | None:
+        """The command that runs and records this job, unless it can't be recorded."""
+        with self._faults_told(name):
+            if self.folder and name in self._plans:
+                job, plan = self._plans[name]
+                orders = launch.Orders(self.folder, job, plan.request, plan.secrets, environment)
+                return launch.recorded_command(command, orders, self._scratch)
+        return None
+
+    def note_missing(self, name: str, program: str) -> None:
+        """Hear that the job's program is not there to be run."""
+        if name in self._plans:
+            error = clean_output(f"{program}: command not found", self._plans[name][1].secrets)
+            self._endings[name] = _never_started(error) | {"exit_code": _NOT_FOUND}
+
+    def note_exit(self, name: str, exit_code: int, seconds: float) -> None:
+        """Hear that the job's recorded command has ended."""
+        limit = self._plans[name][1].time_limit_seconds
+        has_timed_out = exit_code and limit and seconds >= limit
+        self._endings[name] = {"runner_outcome": "timed_out" if has_timed_out else "failed"}
+
+    def conclude(self, name: str, has_succeeded: bool) -> None:
+        """Record cwltool's verdict, which also rests on `successCodes` and on the outputs."""
+        failure = self._endings.pop(name, None) or _never_started("cwltool could not start it")
+        self._amend(name, {"runner_outcome": "succeeded"} if has_succeeded else failure)
+
+    def _described(self, file: InputFile) -> dict[str, object]:
+        path = PurePath(os.path.realpath(file.path))
+        makers = (self._makers.get(str(folder)) for folder in (path, *path.parents))
+        maker = next(filter(None, makers), None)
+        return {"path": file.path, "size": file.size_bytes, "made_by": maker}
+
+    def _amend(self, name: str, keys: Mapping[str, object]) -> None:
+        """Add to the job's record, or make that if no recorder did. The job is then forgotten."""
+        if not self.folder or name not in self._plans:
+            return
+        job, _ = self._plans.pop(name)
+        path = os.path.join(folder_of(self.folder, job, 1), "container.json")
+        with self._faults_told(name):
+            if os.path.exists(path):
+                with open(path, "rb") as file:
+                    record = json.load(file)
+            else:
+                claim_folder(self.folder, job)
+                record = {"recorded_by": "crunchstat-record", **job_keys(self.folder, job, 1)}
+            with tempfile.NamedTemporaryFile("w", dir=self.folder, prefix=".", delete=False) as new:
+                json.dump({**record, **keys}, new, indent=2)
+            os.replace(new.name, path)
+
+    @contextmanager
+    def _faults_told(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, ValueError) as error:
+            cause = cause_of(error) if isinstance(error, OSError) else "its record is damaged"
+            say(f"{self.folder or self._directory}: can't record {name} there: {cause}")
+
+
+def _never_started(error: str) -> dict[str, object]:
+    return {"state": "Complete", "runner_outcome": "failed", "runtime_status": {"error": error}}
