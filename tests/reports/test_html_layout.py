@@ -75,3 +75,12 @@ def test_back_closes_a_panel_and_closing_leaves_no_entry_in_the_history(visit, g
     page.wait_for_function("() => history.state === null")
     page.go_back()
     assert page.url == "about:blank"
+
+
+def test_the_section_links_work_in_a_notebooks_frame(browser, genomics, tmp_path):
+    (tmp_path / "notebook.html").write_text(genomics._repr_html_())
+    with browser.new_page() as page:
+        page.goto((tmp_path / "notebook.html").as_uri())
+        frame = page.frame_locator("iframe")
+        frame.get_by_role("link", name="Timeline").click()
+        assert 0 < top_of(frame.locator("#timeline h2")) < 100

@@ -13,3 +13,10 @@ function markSection() {
 }
 
 addEventListener("scroll", markSection, { passive: true });
+
+// In a notebook's frame the page has no address, and a link would load the notebook there.
+sectionBar.addEventListener("click", (event) => {
+  if (location.protocol !== "about:" || !event.target.hash) return;
+  event.preventDefault();
+  document.querySelector(event.target.hash).scrollIntoView();
+});
