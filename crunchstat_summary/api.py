@@ -2,24 +2,27 @@
 
 import logging
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from datetime import date, datetime
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from .assemble import assemble, assume_request
+from .assemble import assemble
 from .assemble.runs import pool_runs, within_period
+from .diagnose import assume_request
+from .engines.registry import engine_of
 from .errors import SourceError, UsageError
 from .load import Loaded, Options, Source, load, load_price_list
 from .log import logger
 from .model.arithmetic import known
 from .model.container import Container
 from .model.groups import grouped
-from .model.machines import Cluster
+from .model.machines import Cluster, Rates, parse_rates
 from .parallel import Progress
 from .report import Report
+from .runners.runner import Query
 from .units import MIB, count, parse_end, parse_size, parse_time, size
 from .untrusted import redact
 
@@ -35,6 +38,7 @@ class _Overrides(NamedTuple):
     vcpus: int | None
     ram_bytes: int | None
     prices: Cluster | None
+    rates: Rates | None
     at: datetime | None
     no_excerpts: bool
 
@@ -44,6 +48,7 @@ def summarize(
     vcpus: int | None = None,
     ram: int | str | None = None,
     instance_types: str | os.PathLike[str] | None = None,
+    rates: str | Mapping[str, float] | None = None,
     at: Time | None = None,
     since: Time | None = None,
     until: Time | None = None,
@@ -78,18 +83,25 @@ def summarize(
     prices = None if instance_types is None else load_price_list(instance_types)
 
     options = Options(
-        skip_children=skip_child_jobs,
-        by=by,
+        query=Query(skip_children=skip_child_jobs, by=by),
         threads=threads,
         executor=executor,
         progress=progress,
         series=series,
     )
-    overrides = _Overrides(vcpus, ram_bytes, prices, instant, no_excerpts)
+    overrides = _Overrides(
+        vcpus,
+        ram_bytes,
+        prices,
+        None if rates is None else parse_rates(rates),
+        instant,
+        no_excerpts,
+    )
     if baseline is not None and not isinstance(baseline, Report):  # first, to fail early
         baseline = _report([baseline], replace(options, series=False), overrides)
-    report = _report(sources, replace(options, since=start, until=end), overrides)
-    _log_price_list(report.cluster)
+    period = replace(options.query, since=start, until=end)
+    report = _report(sources, replace(options, query=period), overrides)
+    _log_prices(report, prices)
     if baseline is not None:
         from .rollup.comparison import compare
 
@@ -106,28 +118,27 @@ def _time(value: Time | None, parse: Callable[[str], datetime] = parse_time) -> 
 
 
 def _report(sources: Sequence[Source], options: Options, overrides: _Overrides) -> Report:
-    loaded = load(sources, options)
+    loaded, query = load(sources, options), options.query
     _log_origins(loaded)
     saved = list(loaded.saved.values())
     is_lone_report = len(saved) == 1 and not loaded.containers and not loaded.errors
-    if is_lone_report and not any(
-        [*overrides, options.since, options.until, options.skip_children]
-    ):
+    if is_lone_report and not any([*overrides, query.since, query.until, query.skip_children]):
         report = Report.as_saved(saved[0])
     else:
         missed_earlier = dict.fromkeys(error for one in saved for error in one.errors)
         report = Report(
-            _containers(loaded, options, overrides),
+            _containers(loaded, query, overrides),
             _cluster(loaded, overrides.prices),
             [*loaded.errors, *missed_earlier],
             overrides.at,
+            overrides.rates or next((one.rates for one in saved if one.rates), None),
         )
         report.has_unread_sources = loaded.has_unread_sources
     _log_warnings(report)
     return report
 
 
-def _containers(loaded: Loaded, options: Options, overrides: _Overrides) -> list[Container]:
+def _containers(loaded: Loaded, query: Query, overrides: _Overrides) -> list[Container]:
     saved = {location: report.containers for location, report in loaded.saved.items()}
     if not (containers := pool_runs(loaded.containers, saved)):
         raise SourceError("\n".join(loaded.errors) or "the sources hold no log")
@@ -135,10 +146,10 @@ def _containers(loaded: Loaded, options: Options, overrides: _Overrides) -> list
         assume_request(container, overrides.vcpus, overrides.ram_bytes)
         if overrides.no_excerpts:
             container.error_lines = []
-    containers = assemble(within_period(containers, options.since, options.until), options.by)
+    containers = assemble(within_period(containers, query.since, query.until), query.by)
     if not containers:
         raise SourceError("\n".join([*loaded.errors, "no run began in the given period"]))
-    return [one for one in containers if not (options.skip_children and one.parent_step)]
+    return [one for one in containers if not (query.skip_children and one.parent_step)]
 
 
 def _cluster(loaded: Loaded, prices: Cluster | None) -> Cluster | None:
@@ -167,10 +178,12 @@ def _described(container: Container) -> str:
     return ", ".join([f"{container.name}: attempt {container.attempt}", *filter(None, facts)])
 
 
-def _log_price_list(cluster: Cluster | None) -> None:
-    if cluster and cluster.instance_types:
-        logger.info("the price list has %s", count(len(cluster.instance_types), "instance type"))
-    else:
+def _log_prices(report: Report, given: Cluster | None) -> None:
+    if given and not any(engine_of(one).has_instance_types for one in report.containers):
+        logger.warning("a list of instance types prices only Arvados's containers: use --rates")
+    elif report.cluster and (types := report.cluster.instance_types):
+        logger.info("the price list has %s", count(len(types), "instance type"))
+    elif not report.rates:
         logger.info("there is no price list, so savings are not in dollars")
 
 

@@ -11,8 +11,7 @@ from .cli import terminal
 from .cli.arguments import ArgumentParser
 from .cli.output import descriptor_of, format_of, write_file, write_stream
 from .errors import Error, UsageError
-from .reports import BRIEF_FORMATS, COMPARING_FORMATS, SETTING_FORMATS
-from .runners.arvados.ids import ClusterId
+from .reports import BRIEF_FORMATS, COMPARING_FORMATS, setting_formats
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -48,6 +47,8 @@ def _render(report: "Report", args: argparse.Namespace, format: str) -> str:
 
 
 def _sources(args: argparse.Namespace) -> list[str]:
+    from .runners.arvados.ids import ClusterId
+
     ids = [ClusterId(uuid) for uuid in (args.job, args.container) if uuid is not None]
     log_files = [] if args.log_file is None else [args.log_file]
     return [*ids, *log_files, *args.sources]
@@ -72,6 +73,7 @@ def _summarize(
             vcpus=args.vcpus,
             ram=args.ram,
             instance_types=args.instance_types,
+            rates=args.rates,
             at=args.at,
             since=args.since,
             until=args.until,
@@ -154,7 +156,7 @@ def _check_options(args: argparse.Namespace, format: str) -> None:
     for is_set, lack, formats in (
         (args.baseline, "shows no comparison", COMPARING_FORMATS),
         (args.brief, "has no brief form", BRIEF_FORMATS),
-        (args.trials, "has no settings for --trials to change", SETTING_FORMATS),
+        (args.trials, "has no settings for --trials to change", setting_formats()),
     ):
         if is_set and format not in formats:
             terminal.say(f"{format} {lack}: use one of {', '.join(formats)}")
@@ -162,7 +164,7 @@ def _check_options(args: argparse.Namespace, format: str) -> None:
 
 def _write(report: "Report", args: argparse.Namespace, path: str | None) -> None:
     format = _format(args, path)
-    has_no_logs = all(one.step_is_given for one in report.containers)
+    has_no_logs = all(one.is_table_row for one in report.containers)
     if format == "text" and has_no_logs and not args.format_given:  # which is all about stat lines
         format = "table"
     if format == "table":

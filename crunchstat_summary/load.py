@@ -2,11 +2,10 @@
 
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
-from datetime import datetime
 from itertools import groupby
-from typing import IO, Any, NamedTuple
+from typing import IO, cast
 
 from msgspec import Struct, field
 
@@ -16,14 +15,13 @@ from .model.groups import grouped
 from .model.machines import Cluster
 from .model.results import Results
 from .parallel import Progress, read_bundles
-from .runners.arvados.ids import is_cluster_source, parse_id
-from .runners.arvados.machines import parse_cluster, parse_price_list
+from .reading import bundles_at
+from .runners.registry import RUNNERS
 from .runners.result import Problem, ReadResult, joined
-from .runners.values import read_config
+from .runners.runner import Found, Query, Runner
 from .sources.bundle import Bundle
 from .sources.compression import decompressed
 from .sources.file import StreamBundle, file_chunks
-from .sources.folders import find_bundles
 from .untrusted import redact
 
 Source = str | os.PathLike[str] | IO[bytes]
@@ -32,15 +30,11 @@ Source = str | os.PathLike[str] | IO[bytes]
 class Options(Struct, frozen=True, kw_only=True):
     """What to read of the sources, and with what."""
 
-    skip_children: bool = False
-    by: str | None = None  # the CWL input that names samples
-    since: datetime | None = None
-    until: datetime | None = None
+    query: Query = Query()
     threads: int | None = None
     executor: Executor | None = None
     progress: Progress | None = None
     series: bool = True
-    api: Any = None  # an SDK client, in place of one made from the usual settings
 
 
 class Loaded(Struct, frozen=True):
@@ -53,25 +47,20 @@ class Loaded(Struct, frozen=True):
     saved: dict[str, Results] = field(default_factory=dict)  # saved reports, by location
 
 
-class _Found(NamedTuple):
-    """What some sources turned out to be, before any log is read."""
-
-    bundles: Sequence[Bundle | SourceError]
-    cluster: Cluster | None = None
-
-
 def load(sources: Sequence[Source], options: Options) -> Loaded:
-    found = _find(sources, options)
-    items = [item for one in found for item in one.bundles]
+    """Find, read and diagnose all that the sources hold. Bad input is an error in the result."""
+    found = list(_find(sources, options.query))
+    items = [item for each in found for item in each.bundles]
     errors = [str(item) for item in items if isinstance(item, SourceError)]
     bundles = [item for item in items if not isinstance(item, SourceError)]
     results = read_bundles(
-        bundles, options.threads, options.executor, options.progress, options.series
+        bundles, options.query, options.threads, options.executor, options.progress, options.series
     )
-    if any(bundle.kind == "remote" for bundle in bundles):
-        from .runners.arvados.requests import add_what_requests_say
-
-        add_what_requests_say(bundles, results, options.by, not options.skip_children)
+    in_order = iter(results)
+    for each in found:
+        own = [next(in_order) for item in each.bundles if not isinstance(item, SourceError)]
+        if each.complete:
+            each.complete(own)
 
     readable_runs = {one.run for result in results for one in result.containers if one.run}
     whole = joined(_with_stand_ins(result, readable_runs) for result in results)
@@ -102,23 +91,25 @@ def _with_stand_ins(result: ReadResult, readable_runs: set[str]) -> ReadResult:
     return ReadResult(by_place, problems, result.saved)
 
 
-def _find(sources: Sequence[Source], options: Options) -> list[_Found]:
+def runner_at(source: object) -> Runner | None:
+    """The runner that looks a source up, if that is an address and not a file."""
+    return next((runner for runner in RUNNERS if runner.is_address(source)), None)
+
+
+def _find(sources: Sequence[Source], query: Query) -> Iterator[Found]:
     """Neighbours of one kind are looked up together, since they may be parts of one thing."""
 
-    def kind_of(source: Source) -> str:
-        if is_cluster_source(source):
-            return "id"
-        return "path" if isinstance(source, str | os.PathLike) and source != "-" else "stream"
+    def kind_of(source: Source) -> Runner | str:
+        is_path = isinstance(source, str | os.PathLike) and source != "-"
+        return runner_at(source) or ("path" if is_path else "stream")
 
-    found = []
     for kind, group in groupby(sources, kind_of):
-        if kind == "id":
-            found.append(_on_cluster(map(str, group), options))
+        if isinstance(kind, Runner):
+            yield kind.look_up(cast(list[str], list(group)), query)
         elif kind == "path":
-            found.append(_Found([*find_bundles([os.fspath(path) for path in group])]))  # type: ignore[arg-type]
+            yield Found(list(bundles_at([os.fspath(cast(str, path)) for path in group])))
         else:
-            found.append(_Found([_of_stream(stream) for stream in group]))
-    return found
+            yield Found([_of_stream(stream) for stream in group])
 
 
 def _of_stream(stream: Source) -> Bundle | SourceError:
@@ -127,31 +118,11 @@ def _of_stream(stream: Source) -> Bundle | SourceError:
     return StreamBundle(sys.stdin.buffer) if sys.stdin else SourceError("standard input is closed")
 
 
-def _on_cluster(ids: Iterable[str], options: Options) -> _Found:
-    from .runners.arvados.cluster.client import connect
-    from .runners.arvados.cluster.search import ClusterSearch
-
-    targets, mistyped = [], []
-    for text in ids:
-        try:
-            targets.append(parse_id(text))
-        except SourceError as error:
-            mistyped.append(error)
-    if not targets:
-        return _Found(mistyped)
-    try:
-        client = connect(options.api)
-        cluster = parse_cluster(client.config())
-    except SourceError as error:
-        return _Found([*mistyped, error])
-    search = ClusterSearch(
-        client, cluster.workbench_url, options.skip_children, options.since, options.until
-    )
-    bundles = [bundle for target in dict.fromkeys(targets) for bundle in search.bundles(target)]
-    return _Found([*mistyped, *bundles], cluster)
-
-
 def load_price_list(path: str | os.PathLike[str]) -> Cluster:
+    """The instance types in a file of JSON or YAML."""
+    from .runners.arvados.machines import parse_price_list
+    from .runners.values import read_config
+
     try:
         return parse_price_list(read_config(decompressed(file_chunks(os.fspath(path)))))
     except SourceError as error:

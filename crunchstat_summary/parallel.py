@@ -13,8 +13,9 @@ from msgspec import json
 from .errors import Error, SourceError
 from .log import logger
 from .model.container import Metric
-from .runners.registry import is_small_folder, read_bundle, read_in_turn
+from .reading import read_bundle, read_in_turn, runner_of_small_collection
 from .runners.result import ReadResult
+from .runners.runner import Query, Reading
 from .sources.bundle import Bundle
 from .units import MIB
 from .version import __version__
@@ -37,6 +38,7 @@ _MOST_AHEAD = 3
 
 def read_bundles(
     bundles: Sequence[Bundle],
+    query: Query,
     threads: int | None = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
@@ -46,7 +48,7 @@ def read_bundles(
     cores = min(threads or DEFAULT_PROCESSES, usable_cores())
     meter = _Meter(bundles, progress)
     series = series or len(bundles) == 1
-    read_batch = partial(_read_batch, series=series)
+    read_batch = partial(_read_batch, query=query, series=series)
     results: BatchResults = {}
     with ExitStack() as stack:
         pending = [
@@ -55,13 +57,14 @@ def read_bundles(
         ]
         elsewhere = {position for _, batch in pending for position in batch}
         here = {n: bundle for n, bundle in enumerate(bundles) if n not in elsewhere}
-        small = {n: bundle for n, bundle in here.items() if is_small_folder(bundle)}
+        small = {n: bundle for n, bundle in here.items() if runner_of_small_collection(bundle)}
         for batch in _batches(small, _BATCH_LOAD):
             results |= read_batch(batch)
             meter.finish(list(batch.values()))
         for position in sorted(here.keys() - small.keys()):
             map_blocks = map_on_two_cores if cores > 1 and not pending else map
-            result = read_bundle(here[position], meter.advance, map_blocks)
+            reading = Reading(query=query, map_blocks=map_blocks)
+            result = read_bundle(here[position], reading, meter.advance)
             results[position] = result if series else next(_lean([result]))
             meter.finish([here[position]])
 
@@ -115,8 +118,8 @@ def _batches(bundles: Batch, limit: float) -> Iterator[Batch]:
         yield batch
 
 
-def _read_batch(batch: Batch, series: bool) -> BatchResults:
-    results = read_in_turn(batch.values())
+def _read_batch(batch: Batch, query: Query, series: bool) -> BatchResults:
+    results = read_in_turn(batch.values(), Reading(query=query))
     return dict(zip(batch, results if series else _lean(results), strict=True))
 
 

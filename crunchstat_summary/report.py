@@ -7,14 +7,16 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from .advice.advisor import advise
-from .advice.rules import described
+from .assemble.retries import link_retries
 from .errors import UsageError
 from .model.advice import Finding
 from .model.container import Container
 from .model.figure import show
-from .model.machines import Cluster
+from .model.groups import runs_of
+from .model.machines import Cluster, Rates
 from .model.results import Results
 from .model.workflow import Run, Sample, Step
+from .pricing import Prices
 from .reports import render
 from .rollup.queues import busiest_instant, summarize_queues
 from .rollup.runs import summarize_runs
@@ -45,13 +47,18 @@ class Report(Results):
         cluster: Cluster | None = None,
         errors: Sequence[str] = (),
         at: datetime | None = None,
+        rates: Rates | None = None,
     ) -> None:
         """Work out every figure. `at` is the instant at which the queues are counted."""
-        advice = advise(containers, cluster)
+        prices = Prices(cluster, rates)
+        prices.assume_costs(containers)
+        link_retries(containers)
+        advice = advise(containers, prices)
         steps = summarize_steps(containers, advice.recommendations)
-        runs, samples = summarize_runs(containers), summarize_samples(containers)
+        groups = runs_of(containers)
+        runs, samples = summarize_runs(groups), summarize_samples(containers, groups)
         parts = containers, steps, runs, samples
-        workflow = summarize_workflow(*parts, errors)
+        workflow = summarize_workflow(*parts, groups, errors)
         super().__init__(
             containers=containers,
             steps=steps,
@@ -62,6 +69,7 @@ class Report(Results):
             runs=runs,
             workflows=summarize_each_workflow(*parts) if workflow.runs > 1 else [],
             cluster=cluster,
+            rates=rates,
         )
         # Unlike `errors`, this leaves out what a saved report had missed when it was made.
         self.has_unread_sources = bool(errors)
@@ -71,7 +79,7 @@ class Report(Results):
         """A report with the figures of a saved one, none of which is worked out again."""
         report = cls.__new__(cls)
         Results.__init__(report, **{key.name: vars(saved)[key.name] for key in fields(Results)})
-        report.findings = [described(finding) for finding in saved.findings]
+        link_retries(report.containers)
         report.has_unread_sources = False
         return report
 

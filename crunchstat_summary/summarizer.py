@@ -19,6 +19,7 @@ from .log import logger
 from .model.container import Container, Metric
 from .model.machines import Cluster
 from .reader import CollectionReader
+from .reading import read_bundle
 from .report import Report
 from .reports import render, text
 from .runners.arvados.cluster.client import Client, connect
@@ -26,10 +27,10 @@ from .runners.arvados.cluster.remote import RemoteBundle
 from .runners.arvados.cluster.search import ClusterSearch
 from .runners.arvados.cluster.stored import StoredLog
 from .runners.arvados.ids import ClusterId, parse_id
+from .runners.arvados.lines import LinesBundle
 from .runners.arvados.machines import parse_cluster
-from .runners.registry import read_bundle
+from .runners.runner import Query
 from .sources.bundle import Bundle
-from .sources.file import LinesBundle
 from .untrusted import clean
 
 __all__ = [
@@ -202,10 +203,12 @@ class ContainerRequestTreeSummarizer(_Summarizer):
         self.label, self.uuid = label or record.get("name"), record["uuid"]
         if arv is not None and not hasattr(arv, "localapi"):  # the SDK's client for one thread
             threads = 1
-        self._options = Options(skip_children=skip_child_jobs, threads=threads or None, api=arv)
+        self._id = ClusterId(self.uuid)
+        self._id.api = arv
+        self._options = Options(query=Query(skip_children=skip_child_jobs), threads=threads or None)
 
     def _summarize(self) -> Report:
-        loaded = load([ClusterId(self.uuid)], self._options)
+        loaded = load([self._id], self._options)
         if not loaded.containers:
             raise SourceError("\n".join(loaded.errors))
         top = loaded.containers[0]

@@ -1,12 +1,17 @@
 """Data flows one way, and so do the imports."""
 
 import ast
+import re
+import subprocess
+import sys
 from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 
 import pytest
 
-from tests.support.runs import ROOT
+from crunchstat_summary.engines.registry import ENGINES
+from crunchstat_summary.runners.registry import RUNNERS
+from tests.support.runs import CONTAINER, FORMAT_1, ROOT, TRACE
 
 NAME = "crunchstat_summary"
 BASICS = {"errors", "log", "units", "untrusted", "version", "workers"}
@@ -15,10 +20,10 @@ LAYERS = [
     BASICS,
     {"model"},
     {"engines"},
-    {"sources"},
+    {"wording", "pricing", "sources"},
     {"diagnose"},
     {"runners"},
-    {"parallel", "load"},
+    {"reading", "parallel", "load"},
     {"assemble"},
     {"rollup", "advice"},
     {"reports"},
@@ -26,8 +31,18 @@ LAYERS = [
     {"cli", "record", "command", "reader", "summarizer", "__main__", "__init__"},
 ]
 DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
-# These parts work on the model alone: they read no log, and use no other stage.
-ON_THE_MODEL_ALONE = ["rollup", "advice", "reports"]
+# What each stage may use beside the model and the basics. None of them knows any runner.
+MAY_USE = {
+    "sources": set(),
+    "diagnose": {"sources"},
+    "assemble": {"sources"},
+    "engines": set(),
+    "pricing": {"engines"},
+    "wording": {"engines"},
+    "rollup": set(),
+    "advice": {"engines", "pricing", "wording"},
+    "reports": {"engines", "wording"},
+}
 
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
@@ -63,10 +78,45 @@ def test_no_modules_import_each_other():
     assert set(TopologicalSorter(IMPORTS).static_order()) == MODULES.keys()  # or a CycleError
 
 
-@pytest.mark.parametrize("part", ON_THE_MODEL_ALONE)
-def test_later_stages_use_only_the_model(part):
+@pytest.mark.parametrize("part", MAY_USE)
+def test_a_stage_uses_no_runner_and_no_other_stage(part):
     used = {part_of(imported) for module, imported in EDGES if part_of(module) == part}
-    assert used <= {part, "model", "engines", *BASICS}
+    assert used <= {part, "model", *MAY_USE[part], *BASICS}
+
+
+@pytest.mark.parametrize("part", ["diagnose", "assemble", "pricing", "rollup", "advice", "reports"])
+def test_no_later_stage_asks_which_runner_or_engine_it_has(part):
+    keys = {engine.key for engine in ENGINES} | {runner.name for runner in RUNNERS}
+    particular = {type(each).__module__ for each in ENGINES}
+    modules = [module for module in MODULES if part_of(module) == part]
+    assert [module for module in modules if IMPORTS[module] & particular] == []
+    comparisons = [
+        (module, ast.unparse(node))
+        for module in modules
+        for node in ast.walk(ast.parse(MODULES[module].read_bytes()))
+        if isinstance(node, ast.Compare)
+        and any(
+            getattr(inner, "value", None) in keys
+            for inner in ast.walk(node)
+            if isinstance(inner, ast.Constant)
+        )
+    ]
+    assert comparisons == []
+
+
+@pytest.mark.parametrize(
+    ("source", "runner"),
+    [
+        (CONTAINER, "arvados"),
+        (CONTAINER / "crunchstat.txt", "arvados"),
+        (TRACE, "nextflow"),
+        (FORMAT_1, "saved"),
+    ],
+)
+def test_only_the_runner_whose_files_are_met_has_its_readers_imported(source, runner):
+    script = "import sys, crunchstat_summary as cs; cs.summarize(sys.argv[1]); print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", script, source], text=True, cwd=ROOT)
+    assert re.findall(rf"{NAME}\.runners\.(\w+)\.reader\b", imported) == [runner]
 
 
 def test_only_one_module_starts_processes_and_threads():

@@ -8,15 +8,14 @@ from msgspec import Struct
 from ..model.advice import Finding, Group, Recommendation, total_gain
 from ..model.container import UNSUCCESSFUL, Container
 from ..model.groups import StepKey, by_step
-from ..model.machines import Cluster
-from .dispatcher import Dispatcher
+from ..pricing import Prices
+from .evidence import evidence, reason
 from .plan import Plan
 from .rules import RULES
 from .rules.rule import Case, Surroundings
 from .sizes import size_groups
 from .spot import SpotMarket
 from .trials import offer_trial
-from .wording import evidence, reason
 
 _GROUP_ORDER: dict[Group | None, int] = {"failure": 0, "saving": 1, "risk": 2, "note": 3}
 _RULE_ORDER = {code: place for place, code in enumerate(RULES)}
@@ -29,18 +28,21 @@ class Advice(Struct):
     findings: list[Finding]
 
 
-def advise(containers: Sequence[Container], cluster: Cluster | None) -> Advice:
+def advise(containers: Sequence[Container], prices: Prices) -> Advice:
     """Advise on every step. The findings are in the order in which a reader should see them."""
-    dispatcher = Dispatcher(cluster or Cluster())
     failed_steps = (one for one in containers if one.outcome in UNSUCCESSFUL and one.parent_step)
     surroundings = Surroundings(
-        spot_market=SpotMarket(containers, dispatcher),
-        let_down={(one.run, one.parent_step) for one in failed_steps if one.outcome != "preempted"},
+        spot_market=SpotMarket(containers, prices),
+        parents_of_failures={
+            (one.run, one.parent_step) for one in failed_steps if one.outcome != "preempted"
+        },
     )
     advice = Advice({}, [])
     for key, members in by_step(containers).items():
         groups = size_groups(members)
-        plans = [Plan(group, dispatcher) for group in groups if group.can_be_advised]
+        plans = [
+            Plan(group, prices.pricing_of(group.first)) for group in groups if group.can_be_advised
+        ]
         offers = {plan: offer for plan in plans if (offer := offer_trial(plan))}
         advice.recommendations[key] = [
             replace(

@@ -6,7 +6,8 @@ from itertools import count
 from ..model.container import Container
 from ..units import round_up
 from . import thresholds
-from .sizes import Need, SizeGroup, is_too_short
+from .needs import Need
+from .sizes import SizeGroup, is_too_short
 
 
 def slowdown(container: Container, cores: int | None) -> float:
@@ -53,7 +54,7 @@ def is_serial(container: Container) -> bool:
 
 
 def can_size_cores(group: SizeGroup) -> bool:
-    return any(one.cpu_profile or one.cpu_mean_cores is not None for one in group.witnesses)
+    return any(one.cpu_profile or one.cpu_mean_cores is not None for one in group.fully_measured)
 
 
 def size_cores(group: SizeGroup) -> Need | None:
@@ -64,7 +65,7 @@ def size_cores(group: SizeGroup) -> Need | None:
     advised = max(_fewest_cores(one) for one in group.members if not is_too_short(one))
     if not current:
         return Need(advised)
-    if uncapped := list(filter(is_uncapped, group.witnesses)):
+    if uncapped := list(filter(is_uncapped, group.fully_measured)):
         return Need(max(current, *(round(one.cpu_mean_cores or 0) for one in uncapped)))
     return Need(min(advised, current)) if group.step.may_cut_cores else None
 
@@ -74,11 +75,13 @@ def size_time(group: SizeGroup) -> Need | None:
     current = group.first.time_limit_seconds
     longest = max(one.run_seconds or 0 for one in group.members)
     late = [one for one in group.members if one.outcome == "timed_out"]
-    if not late and (not group.witnesses or not longest or not group.step.may_cut_cores):
+    if not late and (not group.fully_measured or not longest or not group.step.may_cut_cores):
         return None
     if late:
         longest = max(longest, *(one.time_limit_seconds or 0 for one in late))
-        return Need(_in_steps(thresholds.TIMED_OUT_FACTOR * longest), True)
+        return Need(
+            _in_steps(thresholds.TIMED_OUT_FACTOR * longest), "It timed out.", is_urgent=True
+        )
     advised = _in_steps(max(thresholds.TIME_FACTOR * longest, thresholds.TIME_LEAST_SECONDS))
     return Need(min(advised, current or advised))
 

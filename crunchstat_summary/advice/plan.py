@@ -3,18 +3,21 @@
 from functools import cached_property
 from itertools import combinations
 
-from ..engines import engine_of
-from ..model.advice import Recommendation, Resource
+from ..engines.engine import Change
+from ..engines.registry import engine_of
+from ..model.advice import Recommendation
 from ..model.container import Container
+from ..model.resources import Amounts, Resource
+from ..pricing.pricing import Pricing
 from ..units import MIB, round_up
 from . import thresholds
 from .commands import larger_heap
 from .cores import can_size_cores, size_cores, size_time, slowdown
-from .costs import Bill, Changes, caches_in_ram, current_instance, free_ram, instance_for
-from .dispatcher import Dispatcher
+from .costs import Bill
+from .needs import Need
 from .ram import is_ram_known, size_ram
-from .sizes import Need, SizeGroup
-from .storage import cache_of, cache_to_keep, can_size_tmp, size_keep_cache, size_tmp
+from .sizes import SizeGroup
+from .storage import cache_to_keep, can_size_tmp, size_keep_cache, size_tmp
 
 _NO_DIFFERENCE = 1e-9  # in dollars
 
@@ -24,7 +27,7 @@ def _asked_by(container: Container) -> dict[Resource, int | None]:
         Resource.CORES: container.vcpus_requested,
         Resource.RAM: container.ram_requested_bytes,
         Resource.TMP: container.tmp_requested_bytes,
-        Resource.KEEP_CACHE: cache_of(container),
+        Resource.KEEP_CACHE: container.keep_cache_bytes(),
         Resource.TIME: container.time_limit_seconds,
     }
 
@@ -36,21 +39,24 @@ class Plan:
     precaution is a rise that is made only if it costs nothing. A cut is made only if it pays.
     """
 
-    def __init__(self, group: SizeGroup, dispatcher: Dispatcher) -> None:
-        self.group, self.dispatcher, self.engine = group, dispatcher, engine_of(group.first)
+    def __init__(self, group: SizeGroup, pricing: Pricing) -> None:
+        self.group, self.pricing, self.engine = group, pricing, engine_of(group.first)
         self.current = _asked_by(group.first)
         self.current[Resource.TMP] = group.highest(lambda one: one.tmp_requested_bytes)
         # Reused containers help to choose the request, but nothing is saved on them.
-        self.whole_bill = Bill(group.members, dispatcher, group.spared)
+        self.whole_bill = Bill(group.members, pricing, group.spared)
         ran = [one for one in group.members if not one.reused]
         has_reused = len(ran) < len(group.members)
-        self.paid_bill = Bill(ran, dispatcher, group.spared) if has_reused else self.whole_bill
+        self.paid_bill = Bill(ran, pricing, group.spared) if has_reused else self.whole_bill
 
         self.remedies: dict[Resource, int] = {}
         self.precautions: dict[Resource, int] = {}
         self.cuts: dict[Resource, int] = {}
-        for resource, need in self._needs().items():
-            now = self.current[resource]
+        self.needs = self._needs()
+        for resource, need in self.needs.items():
+            now, setting = self.current[resource], self.engine.setting_for(resource)
+            if need and setting and need.amount != now:
+                need = need._replace(amount=setting.accepted(need.amount))
             if need and (not now or need.amount > now):
                 is_required = need.is_urgent or not now
                 (self.remedies if is_required else self.precautions)[resource] = need.amount
@@ -75,13 +81,13 @@ class Plan:
         group, engine = self.group, self.engine
         return {
             Resource.CORES: size_cores(group),
-            Resource.RAM: size_ram(group),
+            Resource.RAM: size_ram(group, engine),
             Resource.TMP: size_tmp(group) if engine.tmp else None,
             Resource.KEEP_CACHE: size_keep_cache(group) if engine.keep_cache else None,
             Resource.TIME: size_time(group) if engine.needs_time_limit else None,
         }
 
-    def _choose(self) -> Changes:
+    def _choose(self) -> Amounts:
         rises = {**self.remedies, **self.precautions}
         limit = self.whole_bill.cost(self.remedies) if self.is_priced else None
         if limit is None:
@@ -92,13 +98,13 @@ class Plan:
         changes = dict(self.remedies)
         for resource, amount in self.precautions.items():
             if resource is Resource.RAM:
-                amount = min(amount, free_ram(self.group.first, changes, self.dispatcher) or 0)
+                amount = min(amount, self.pricing.free_ram(self.group.first, changes) or 0)
             is_a_rise = amount > (self.current[resource] or 0)
             if is_a_rise and self._costs_at_most({**changes, resource: amount}, limit):
                 changes[resource] = amount
         return changes
 
-    def _large_cuts(self) -> Changes:
+    def _large_cuts(self) -> Amounts:
         """The cuts to make where no price can tell whether they pay."""
         return {
             resource: amount
@@ -107,7 +113,7 @@ class Plan:
             and not (resource is Resource.CORES and self.group.first.gpu_requested)
         }
 
-    def cheapest_with(self, fixed: Changes) -> Changes:
+    def cheapest_with(self, fixed: Amounts) -> Amounts:
         """These changes, with the fewest of the other cuts that give the lowest cost."""
         cuts = [cut for cut in self.cuts.items() if cut[0] not in fixed]
         best = self.with_cache_kept(fixed)
@@ -118,7 +124,7 @@ class Plan:
                 best = changes
         return best
 
-    def _with_free_cores(self, changes: Changes) -> Changes:
+    def _with_free_cores(self, changes: Amounts) -> Amounts:
         """The same changes, but with no slowdown that the machine's idle cores could avoid."""
         vcpus, now = changes.get(Resource.CORES), self.current[Resource.CORES]
         if not vcpus or not now:
@@ -127,25 +133,25 @@ class Plan:
             if self._slowdown(more - 1) < thresholds.NOTABLE_SLOWDOWN_SHARE:
                 break
             wider = {**changes, Resource.CORES: more}
-            instance = instance_for(self.group.first, changes, self.dispatcher)
-            if not instance or instance_for(self.group.first, wider, self.dispatcher) != instance:
+            quote = self.pricing.quote(self.group.first, changes)
+            if not quote or self.pricing.quote(self.group.first, wider) != quote:
                 break
             changes = wider
         return changes
 
-    def with_cache_kept(self, changes: Changes) -> Changes:
+    def with_cache_kept(self, changes: Amounts) -> Amounts:
         ram_bytes = changes.get(Resource.RAM)
         kept = cache_to_keep(self.group, ram_bytes) if ram_bytes and self.engine.keep_cache else 0
         return {Resource.KEEP_CACHE: kept, **changes} if kept else changes
 
-    def _costs_at_most(self, changes: Changes, limit: float) -> bool:
+    def _costs_at_most(self, changes: Amounts, limit: float) -> bool:
         cost = self.whole_bill.cost(changes)
         return cost is not None and cost <= limit + _NO_DIFFERENCE
 
     def _slowdown(self, vcpus: int | None) -> float:
         return max(slowdown(one, vcpus) for one in self.group.members)
 
-    def paid_for(self, changes: Changes) -> float | None:
+    def paid_for(self, changes: Amounts) -> float | None:
         """What the containers that ran in this report would have cost under these changes."""
         if not self.is_priced:
             return None
@@ -162,30 +168,29 @@ class Plan:
 
     @cached_property
     def recommendation(self) -> Recommendation:
-        group, changes, dispatcher = self.group, self.changes, self.dispatcher
-        was = current_instance(group.first, dispatcher)
-        instance = instance_for(group.first, changes, dispatcher) if changes else was
+        """The safe advice, as yet without its words and its trial."""
+        group, changes, pricing = self.group, self.changes, self.pricing
+        was, quote = pricing.quote(group.first, {}), pricing.quote(group.first, changes)
         before, after = self.paid_for({}), self.paid_for(changes)
-        is_whole = all(map(self.advised, (Resource.CORES, Resource.RAM)))
         return Recommendation(
             vcpus=self.advised(Resource.CORES),
             ram_bytes=self.advised(Resource.RAM),
             ram_is_known=is_ram_known(group),
             ram_floor_bytes=group.highest(lambda one: one.memory_floor_bytes),
             ram_ceiling_bytes=group.highest(lambda one: one.memory_peak_bytes),
-            ram_free_up_to_bytes=free_ram(group.first, changes, dispatcher),
+            ram_free_up_to_bytes=pricing.free_ram(group.first, changes),
             heap_bytes=larger_heap(group),
             tmp_bytes=self.advised(Resource.TMP),
             outdir_bytes=self._outdir_bytes(),
             keep_cache_bytes=changes.get(Resource.KEEP_CACHE),
-            keep_cache_in_ram=caches_in_ram(group.first, dispatcher),
+            keep_cache_in_ram=group.first.caches_in_ram(pricing.cluster),
             time_limit_seconds=changes.get(Resource.TIME),
             runner_cache_bytes=group.first.collection_cache_bytes,
-            instance_type=instance.name if instance else None,
-            fits=instance is not None if dispatcher.has_types and is_whole else None,
+            instance_type=quote.machine if quote else None,
+            fits=(bool(was and was.machine) and not changes) or pricing.fits(group.first, changes),
             cost=after,
             saving=None if before is None or after is None else round(before - after, 9),
-            tentative=len(group.witnesses) < thresholds.CONFIDENT_CONTAINERS,
+            tentative=len(group.fully_measured) < thresholds.CONFIDENT_CONTAINERS,
             about_right=self._is_about_right(),
             from_expression=group.step.varies_by_input,
             containers=len(group.members),
@@ -195,11 +200,23 @@ class Plan:
             current_outdir_bytes=group.highest(lambda one: one.outdir_requested_bytes),
             current_keep_cache_bytes=self.current[Resource.KEEP_CACHE],
             current_time_limit_seconds=self.current[Resource.TIME],
-            current_instance_type=was.name if was else None,
+            current_instance_type=was.machine if was else None,
             current_cost=before,
             slowdown_ratio=round(self._slowdown(changes.get(Resource.CORES)), 9),
             vcore_seconds_saved=self._saved(Resource.CORES, 1),
             mib_seconds_saved=self._saved(Resource.RAM, MIB),
+        )
+
+    @cached_property
+    def change(self) -> Change:
+        """The safe advice in its engine's settings."""
+        step, is_runner = self.group.first.step, self.group.first.is_runner
+        return Change(
+            engine=self.engine,
+            advice=self.recommendation,
+            step=step,
+            label=step,
+            is_runner=is_runner,
         )
 
     def _is_about_right(self) -> bool:

@@ -1,16 +1,17 @@
 """How much RAM to request."""
 
 import math
-import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from ..engines import DEFAULT_RUNNER_CACHE_BYTES
+from ..engines.engine import Engine
 from ..errors import UsageError
 from ..model.container import Container
+from ..model.limits import NEAR_LIMIT_SHARE
 from ..units import round_up
 from . import thresholds
 from .commands import fills_request, heap_above_request, larger_heap, least_ram, ram_for
-from .sizes import Need, SizeGroup, is_too_short, is_witness, lacked_memory, maps_files
+from .needs import Need
+from .sizes import SizeGroup, is_fully_measured, is_too_short, lacked_memory, maps_files
 
 
 def recommend_ram(peak_bytes: Iterable[float]) -> int:
@@ -44,7 +45,7 @@ def _share_of_request(container: Container) -> float:
 
 
 def is_near_limit(container: Container) -> bool:
-    is_near = _share_of_request(container) >= thresholds.RAM_NEAR_LIMIT_SHARE
+    is_near = _share_of_request(container) >= NEAR_LIMIT_SHARE
     return is_above_request(container) or (is_near and not fills_request(container))
 
 
@@ -62,7 +63,7 @@ def demand(container: Container) -> int:
 
 
 def _measured(group: SizeGroup) -> list[Container]:
-    return [one for one in group.witnesses if one.memory_peak_bytes is not None]
+    return [one for one in group.fully_measured if one.memory_peak_bytes is not None]
 
 
 def is_ram_known(group: SizeGroup) -> bool | None:
@@ -78,27 +79,36 @@ def is_ram_known(group: SizeGroup) -> bool | None:
 
 def _is_full_of_cache(container: Container) -> bool:
     """Whether the cache took it to its limit. From then on, the log can't show the program grow."""
-    near = thresholds.RAM_NEAR_LIMIT_SHARE * (container.ram_requested_bytes or math.inf)
+    near = NEAR_LIMIT_SHARE * (container.ram_requested_bytes or math.inf)
     return (container.own_memory_bytes() or 0) < near <= (container.memory_peak_bytes or 0)
 
 
-def size_ram(group: SizeGroup) -> Need | None:
+def size_ram(group: SizeGroup, engine: Engine) -> Need | None:
     """The RAM to request, or None if there is nothing to size it by."""
-    current = group.first.ram_requested_bytes or 0
-    by_use, after_trouble = _by_use(group), _after_trouble(group)
-    if not by_use and not after_trouble:
+    troubles = list(_after_trouble(group))
+    if not troubles and not _by_use(group):
         return None
-    least = [by_use, after_trouble, _earlier_need(group)]
+    current = group.first.ram_requested_bytes or 0
+    need = max([*troubles, *_other_needs(group, engine)], key=lambda need: need.amount)
+    cure = next((trouble for trouble in troubles if trouble.amount > current), None)
+    is_urgent = bool(cure) or any(map(is_above_request, group.members))
+    return Need(need.amount, cure.reason if cure else need.reason, is_urgent)
+
+
+def _other_needs(group: SizeGroup, engine: Engine) -> Iterator[Need]:
+    current = group.first.ram_requested_bytes or 0
+    yield Need(_by_use(group))
+    yield Need(_earlier_need(group))
     if not group.step.may_cut_ram or any(map(fills_request, group.members)):
-        least.append(current)
+        yield Need(current)
     by_options = least_ram(group, group.highest(Container.own_memory_bytes) or 0)
-    is_bound_to_rise = heap_above_request(group) or not current
-    least.append(by_options if is_bound_to_rise else min(by_options, current))
+    if heap_above_request(group):
+        yield Need(by_options, "Its Java heap may outgrow its request.")
+    else:
+        yield Need(min(by_options, current or by_options))
     if group.first.is_runner:
-        cache = group.first.collection_cache_bytes or DEFAULT_RUNNER_CACHE_BYTES
-        least.append(min(thresholds.RUNNER_RAM_BYTES + cache, current or sys.maxsize))
-    is_urgent = after_trouble > current or any(map(is_above_request, group.members))
-    return Need(max(least), is_urgent)
+        usual = thresholds.RUNNER_RAM_BYTES + engine.added_ram(group.first.collection_cache_bytes)
+        yield Need(min(usual, current or usual))
 
 
 def _by_use(group: SizeGroup) -> int:
@@ -114,17 +124,18 @@ def _by_use(group: SizeGroup) -> int:
     return min(advised, max(one.ram_requested_bytes or advised for one in measured))
 
 
-def _after_trouble(group: SizeGroup) -> int:
+def _after_trouble(group: SizeGroup) -> Iterator[Need]:
     """The least RAM that would have spared the members that ran out of it, or paged."""
-    needs = [_after_kill(one, group) for one in group.out_of_memory if one.cause_kind != "heap"]
-    needs += [
-        thresholds.PAGING_FACTOR * (one.ram_requested_bytes or 0)
-        for one in group.members
-        if one.paging
-    ]
     if heap_bytes := larger_heap(group):
-        needs.append(ram_for(heap_bytes))
-    return round_up(max(needs, default=0), thresholds.RAM_STEP_BYTES)
+        yield Need(ram_for(heap_bytes), "Its Java heap was full.")
+    for killed in group.out_of_memory:
+        if killed.cause_kind != "heap" and (amount := _after_kill(killed, group)):
+            yield Need(round_up(amount, thresholds.RAM_STEP_BYTES), "It ran out of memory.")
+    for member in group.members:
+        if member.paging and (
+            amount := thresholds.PAGING_FACTOR * (member.ram_requested_bytes or 0)
+        ):
+            yield Need(round_up(amount, thresholds.RAM_STEP_BYTES), "It was paging.")
 
 
 def _earlier_need(group: SizeGroup) -> int:
@@ -138,9 +149,9 @@ def _earlier_need(group: SizeGroup) -> int:
 def shown_need(killed: Container, group: SizeGroup) -> Container | None:
     """The retry that succeeded, if its peak accounts for the kill."""
     retry, limit = group.last_retry(killed), killed.ram_requested_bytes or 0
-    if not retry or not is_witness(retry):
+    if not retry or not is_fully_measured(retry):
         return None
-    return retry if demand(retry) >= thresholds.RAM_NEAR_LIMIT_SHARE * limit else None
+    return retry if demand(retry) >= NEAR_LIMIT_SHARE * limit else None
 
 
 def _after_kill(killed: Container, group: SizeGroup) -> int:

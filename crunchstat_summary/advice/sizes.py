@@ -1,26 +1,15 @@
-"""The containers of a step that asked for one size, and what each can testify to."""
+"""Group a step's containers by the size that they requested."""
 
-from collections import defaultdict, deque
-from collections.abc import Callable, Mapping, Sequence
-from datetime import datetime
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 from msgspec import Struct, field
 
-from ..engines import engine_of
+from ..engines.registry import engine_of
 from ..model.arithmetic import known
 from ..model.container import FAILURES, KILLED_EXIT_CODE, MEMORY_KINDS, Container
-from ..model.groups import Key, by_run, grouped
-from ..units import END_OF_TIME
+from ..model.groups import by_run, grouped
 from . import thresholds
-
-
-class Need(NamedTuple):
-    """How much of a resource some containers should ask for."""
-
-    amount: int
-    is_urgent: bool = False  # they failed, or nearly did, for want of it
 
 
 def is_too_short(container: Container) -> bool:
@@ -39,7 +28,7 @@ def has_cpu_use(container: Container) -> bool:
     return container.cpu_seconds is not None or container.cpu_mean_cores is not None
 
 
-def is_witness(container: Container) -> bool:
+def is_fully_measured(container: Container) -> bool:
     """Whether it finished and was measured throughout. Only such evidence lowers a request."""
     is_measured = has_cpu_use(container) or container.memory_peak_bytes is not None
     is_whole = container.outcome in ("succeeded", "unknown") and not container.partial
@@ -87,8 +76,8 @@ class SizeGroup(Struct, eq=False, dict=True):
         return self.members[0]
 
     @cached_property
-    def witnesses(self) -> list[Container]:
-        return list(filter(is_witness, self.members))
+    def fully_measured(self) -> list[Container]:
+        return list(filter(is_fully_measured, self.members))
 
     @cached_property
     def out_of_memory(self) -> list[Container]:
@@ -113,7 +102,7 @@ class SizeGroup(Struct, eq=False, dict=True):
             one.paging or one.cause_kind == "disk_full" or _needs_more_time(one)
             for one in self.members
         )
-        return bool(has_remedy or (self.witnesses and has_basis))
+        return bool(has_remedy or (self.fully_measured and has_basis))
 
     @property
     def runs(self) -> int:
@@ -178,7 +167,7 @@ def _in_use(groups: list[SizeGroup], step: Sequence[Container]) -> list[SizeGrou
         group for group in groups if any(began[one.run] == latest for one in group.members)
     )
     asked = current.first.ram_requested_bytes
-    if others or not asked or not current.witnesses:
+    if others or not asked or not current.fully_measured:
         return groups
     kept = [current]
     for group in (group for group in groups if group is not current):
@@ -190,55 +179,12 @@ def _in_use(groups: list[SizeGroup], step: Sequence[Container]) -> list[SizeGrou
 
 
 def _retries(step: Sequence[Container]) -> dict[Container, Container]:
-    """Map each failure to the retry that had more RAM."""
-    retries: dict[Container, Container] = {}
-    for run in by_run(step).values():
-        if not (failures := list(filter(_may_be_retried, run))):
-            continue
-        retries |= _matched(failures, grouped(run, _request_name), _request_name)
-        # A folder may have any name, so there a later container with more RAM is the retry.
-        taken = set(retries.values())
-        unnamed = [one for one in failures if one not in retries and _is_on_disk(one)]
-        free = grouped((one for one in run if one not in taken), lambda one: one.vcpus_requested)
-        retries |= _matched(unnamed, free, lambda one: one.vcpus_requested)
-    return retries
-
-
-def _request_name(container: Container) -> tuple[str, int]:
-    return container.name, container.namesake
-
-
-def _may_be_retried(container: Container) -> bool:
-    has_attempts = container.step_is_given or container.resubmitted_as is not None
-    return container.outcome == "out_of_memory" or (container.outcome in FAILURES and has_attempts)
-
-
-def _is_on_disk(container: Container) -> bool:
-    return not container.request_uuid and not container.step_is_given
-
-
-def _matched(
-    failures: Sequence[Container],
-    candidates: Mapping[Key, list[Container]],
-    key: Callable[[Container], Key],
-) -> dict[Container, Container]:
-    """Give each failure the first later candidate with its key and the next larger request."""
+    """Map each failure to the first of its retries that had more RAM."""
     retries = {}
-    for value, alike in grouped(failures, key).items():
-        by_ram: dict[int, deque[Container]] = defaultdict(deque)
-        for one in sorted(candidates.get(value, ()), key=_start):
-            by_ram[one.ram_requested_bytes or 0].append(one)
-        for failure in sorted(alike, key=_start):
-            for ram in sorted(ram for ram in by_ram if ram > (failure.ram_requested_bytes or 0)):
-                waiting = by_ram[ram]
-                while waiting and failure.started_at and _start(waiting[0]) < failure.started_at:
-                    waiting.popleft()  # too early for this failure, and so for all later ones
-                if waiting:
-                    retries[failure] = waiting.popleft()
-                    break
-                del by_ram[ram]
-    return retries
-
-
-def _start(container: Container) -> datetime:
-    return container.started_at or END_OF_TIME
+    for failure in (container for container in step if container.outcome in FAILURES):
+        retry, had = failure.retry, failure.ram_requested_bytes or 0
+        while retry and (retry.ram_requested_bytes or 0) <= had:
+            retry = retry.retry
+        if retry and retry.step == failure.step:
+            retries[retry] = failure
+    return {failure: retry for retry, failure in retries.items()}

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..model.container import Container
+from ..pricing import Prices
 from ..units import HOUR
 from . import thresholds
-from .dispatcher import Dispatcher
 
 _MOST_EXPECTED_PREEMPTIONS = 20  # of one container; more would overflow, and never pays
 
@@ -22,9 +22,9 @@ class Balance(NamedTuple):
 class SpotMarket:
     """The prices and the risk that a report's own spot containers met."""
 
-    def __init__(self, containers: Sequence[Container], dispatcher: Dispatcher) -> None:
-        self._dispatcher = dispatcher
-        self.is_forced = dispatcher.cluster.always_preemptible
+    def __init__(self, containers: Sequence[Container], prices: Prices) -> None:
+        self._prices = prices
+        self.is_forced = prices.forces_spot
         seen = [one for one in containers if one.preemptible and self._on_demand_cost(one)]
         paid = sum(one.cost or 0 for one in seen)
         share = paid / sum(map(self._on_demand_cost, seen)) if seen else 1
@@ -47,7 +47,7 @@ class SpotMarket:
 
     def would_gain(self, containers: Sequence[Container]) -> Balance | None:
         """The balance to expect for attempts that ran on demand."""
-        if not self.price_share or not all(map(self._has_spot_twin, containers)):
+        if not self.price_share or not all(map(self._has_spot, containers)):
             return None
         paid = useful = expected = 0.0
         for one in containers:
@@ -60,17 +60,14 @@ class SpotMarket:
             )
         return Balance(paid - expected, expected - useful)
 
-    def _on_demand_cost(self, one: Container) -> float:
-        """Without a price list, a spot type's own price stands in: it is the bid, at most that."""
-        if not one.instance or not one.cost:
+    def _on_demand_cost(self, container: Container) -> float:
+        if not container.cost:
             return 0
-        twin = self._dispatcher.twin(one.instance, preemptible=False)
-        return ((twin or one.instance).price or 0) * _hours(one)
+        price = self._prices.pricing_of(container).on_demand_price(container)
+        return (price or 0) * _hours(container)
 
-    def _has_spot_twin(self, one: Container) -> bool:
-        if not one.instance or not self._dispatcher.has_types:
-            return bool(one.instance)
-        return self._dispatcher.twin(one.instance, preemptible=True) is not None
+    def _has_spot(self, container: Container) -> bool:
+        return self._prices.pricing_of(container).has_spot(container)
 
 
 def _hours(container: Container) -> float:

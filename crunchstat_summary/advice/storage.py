@@ -4,7 +4,8 @@ from ..model.container import Container
 from ..model.machines import default_keep_cache
 from ..units import round_up
 from . import thresholds
-from .sizes import Need, SizeGroup, is_too_short
+from .needs import Need
+from .sizes import SizeGroup, is_too_short
 
 
 def is_disk_nearly_full(container: Container) -> bool:
@@ -18,7 +19,7 @@ def filled_the_disk(container: Container) -> bool:
 
 
 def can_size_tmp(group: SizeGroup) -> bool:
-    return any(one.disk_growth_bytes is not None for one in group.witnesses)
+    return any(one.disk_growth_bytes is not None for one in group.fully_measured)
 
 
 def size_tmp(group: SizeGroup) -> Need | None:
@@ -27,7 +28,9 @@ def size_tmp(group: SizeGroup) -> Need | None:
     used = group.highest(Container.tmp_used_bytes)
     if failed := [one for one in group.members if one.cause_kind == "disk_full"]:
         had = max(current, *(one.disk_growth_bytes or 0 for one in failed))
-        return Need(_tmp_amount(thresholds.DISK_FULL_FACTOR * had), is_urgent=True)
+        return Need(
+            _tmp_amount(thresholds.DISK_FULL_FACTOR * had), "Its disk filled.", is_urgent=True
+        )
     if used is None or group.first.is_runner:
         return None
     if any(map(filled_the_disk, group.members)):
@@ -43,40 +46,31 @@ def _tmp_amount(size_bytes: float) -> int:
     return max(round_up(size_bytes, thresholds.TMP_STEP_BYTES), thresholds.TMP_LEAST_BYTES)
 
 
-def cache_of(container: Container) -> int | None:
-    return container.keep_cache_ram_bytes or container.keep_cache_disk_bytes or None
-
-
-def has_default_cache(container: Container) -> bool:
-    """Whether its Keep cache is the disk cache that follows the RAM request."""
-    default = default_keep_cache(container.ram_requested_bytes or 0)
-    return not container.keep_cache_ram_bytes and cache_of(container) in (default, None)
-
-
 def is_thrashing(container: Container) -> bool:
     """Whether far more was fetched from Keep than was read, and more than the cache holds."""
     fetched, read = container.keep_fetched_bytes or 0, container.keep_read_bytes
-    least = max(thresholds.THRASHING_BYTES, cache_of(container) or 0)
+    least = max(thresholds.THRASHING_BYTES, container.keep_cache_bytes() or 0)
     is_much = read is not None and fetched >= max(least, thresholds.THRASHING_FACTOR * read)
     return is_much and not is_too_short(container)
 
 
 def _present_cache(first: Container) -> int | None:
-    if first.is_runner or not (first.ram_requested_bytes or cache_of(first)):
+    if first.is_runner or not (first.ram_requested_bytes or first.keep_cache_bytes()):
         return None
-    return cache_of(first) or default_keep_cache(first.ram_requested_bytes or 0)
+    return first.keep_cache_bytes() or default_keep_cache(first.ram_requested_bytes or 0)
 
 
 def size_keep_cache(group: SizeGroup) -> Need | None:
     """A larger cache for a step whose cache thrashes."""
     if not (current := _present_cache(group.first)) or not any(map(is_thrashing, group.members)):
         return None
-    return Need(max(thresholds.KEEP_CACHE_FACTOR * current, thresholds.KEEP_CACHE_LEAST_BYTES))
+    amount = max(thresholds.KEEP_CACHE_FACTOR * current, thresholds.KEEP_CACHE_LEAST_BYTES)
+    return Need(amount, "Its Keep cache thrashed.")
 
 
 def cache_to_keep(group: SizeGroup, ram_bytes: int) -> int | None:
     """The cache to name, where less RAM would take away most of a default cache that is in use."""
-    if not (current := _present_cache(group.first)) or not has_default_cache(group.first):
+    if not (current := _present_cache(group.first)) or not group.first.has_default_cache():
         return None
     fetched = group.highest(lambda one: one.keep_fetched_bytes) or 0
     filled = min(current, round_up(fetched, thresholds.TMP_STEP_BYTES))

@@ -1,19 +1,18 @@
 """The containers of all sources as one list: each once, and in its place.
 
-A reader knows one log. What only the containers together can tell is filled in here, and no
+A runner knows one log. What only the containers together can tell is filled in here, and no
 later stage changes a container.
 """
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 
-from ..diagnose.exits import Ending
 from ..model.container import Container
 from ..model.groups import by_run, grouped
-from ..runners.arvados.outcome import in_light_of_memory
 from ..sources.names import absolute
 from ..untrusted import clean, redact
 from .lineage import link_jobs
+from .retries import continue_attempts
 from .samples import name_samples
 from .steps import join_scatters, name_steps
 from .workflows import name_workflows
@@ -35,25 +34,14 @@ def assemble(containers: Sequence[Container], by: str | None = None) -> list[Con
     for workflow in grouped(containers, lambda one: one.workflow).values():
         join_scatters([one for one in workflow if not one.step_is_given])
     kept = [min(copies, key=_preference) for copies in grouped(containers, _identity).values()]
-    _continue_attempts(kept)
+    continue_attempts(kept)
     _redact_names(kept)
     return kept
 
 
-def assume_request(container: Container, vcpus: int | None, ram_bytes: int | None) -> None:
-    """Fill in the request where the log lacks it. That may show why the container was killed."""
-    container.vcpus_requested = container.vcpus_requested or vcpus
-    if ram_bytes and not container.ram_requested_bytes:
-        container.ram_requested_bytes = ram_bytes
-        ending = Ending(container.outcome, container.cause, container.cause_kind)
-        container.outcome, container.cause, container.cause_kind, _ = in_light_of_memory(
-            ending, container.exit_code, container.memory_peak_bytes, ram_bytes
-        )
-
-
 def _identity(container: Container) -> Hashable:
     """What two copies of one container have in common."""
-    if container.uuid and container.step_is_given:  # a task's hash is too short to be unique
+    if container.uuid and container.is_table_row:  # a task's hash is too short to be unique
         return container.uuid, container.name
     if container.uuid or container.request_uuid:
         return container.uuid or container.request_uuid
@@ -64,7 +52,13 @@ def _identity(container: Container) -> Hashable:
 
 def _preference(copy: Container) -> tuple[bool, ...]:
     """Of a container that appears twice, the copy that ran it and knows the most comes first."""
-    return copy.reused, copy.partial, not copy.metrics, not copy.request_uuid, not copy.parent_step
+    return (
+        copy.reused,
+        copy.partial,
+        not copy.metrics,
+        not copy.is_from_cluster,
+        not copy.parent_step,
+    )
 
 
 def _inherit_reuse(run: list[Container]) -> None:
@@ -77,19 +71,6 @@ def _inherit_reuse(run: list[Container]) -> None:
             for child in children.pop(uuid, []):
                 child.reused = True
                 pending += filter(None, [child.uuid])
-
-
-def _continue_attempts(containers: Sequence[Container]) -> None:
-    """Number a resubmitted request's attempts on from those of the one that it replaces."""
-    requests = grouped(containers, lambda one: one.request_uuid)
-    successor = {one.request_uuid: one.resubmitted_as for one in containers if one.resubmitted_as}
-    for uuid in successor.keys() - successor.values():
-        while (following := successor.pop(uuid, None)) and following in requests:
-            done = max(one.attempt for one in requests[uuid])
-            shift = max(done + 1 - min(one.attempt for one in requests[following]), 0)
-            for container in requests[following]:
-                container.attempt += shift
-            uuid = following
 
 
 def _redact_names(containers: Sequence[Container]) -> None:

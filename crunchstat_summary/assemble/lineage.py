@@ -14,14 +14,14 @@ from ..model.lineage import InputFile, StepFiles
 from ..units import END_OF_TIME
 
 
-class Job(Struct, eq=False):
+class LinkedJob(Struct, eq=False):
     """One request of a run, with what it read. `files` is None where its request doesn't say."""
 
     attempts: list[Container]
     files: StepFiles | None
-    producers: list["Job"] = field(default_factory=list)
+    producers: list["LinkedJob"] = field(default_factory=list)
     # The latest of several jobs that put out the same thing. It says nothing of the sample.
-    likely_producers: list["Job"] = field(default_factory=list)
+    likely_producers: list["LinkedJob"] = field(default_factory=list)
     given: list[InputFile] = field(default_factory=list)  # inputs that no job of the run made
 
     @property
@@ -37,14 +37,14 @@ class Job(Struct, eq=False):
         return self.requested_at if self.last.reused else self.last.finished_at or END_OF_TIME
 
 
-def link_jobs(run: Sequence[Container]) -> list[Job]:
+def link_jobs(run: Sequence[Container]) -> list[LinkedJob]:
     """Fill in `depends_on` and `input_bytes`, and give the run's jobs, producers first."""
-    steps = (one for one in run if one.request_uuid and not one.is_runner)
+    steps = (one for one in run if one.is_from_cluster and not one.is_runner)
     requests = grouped(steps, lambda one: one.request_uuid).values()
-    jobs = [Job(attempts, attempts[-1].files) for attempts in requests]
+    jobs = [LinkedJob(attempts, attempts[-1].files) for attempts in requests]
     jobs.sort(key=lambda job: job.requested_at)
 
-    makers: dict[str, list[Job]] = defaultdict(list)
+    makers: dict[str, list[LinkedJob]] = defaultdict(list)
     for job in sorted(jobs, key=lambda job: job.done_at):
         for collection in job.files.outputs if job.files else ():
             makers[collection].append(job)
@@ -54,7 +54,7 @@ def link_jobs(run: Sequence[Container]) -> list[Job]:
     return jobs
 
 
-def _link(job: Job, files: StepFiles, makers: dict[str, list[Job]]) -> None:
+def _link(job: LinkedJob, files: StepFiles, makers: dict[str, list[LinkedJob]]) -> None:
     for collection, inputs in grouped(files.inputs, lambda file: file.collection).items():
         candidates = makers.get(collection, [])
         earlier = bisect_right(candidates, job.requested_at, key=lambda maker: maker.done_at)

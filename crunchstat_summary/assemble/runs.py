@@ -25,13 +25,13 @@ def pool_runs(read: Sequence[Container], saved: Mapping[str, list[Container]]) -
 
 
 def _is_one_collection(run: Sequence[Container]) -> bool:
-    is_from_logs = not run[0].request_uuid and not run[0].step_is_given
-    return is_from_logs and len({(one.location, one.name) for one in run}) == 1
+    is_unnamed_log = run[0].origin == "log" and not run[0].step_is_given
+    return is_unnamed_log and len({(one.location, one.name) for one in run}) == 1
 
 
 def _each_record_once(containers: Sequence[Container]) -> list[Container]:
     """A run may be in two files, such as its trace and its report. The fuller one stands."""
-    files = by_run(one for one in containers if one.step_is_given)
+    files = by_run(one for one in containers if one.is_table_row)
     if len(files) < 2:
         return list(containers)
     records = {
@@ -44,7 +44,7 @@ def _each_record_once(containers: Sequence[Container]) -> list[Container]:
         if not any(all(_is_same(one, records[n].get(key)) for key, one in tasks) for n in kept):
             kept.append(file)
     repeated = files.keys() - kept
-    return [one for one in containers if not (one.step_is_given and one.run in repeated)]
+    return [one for one in containers if not (one.is_table_row and one.run in repeated)]
 
 
 def _fullness(run: Sequence[Container]) -> tuple[int, int, int]:
@@ -64,7 +64,7 @@ def _name_runs_after(report: str, containers: Sequence[Container]) -> None:
     """Reports saved at different times may each have had a run in a folder of the same name."""
     runs = {container.run for container in containers}
     for container in containers:
-        if not container.request_uuid and (container.run or len(containers) > 1):
+        if not container.is_from_cluster and (container.run or len(containers) > 1):
             container.run = report if len(runs) == 1 else f"{report}:{container.run}"
 
 

@@ -12,7 +12,7 @@ from ..model.arithmetic import whole_total
 from ..model.groups import grouped
 from ..model.lineage import InputFile
 from ..sources.names import common_stem
-from .lineage import Job
+from .lineage import LinkedJob
 
 Owners = dict[InputFile, str]  # the sample that each given file belongs to
 
@@ -20,7 +20,7 @@ Owners = dict[InputFile, str]  # the sample that each given file belongs to
 _READ_SUFFIX = re.compile(r"(_S\d+(?=_L00))?([._-]L00\d)?([._-]R[12])?(_001)?$")
 
 
-def name_samples(jobs: Sequence[Job], may_guess: bool) -> None:
+def name_samples(jobs: Sequence[LinkedJob], may_guess: bool) -> None:
     """Fill in `sample`, or say that it is unknown. `may_guess` lets file names stand in."""
     varying = _varying_files(jobs)
     named = {job: job.files.sample for job in jobs if job.files and job.files.sample}
@@ -32,8 +32,8 @@ def name_samples(jobs: Sequence[Job], may_guess: bool) -> None:
     if not names:
         return
 
-    samples: dict[Job, str | None] = {}
-    unlinked: set[Job] = set()
+    samples: dict[LinkedJob, str | None] = {}
+    unlinked: set[LinkedJob] = set()
     for job in jobs:
         sources = {samples.get(one) for one in job.producers} | {owners.get(f) for f in job.given}
         sources = {named[job]} if job in named else sources - {None}
@@ -51,9 +51,9 @@ def name_samples(jobs: Sequence[Job], may_guess: bool) -> None:
             attempt.sample_input_bytes = sizes.get(sample or "")
 
 
-def _varying_files(jobs: Sequence[Job]) -> dict[Job, list[InputFile]]:
+def _varying_files(jobs: Sequence[LinkedJob]) -> dict[LinkedJob, list[InputFile]]:
     """Each job's given files, less those that all the jobs of its step read."""
-    varying: dict[Job, list[InputFile]] = {}
+    varying: dict[LinkedJob, list[InputFile]] = {}
     for step in grouped(jobs, lambda job: job.last.step).values():
         readers = Counter(file for job in step for file in job.given)
         listed = sum(job.files is not None for job in step)
@@ -61,24 +61,28 @@ def _varying_files(jobs: Sequence[Job]) -> dict[Job, list[InputFile]]:
     return varying
 
 
-def _traced_back(jobs: Sequence[Job], named: dict[Job, str]) -> tuple[dict[Job, str], Owners]:
+def _traced_back(
+    jobs: Sequence[LinkedJob], named: dict[LinkedJob, str]
+) -> tuple[dict[LinkedJob, str], Owners]:
     """The named jobs, with those that led to one sample alone; and likewise the given files."""
-    served: dict[Job | InputFile, set[str]] = defaultdict(set)
+    served: dict[LinkedJob | InputFile, set[str]] = defaultdict(set)
     for job in reversed(jobs):
         if job in named:
             served[job] = {named[job]}
-        needs: list[Job | InputFile] = [*job.producers, *job.given]
+        needs: list[LinkedJob | InputFile] = [*job.producers, *job.given]
         for need in needs:
             if len(served[need]) < 2:  # two are as good as all
                 served[need] |= served[job]
     alone = {one: next(iter(names)) for one, names in served.items() if len(names) == 1}
     return (
-        {job: name for job, name in alone.items() if isinstance(job, Job)} | named,
+        {job: name for job, name in alone.items() if isinstance(job, LinkedJob)} | named,
         {file: name for file, name in alone.items() if isinstance(file, InputFile)},
     )
 
 
-def _owners_by_file_name(jobs: Sequence[Job], varying: dict[Job, list[InputFile]]) -> Owners:
+def _owners_by_file_name(
+    jobs: Sequence[LinkedJob], varying: dict[LinkedJob, list[InputFile]]
+) -> Owners:
     """The files that the run's first scatters read together, each set named by its stem."""
     readers = [job for job in jobs if varying[job]]
     first_done = min((job.done_at for job in readers), default=None)

@@ -27,7 +27,7 @@ def name_steps(run: list[Container]) -> None:
                 container.is_runner |= position in children
                 if container.is_runner:  # it waits for its steps
                     container.stalled_since = container.stalled_seconds = None
-                if (parent := parents[position]) is not None and not container.request_uuid:
+                if (parent := parents[position]) is not None and not container.is_from_cluster:
                     container.parent_uuid = run[parent].uuid
             if below := [child for one in members for child in children.get(one, [])]:
                 levels.append((step, below))
@@ -56,7 +56,7 @@ def _scatter_name(name: str, names: set[str]) -> str:
 
 def enclosing_folders(container: Container) -> Iterator[str]:
     """The folders around a container's log on disk, from the nearest outwards."""
-    folder = container.location if container.run and not container.request_uuid else None
+    folder = container.location if container.run and not container.is_from_cluster else None
     while folder and folder != posixpath.dirname(folder):
         folder = posixpath.dirname(folder)
         yield folder
@@ -67,7 +67,7 @@ def _parents(run: list[Container]) -> list[int | None]:
 
     On disk that is the enclosing collection, or else the run's only runner.
     """
-    on_disk = [position for position, one in enumerate(run) if not one.request_uuid]
+    on_disk = [position for position, one in enumerate(run) if not one.is_from_cluster]
     by_uuid = {one.uuid: position for position, one in enumerate(run) if one.uuid}
     by_folder = {run[position].location: position for position in on_disk if run[position].location}
 

@@ -29,7 +29,7 @@ class _Workflow(Struct):
 def name_workflows(containers: Sequence[Container]) -> None:
     """Fill in each run's workflow, and give the runners of one workflow one step."""
     runs = [run for key, run in by_run(containers).items() if key]
-    runs.sort(key=lambda run: (not _id_of(run), not run[0].request_uuid, run[0].run))
+    runs.sort(key=lambda run: (not _id_of(run), not run[0].is_from_cluster, run[0].run))
     catalogue = _Catalogue()
     for run in runs:
         catalogue.add(run)
@@ -56,10 +56,10 @@ class _Catalogue:
     def add(self, run: list[Container]) -> None:
         identity, labels = _id_of(run), _labels_of(run)
         steps = {container.step for container in run if not container.is_runner}
-        keys = [identity] if identity else sorted(labels) if run[0].request_uuid else []
+        keys = [identity] if identity else sorted(labels) if run[0].is_from_cluster else []
         workflow = next((self._by_key[key] for key in keys if key in self._by_key), None)
         if not workflow and not identity:
-            workflow = self._with_steps(steps, labels, bool(run[0].request_uuid))
+            workflow = self._with_steps(steps, labels, run[0].is_from_cluster)
         if not workflow:
             workflow = _Workflow(identity, steps)
             for step in steps:
@@ -98,7 +98,7 @@ def _without_commit(name: str) -> str:
 
 def _labels_of(run: list[Container]) -> set[str]:
     """The names of a run's top request, or on disk of its runners, without any commit."""
-    if run[0].request_uuid:
+    if run[0].is_from_cluster:
         return {_without_commit(run[0].workflow)} if run[0].workflow else set()
     # A runner whose folder holds the whole run is named after the run.
     enclosing = {folder or "." for one in run for folder in enclosing_folders(one)}
@@ -107,7 +107,7 @@ def _labels_of(run: list[Container]) -> set[str]:
 
 def _name_of(workflow: _Workflow, is_only_run: bool) -> str:
     first, labels = workflow.runs[0][0], sorted(workflow.labels)
-    if not first.request_uuid and (is_only_run or not labels):  # its folder, or the file's name
+    if not first.is_from_cluster and (is_only_run or not labels):  # its folder, or the file's name
         runners = [] if is_only_run else [one.step for one in top_runners(workflow.runs[0])]
         place = stem(os.path.basename(absolute(first.run or "")))
         return first.workflow or next(iter(runners), place)
@@ -120,7 +120,7 @@ def _rename_runner(run: list[Container], workflow: str) -> None:
     """Its own name changes with each commit or sample, and would make a new step of it."""
     tops = grouped(top_runners(run), lambda one: one.step)
     for step, runners in tops.items():
-        new = workflow if runners[0].request_uuid and len(tops) == 1 else _without_commit(step)
+        new = workflow if runners[0].is_from_cluster and len(tops) == 1 else _without_commit(step)
         if new != step and all(one.step != new for one in run):
             for container in run:
                 container.step = new if container.step == step else container.step

@@ -1,17 +1,12 @@
 """The command's options."""
 
 import argparse
-import re
-from collections.abc import Callable
-from typing import Any, NoReturn, TypeVar
+from typing import Any
 
-from ..errors import UsageError
-from ..reports import FORMATS
-from ..units import parse_end, parse_size, parse_time
-from ..untrusted import redact
+from ..reports import formats
+from ..units import parse_end, parse_time
 from ..version import __version__
-
-Value = TypeVar("Value")
+from .parser import Parser, checked, positive, ram_size
 
 _DESCRIPTION = """\
 What a workflow's steps used and cost, why they failed, and what to request.
@@ -27,23 +22,6 @@ examples:
 _EPILOG = """\
 exit status: 0 a report; 1 a source can't be read, or is no log; 2 wrong usage;
 3 a --fail-on rule was met."""
-
-
-class Parser(argparse.ArgumentParser):
-    """A parser with help of 80 columns, and errors of one line."""
-
-    def __init__(self, name: str, usage: str, description: str, epilog: str) -> None:
-        super().__init__(
-            prog=name,
-            usage=f"%(prog)s {usage}",
-            description=description,
-            epilog=epilog,
-            formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, 2, 26, 80),
-            add_help=False,
-        )
-
-    def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: {redact(message)} (see --help)\n")
 
 
 class ArgumentParser(Parser):
@@ -62,24 +40,29 @@ class ArgumentParser(Parser):
         )
         add(
             "--format",
-            choices=FORMATS,
+            choices=formats(),
             default="text",
             action=_Format,
             metavar="FORMAT",
-            help=f"{', '.join(FORMATS)} (default: by -o; else table, or text in a pipe)",
+            help=f"{', '.join(formats())} (default: by -o; else table, or text in a pipe)",
         )
         add("-o", "--output", metavar="FILE", help="write the report to FILE")
         add("--vcpus", type=positive, metavar="N", help="the cores requested, if logs lack it")
         add("--ram", type=checked(ram_size), metavar="SIZE", help="the RAM requested, like 8G")
         add("--instance-types", metavar="FILE", help="a price list: the cluster's config")
+        add(
+            "--rates",
+            metavar="RATES",
+            help="dollars a core-hour, GiB-hour and GPU-hour, like cpu=0.03,ram=0.004,gpu=1.2",
+        )
         add("--all", action="store_true", help="every row and column in a table report")
         add("--brief", action="store_true", help="only the headline, failures, changes and steps")
         add("--no-excerpts", action="store_true", help="quote nothing that a container wrote")
         add("--by", metavar="INPUT", help="name samples by this CWL input")
 
         add = self.add_argument_group("applying the advice").add_argument
-        add("--workflow", metavar="FILE", help="the CWL workflow that --format patch changes")
-        add("--trials", action="store_true", help="take the trials too, in cwl, patch and nextflow")
+        add("--workflow", metavar="FILE", help="the workflow that --format patch changes")
+        add("--trials", action="store_true", help="take the trials too, in settings and patches")
 
         add = self.add_argument_group("many runs").add_argument
         add("--baseline", metavar="SOURCE", help="show the change from this run")
@@ -129,27 +112,5 @@ class _Format(argparse.Action):
         args.format, args.format_given = value, True
 
 
-def checked(parse: Callable[[str], Value]) -> Callable[[str], Value]:
-    def convert(text: str) -> Value:
-        try:
-            return parse(text)
-        except UsageError as error:
-            raise argparse.ArgumentTypeError(str(error)) from None
-
-    return convert
-
-
-def positive(text: str) -> int:
-    if not re.fullmatch(r"\s*0*[1-9][0-9]{0,5}\s*", text):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a positive whole number")
-    return int(text)
-
-
 def _threads(text: str) -> int | None:
     return None if text == "0" else positive(text)
-
-
-def ram_size(text: str) -> int:
-    if not (size := parse_size(text)):
-        raise UsageError("a request can't be zero")
-    return size

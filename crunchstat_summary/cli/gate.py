@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from ..advice.rules import RULES
 from ..errors import Error, UsageError
-from ..model.comparison import Change
+from ..model.comparison import Difference
 from ..model.figure import read
 from ..model.results import Results
 from ..model.workflow import Step, Workflow
@@ -82,15 +82,15 @@ class LimitRule(Struct, frozen=True):
             raise _unknown(self.text, f"cost leaves out {unpriced} of unknown price")
         return evidence if is_met else None
 
-    def _change(self, figures: Workflow | Step, results: Results) -> Change:
+    def _change(self, figures: Workflow | Step, results: Results) -> Difference:
         assert results.comparison
         if isinstance(figures, Workflow):
             return results.comparison.workflow[self.key]
         rows = {(row.workflow, row.name): row for row in results.comparison.steps}
-        change: Change = read(rows[figures.workflow, figures.name], _COMPARED[self.key])
+        change: Difference = read(rows[figures.workflow, figures.name], _COMPARED[self.key])
         return change
 
-    def _measure(self, change: Change) -> tuple[float, str]:
+    def _measure(self, change: Difference) -> tuple[float, str]:
         if change.baseline is None:
             raise _unknown(self.text, f"the baseline's {self.key} is unknown")
         if change.change is None:

@@ -6,11 +6,11 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from ..errors import SourceError
-from ..runners.arvados.ids import is_cluster_source
-from ..runners.registry import read_bundle
+from ..engines.registry import engines_by_format
+from ..load import runner_at
+from ..reading import bundles_at, read_bundle
 from ..sources.file import FileBundle
-from ..sources.folders import FolderBundle, find_bundles
+from ..sources.folders import CollectionBundle
 
 
 def is_an_input(path: str, sources: Sequence[str], args: argparse.Namespace) -> bool:
@@ -31,9 +31,9 @@ def is_an_input(path: str, sources: Sequence[str], args: argparse.Namespace) -> 
         return True
     if args.workflow and any(map(is_output, files_of_workflow(args.workflow))):
         return True
-    folders = [one for one in (*sources, *baselines) if not is_cluster_source(one)]
-    for bundle in find_bundles(list(filter(os.path.isdir, folders))):
-        if isinstance(bundle, FolderBundle):
+    folders = [one for one in (*sources, *baselines) if not runner_at(one)]
+    for bundle in bundles_at(list(filter(os.path.isdir, folders))):
+        if isinstance(bundle, CollectionBundle):
             logs = (file.path for file in bundle.files if not file.path.endswith(".html"))
             if any(map(is_output, logs)):
                 return True
@@ -43,9 +43,6 @@ def is_an_input(path: str, sources: Sequence[str], args: argparse.Namespace) -> 
 
 
 def files_of_workflow(path: str) -> Iterator[str]:
-    """A CWL file, and all that it refers to."""
-    from ..engines.cwl.patch.workflow import Workflow
-
-    yield path
-    with suppress(SourceError):  # making the patch will say why
-        yield from Workflow(path).documents
+    """A workflow's file, and all that it refers to."""
+    for engine in engines_by_format().values():
+        yield from engine.files_of(path)

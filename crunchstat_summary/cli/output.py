@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import TextIO
 
 from ..errors import Error
-from ..reports import FORMATS
+from ..reports import formats
 from ..sources.compression import cause_of
 
 _STANDARD_STREAMS = {"/dev/stdout": 1, "/dev/stderr": 2}
@@ -19,7 +19,7 @@ _DESCRIPTOR = re.compile(r"/(?:dev|proc/self)/fd/(\d{1,9})")
 
 def format_of(path: str) -> str | None:
     """The format that a file's extension stands for."""
-    return next((name for name, ends in FORMATS.items() if path.lower().endswith(ends)), None)
+    return next((name for name, ends in formats().items() if path.lower().endswith(ends)), None)
 
 
 def write_file(path: str, text: Iterable[str]) -> None:

@@ -1,1 +1,36 @@
-"""Why a container failed: one verdict for every runner, from the facts that it gives."""
+"""Why a container failed: one verdict for every runner, from the facts that the runner gives."""
+
+from ..model.container import UNSUCCESSFUL, Container
+from .exits import Ending
+from .facts import Facts
+from .limits import is_near_its_limit, reclassify_memory_kill
+
+
+def diagnose(facts: Facts) -> None:
+    """Fill in the container's memory options, and its outcome, cause and error lines."""
+    container = facts.container
+    if facts.command or facts.environment:
+        from .memory_options import memory_options
+
+        container.memory_options = memory_options(
+            facts.command, facts.environment, container.ram_requested_bytes
+        )
+    if container.outcome in UNSUCCESSFUL or facts.runner_error or is_near_its_limit(container):
+        from .verdict import verdict
+
+        _set_ending(container, verdict(facts))
+
+
+def assume_request(container: Container, vcpus: int | None, ram_bytes: int | None) -> None:
+    """Fill in the request where the record lacks it. That may show why it was killed."""
+    container.vcpus_requested = container.vcpus_requested or vcpus
+    if ram_bytes and not container.ram_requested_bytes:
+        container.ram_requested_bytes = ram_bytes
+        is_open = container.outcome == "failed" or container.cause_kind == "unexplained_kill"
+        if is_open and (killed := reclassify_memory_kill(container)):
+            _set_ending(container, killed._replace(error_lines=container.error_lines))
+
+
+def _set_ending(container: Container, ending: Ending) -> None:
+    container.outcome, container.cause = ending.outcome, ending.cause
+    container.cause_kind, container.error_lines = ending.kind, list(ending.error_lines)

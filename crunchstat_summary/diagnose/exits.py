@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 from ..model.container import CauseKind, Outcome
 
-OUT_OF_MEMORY_SHARE = 0.9  # of the request; no log has a message when the kernel kills
-
 # As Linux numbers them, whatever machine reads the log.
 _SIGNALS = dict(
     enumerate("HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM".split(), 1)  # noqa: SIM905
@@ -25,18 +23,23 @@ class Ending(NamedTuple):
 
 
 def signal_of(exit_code: int | None) -> str | None:
+    """The signal that an exit code over 128 stands for."""
     number = (exit_code or 0) - 128
     return f"SIG{_SIGNALS[number]}" if number in _SIGNALS else None
 
 
-def exit_in_words(exit_code: int) -> str:
+def exit_in_words(exit_code: int | None) -> str:
     """Such as `exit code 134 (SIGABRT)`."""
+    if exit_code is None:
+        return "no exit code"
     signal = signal_of(exit_code)
     return f"exit code {exit_code}" + (f" ({signal})" if signal else "")
 
 
 def cause_by_exit(exit_code: int | None) -> tuple[CauseKind, str]:
     """The kind of failure and the words for it, where nothing but the exit code tells."""
+    if exit_code is None:
+        return "other", "something outside it ended it"
     if exit_code == _NOT_FOUND_EXIT_CODE:
         return "missing_command", "a command was not found"
     return ("crash", "it crashed") if signal_of(exit_code) in _CRASHES else ("other", "")

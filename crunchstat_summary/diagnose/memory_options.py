@@ -19,7 +19,6 @@ _SORT_BUFFER = re.compile(rf"(?<!\S)(?:-S|--buffer-size)[ =]?({_SIZE})(%?)(?![\w
 _THREADS = re.compile(r"(?<!\S)(?:-@|--threads)[ =]?(\d{1,4})\b")
 _SAMTOOLS_DEFAULT_BYTES = 768 * MIB  # for each thread
 _STAR_BUFFER = re.compile(r"--limitBAMsortRAM[ =](\d{1,15})\b")
-_COLLECTION_CACHE = re.compile(r"--collection-cache-size[= ](\d{1,9})\b")
 
 
 def memory_options(
@@ -69,9 +68,3 @@ def _buffer(program: str, ram_bytes: int | None) -> Iterator[MemoryOption]:
         elif buffer[1].isdigit():
             amount *= KIB
         yield MemoryOption("buffer", buffer[0], amount)
-
-
-def collection_cache_bytes(command: Sequence[str]) -> int | None:
-    """The cache that arvados-cwl-runner adds to its own request for RAM."""
-    found = _COLLECTION_CACHE.search(" ".join(command))
-    return int(found[1]) * MIB if found else None

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from enum import Enum
 from typing import Literal
 
 from ..units import (
@@ -22,18 +21,6 @@ from .figure import figure, nested, short_repr
 
 Severity = Literal["error", "warning", "info"]
 Group = Literal["failure", "saving", "risk", "note"]
-
-
-class Resource(Enum):
-    """Something that a step can ask for too much or too little of. Its value is its name."""
-
-    CORES = "cores"
-    RAM = "RAM"
-    TMP = "temp space"
-    KEEP_CACHE = "Keep cache"
-    TIME = "time"
-
-    __hash__ = object.__hash__  # Enum's own is slow, and the advice keys every map by these
 
 
 def total_gain(savings: Iterable[float | None]) -> float | None:
@@ -129,6 +116,10 @@ class Recommendation:
     def caveat(self) -> str:
         """The words to add to a statement of this advice, where it rests on few containers."""
         return " (tentative)" if self.tentative else ""
+
+    def with_ram(self, ram_bytes: int | None) -> "Recommendation":
+        """The same advice, but for its RAM."""
+        return replace(self, ram_bytes=ram_bytes)
 
     def with_trial(self) -> "Recommendation":
         """The same advice, with the values of its trial in place of the safe ones."""

@@ -9,7 +9,7 @@ from .figure import figure, nested, short_repr
 
 
 @dataclass(frozen=True)
-class Change:
+class Difference:
     """One figure in both reports.
 
     `change` is unknown unless both have it, for the same things. `ratio` is change / baseline,
@@ -31,15 +31,18 @@ class StepChange:
     workflow: str | None = figure("Workflow", str, "That step's workflow.")
     status: Literal["kept", "added", "removed"] = figure(
         "Status", str, "`kept` if both reports have it, else `added` or `removed`.", "kept")
-    containers: Change = nested("Containers", "Attempts, reused ones too.", Change)
-    reused: Change = nested("Reused", "Containers that an earlier run had finished.", Change)
-    cost: Change = nested("Cost", "As in `steps`.", Change)
+    containers: Difference = nested("Containers", "Attempts, reused ones too.", Difference)
+    reused: Difference = nested(
+        "Reused", "Containers that an earlier run had finished.", Difference)
+    cost: Difference = nested("Cost", "As in `steps`.", Difference)
     cost_is_estimate: bool = figure(
         "Cost is an estimate", yes_or_no, "On either side, some part of it is.", False)
-    run_seconds: Change = nested("Run time", "Summed over the attempts that ran.", Change)
-    run_seconds_mean: Change = nested("Mean time", "Per attempt; not in the total.", Change)
-    cpu_seconds: Change = nested("CPU time", "Summed over the attempts that ran.", Change)
-    memory_peak_bytes: Change = nested("Peak memory", "The highest of one container.", Change)
+    run_seconds: Difference = nested(
+        "Run time", "Summed over the attempts that ran.", Difference)
+    run_seconds_mean: Difference = nested("Mean time", "Per attempt; not in the total.", Difference)
+    cpu_seconds: Difference = nested("CPU time", "Summed over the attempts that ran.", Difference)
+    memory_peak_bytes: Difference = nested(
+        "Peak memory", "The highest of one container.", Difference)
 
 
 @dataclass(kw_only=True)
@@ -51,7 +54,7 @@ class Comparison:
     shared_steps: int | None = figure("Shared steps", number, "Those in both, but for runners.")
     total: StepChange = nested("Total", "All steps together.", StepChange)
     steps: list[StepChange] = nested("Steps", "Largest change first.", list)
-    workflow: dict[str, Change] = nested("Workflow", "Every numeric key of `workflow`.", dict)
+    workflow: dict[str, Difference] = nested("Workflow", "Every numeric key of `workflow`.", dict)
     partial: bool = figure("Partial", yes_or_no, "One of the two reports is partial.", False)
 
     def __repr__(self) -> str:

@@ -12,7 +12,7 @@ from ..untrusted import redact
 from .arithmetic import ratio
 from .figure import figure, nested, short_repr
 from .lineage import StepFiles
-from .machines import Gpu, InstanceType, MemoryOption
+from .machines import Cluster, Gpu, InstanceType, MemoryOption, default_keep_cache
 from .series import Floats, Traces, frame_of
 
 if TYPE_CHECKING:
@@ -43,6 +43,7 @@ CauseKind = Literal[
     "unexplained_kill",
     "other",
 ]
+Origin = Literal["log", "request", "row"]
 FAILURES: frozenset[Outcome] = frozenset({"failed", "out_of_memory", "timed_out"})
 UNSUCCESSFUL: frozenset[Outcome] = FAILURES | {"preempted", "cancelled"}
 UNFINISHED: frozenset[Outcome] = frozenset({"running", "waiting"})
@@ -181,6 +182,8 @@ class Container:
     swap_peak_bytes: int | None = figure("Peak swap", size, "As for peak memory.")
     major_faults: int | None = figure("Major faults", number, "Pages read back from disk.")
     ram_requested_bytes: int | None = figure("Requested RAM", size, "The request's `ram`.")
+    ram_is_enforced: bool = figure(
+        "RAM is enforced", yes_or_no, "False where nothing can have held it to its request.", True)
 
     disk_peak_bytes: int | None = figure(
         "Peak disk use", size, "The most in use on the temp folder's whole file system.")
@@ -221,6 +224,9 @@ class Container:
         estimated_by="cost_is_estimate")
     cost_is_estimate: bool | None = figure(
         "Cost is an estimate", yes_or_no, "It was worked out here, or is still growing.")
+    cost_is_assumed: bool = figure(
+        "Cost is assumed", yes_or_no, "Its record has no price, so the given prices stand in.",
+        False)
 
     sample: str | None = figure(
         "Sample", str, "The sample that it worked on. Work for several samples has none.")
@@ -233,6 +239,10 @@ class Container:
     engine: str = figure(
         "Engine", str, "What ran it: `arvados`, `nextflow`, or `command` for a recording.",
         "arvados")
+    origin: Origin = figure(
+        "Origin", str,
+        "What it was read from: a `log`, a `request` on a cluster, or a `row` in a table of tasks.",
+        "log")
     workflow_id: str | None = figure(
         "Workflow id", str, "On a run's top request, its `template_uuid`, else its `arv:gitPath`.")
     project: str | None = figure("Project", str, "On a run's top request, its project's name.")
@@ -275,6 +285,8 @@ class Container:
     traces: Traces | None = field(default=None, compare=False, repr=False)
     # Its inputs are private, so they are dropped once they have linked it to other containers.
     files: StepFiles | None = field(default=None, compare=False, repr=False)
+    # The container that took over its work. It is linked anew whenever a report is made or opened.
+    retry: "Container | None" = field(default=None, compare=False, repr=False)
 
     def __hash__(self) -> int:
         """Containers are keys of maps and members of sets, by what they were and where."""
@@ -283,7 +295,18 @@ class Container:
     def __repr__(self) -> str:
         return short_repr(self, "name", "attempt", "outcome", "run_seconds", "cost")
 
+    @property
+    def is_from_cluster(self) -> bool:
+        """Whether a cluster's records name its request, its parent and its run."""
+        return self.origin == "request"
+
+    @property
+    def is_table_row(self) -> bool:
+        """Whether it is one row of a table of a run's tasks, and has no log of its own."""
+        return self.origin == "row"
+
     def requested_mib(self) -> float | None:
+        """The RAM that it asked for, in MiB."""
         return ratio(self.ram_requested_bytes, MIB)
 
     def own_memory_bytes(self) -> int | None:
@@ -302,6 +325,27 @@ class Container:
         not_yet_written = self.ram_requested_bytes or self.memory_peak_bytes or 0
         return min(used, self.disk_write_bytes + not_yet_written)
 
+    def keep_cache_bytes(self) -> int | None:
+        """The Keep cache that it asked for, in RAM or on disk."""
+        return self.keep_cache_ram_bytes or self.keep_cache_disk_bytes or None
+
+    def has_default_cache(self) -> bool:
+        """Whether its Keep cache is the disk cache that follows the RAM request."""
+        default = default_keep_cache(self.ram_requested_bytes or 0)
+        return not self.keep_cache_ram_bytes and self.keep_cache_bytes() in (default, None)
+
+    def caches_in_ram(self, cluster: Cluster) -> bool:
+        """Whether its Keep cache is in RAM, by its own request or by the cluster's default."""
+        by_default = cluster.default_keep_cache_ram_bytes > 0 and not self.keep_cache_disk_bytes
+        return bool(self.keep_cache_ram_bytes) or by_default
+
+    def last_retry(self) -> "Container | None":
+        """The container that made the final attempt at its work, if that is another."""
+        retry = self.retry
+        while retry and retry.retry:
+            retry = retry.retry
+        return retry
+
     def billed_seconds(self) -> float | None:
         """About the time that is charged for: from crunch-run's start, image load included."""
         return None if self.run_seconds is None else self.run_seconds + (self.setup_seconds or 0)
@@ -309,7 +353,7 @@ class Container:
     def located_warnings(self) -> list[str]:
         """Its warnings, each naming the file or the request."""
         place = self.location
-        if self.request_uuid or not place:
+        if self.is_from_cluster or not place:
             uuid = self.uuid or self.request_uuid
             place = f"{self.name} ({uuid})" if uuid else self.name
         return [with_place(place, warning) for warning in self.warnings]

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from functools import cached_property
 from typing import TypeVar
 
 from .advice import Finding
-from .container import FAILURES, Container
+from .container import FAILURES, UNFINISHED, Container, Outcome
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
@@ -33,19 +34,66 @@ def by_run(containers: Iterable[Container]) -> dict[str | None, list[Container]]
 
 def by_request(containers: Iterable[Container]) -> list[list[Container]]:
     """The attempts at each piece of work, first to last, through retries and resubmissions."""
-    groups = grouped(containers, lambda one: (one.run, one.parent_step, one.name, one.namesake))
-    return [sorted(attempts, key=lambda one: one.attempt) for attempts in groups.values()]
+    containers = list(containers)
+    # A retry that is merely inferred, under another name, may be other work.
+    following = {
+        id(container): retry
+        for container in containers
+        if (retry := container.retry) and retry.name == container.name
+    }
+    if not following:
+        return [[container] for container in containers]
+    given, retries = set(map(id, containers)), set(map(id, following.values()))
+    requests = [[container] for container in containers if id(container) not in retries]
+    for attempts in requests:
+        while (retry := following.get(id(attempts[-1]))) and id(retry) in given:
+            attempts.append(retry)
+    return requests
 
 
-def unmended(containers: Iterable[Container]) -> list[Container]:
-    """The failures that no other attempt made up for."""
+def unrecovered_failures(requests: Iterable[list[Container]]) -> list[Container]:
+    """The failures that no later attempt at the same request made up for."""
     return [
-        one
-        for attempts in by_request(containers)
-        if attempts[-1].attempt == 1 or attempts[-1].outcome != "succeeded"
-        for one in attempts
-        if one.outcome in FAILURES
+        attempt
+        for attempts in requests
+        if attempts[-1].outcome != "succeeded"
+        for attempt in attempts
+        if attempt.outcome in FAILURES
     ]
+
+
+class RunGroup:
+    """The containers of one run, with what several roll-ups need of them, worked out once."""
+
+    def __init__(self, containers: list[Container]) -> None:
+        self.containers = containers
+
+    @cached_property
+    def requests(self) -> list[list[Container]]:
+        """The attempts at each piece of work."""
+        return by_request(self.containers)
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        """How its runner ended, else the worst of how its steps did in the end."""
+        if runners := top_runners(self.containers):
+            return max(runners, key=lambda runner: runner.attempt).outcome
+        endings = {attempts[-1].outcome for attempts in self.requests}
+        if endings & UNFINISHED:
+            return "running"
+        if len(endings) == 1:
+            return endings.pop()
+        if unrecovered_failures(self.requests):
+            return "failed"
+        return "unknown" if "unknown" in endings else "cancelled"
+
+
+RunGroups = dict[str | None, RunGroup]
+
+
+def runs_of(containers: Iterable[Container]) -> RunGroups:
+    """Each run's containers, by their `run`."""
+    return {run: RunGroup(members) for run, members in by_run(containers).items()}
 
 
 def top_runners(containers: Iterable[Container]) -> list[Container]:

@@ -1,12 +1,15 @@
 """What a cluster offers and what a container asks of it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from msgspec import Struct
 
+from ..errors import UsageError
 from ..units import GIB, MIB
 
 _KEEPSTORE_BYTES, _BUFFER_BYTES = 220 * MIB, 64 * MIB
+_MOST_DOLLARS = 1e6  # an hour
 _USABLE_PERCENT = 95  # of an instance's RAM
 
 
@@ -49,7 +52,7 @@ class MemoryOption:
     size_bytes: int
 
 
-class Request(Struct, frozen=True, kw_only=True):
+class InstanceNeeds(Struct, frozen=True, kw_only=True):
     """Everything that the dispatcher weighs when it picks an instance type."""
 
     vcpus: int
@@ -60,6 +63,28 @@ class Request(Struct, frozen=True, kw_only=True):
     image_bytes: int = 0
     preemptible: bool = False
     gpu: Gpu | None = None
+
+
+class Rates(Struct, frozen=True, kw_only=True):
+    """Dollars for an allocated core-hour, GiB-hour and GPU-hour."""
+
+    cpu: float = 0.0
+    ram: float = 0.0
+    gpu: float = 0.0
+
+
+def parse_rates(given: str | Mapping[str, float]) -> Rates:
+    """The rates in `cpu=0.03,ram=0.004,gpu=1.2`, or in a map of the same. Any may be left out."""
+    parts = [part.partition("=") for part in given.split(",")] if isinstance(given, str) else []
+    pairs = [(key, value) for key, _, value in parts] if isinstance(given, str) else given.items()
+    try:
+        rates = {key.strip().lower(): float(str(value).strip(" $")) for key, value in pairs}
+        are_prices = all(0 <= rate < _MOST_DOLLARS for rate in rates.values())
+        if are_prices and any(rates.values()) and len(rates) == len(pairs):
+            return Rates(**rates)
+    except (ValueError, TypeError, AttributeError):
+        pass
+    raise UsageError(f"{given!r} are not rates: write them like cpu=0.03,ram=0.004,gpu=1.2")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,10 +105,10 @@ class Cluster:
         defaults = vars(Cluster())
         return replace(self, **{k: v for k, v in vars(other).items() if v != defaults[k]})
 
-    def needed_ram(self, request: Request) -> int:
+    def needed_ram(self, needs: InstanceNeeds) -> int:
         """The RAM that an instance needs for a request, by the dispatcher's integer arithmetic."""
-        overhead = self._overhead(request.vcpus, request.keep_cache_ram_bytes)
-        return (request.ram_bytes + overhead) * 100 // _USABLE_PERCENT
+        overhead = self._overhead(needs.vcpus, needs.keep_cache_ram_bytes)
+        return (needs.ram_bytes + overhead) * 100 // _USABLE_PERCENT
 
     def largest_ram(self, instance_ram_bytes: int, vcpus: int, keep_cache_ram_bytes: int) -> int:
         """The most RAM, in whole MiB, that a request can name and still fit the instance."""

@@ -7,7 +7,7 @@ from .advice import Finding, Recommendation
 from .comparison import Comparison
 from .container import Container
 from .groups import StepKey
-from .machines import Cluster
+from .machines import Cluster, Rates
 from .workflow import Queue, Run, Sample, Step, Workflow
 
 FORMAT_VERSION = 1
@@ -27,6 +27,7 @@ class Results:
     workflows: list[Workflow] = field(default_factory=list)
     comparison: Comparison | None = None
     cluster: Cluster | None = None
+    rates: Rates | None = None
 
     @property
     def errors(self) -> list[str]:
@@ -48,8 +49,9 @@ class Results:
         return len(requests) == 1 and len(attempts) == len(self.containers)
 
     @property
-    def has_price_list(self) -> bool:
-        return bool(self.cluster and self.cluster.instance_types)
+    def has_prices(self) -> bool:
+        """Whether it has a list of instance types, or rates."""
+        return bool(self.rates or (self.cluster and self.cluster.instance_types))
 
     def recommendations(self, workflow: str | None, step: str) -> list[Recommendation]:
         """A step's advice, one for each size that it asked for."""

@@ -1,30 +1,38 @@
-"""One module per format. Each has `render(results) -> str`, and formats without computing."""
+"""The formats. Each draws or lays out a report, and computes nothing."""
 
 import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from ..engines.registry import engines_by_format
 from ..errors import UsageError
 
 if TYPE_CHECKING:
     from ..model.results import Results
 
-# Each format, with the file extensions that stand for it.
-FORMATS = {
+# Each has a module of its name here. Engines add theirs.
+_OWN_FORMATS = {
     "text": (".txt", ".tsv"),
     "table": (),
     "markdown": (".md", ".markdown"),
     "json": (".json",),
     "csv": (".csv",),
     "html": (".html", ".htm"),
-    "cwl": (".cwl", ".yml", ".yaml"),
-    "patch": (".patch", ".diff"),
-    "nextflow": (".config",),
     "ldif": (".ldif",),
+    "patch": (".patch", ".diff"),
 }
 COMPARING_FORMATS = ("table", "markdown", "json", "html")
 BRIEF_FORMATS = ("table", "markdown")
-SETTING_FORMATS = ("cwl", "patch", "nextflow")
+
+
+def formats() -> dict[str, tuple[str, ...]]:
+    """Each format, with the file extensions that stand for it."""
+    return _OWN_FORMATS | {name: engine.extensions for name, engine in engines_by_format().items()}
+
+
+def setting_formats() -> tuple[str, ...]:
+    """The formats that hold settings for a workflow."""
+    return *engines_by_format(), "patch"
 
 
 def render(
@@ -35,18 +43,18 @@ def render(
     workflow: str | os.PathLike[str] | None = None,
 ) -> str:
     """The report in one format. An option that the format has no use for changes nothing."""
-    if format not in FORMATS:
-        raise UsageError(f"{format!r} is not a format: choose from {', '.join(FORMATS)}")
-    options: dict[str, object] = {"trials": trials} if format in SETTING_FORMATS else {}
-    if brief and format in BRIEF_FORMATS:
-        from .content.blocks import Detail
-
-        options["detail"] = Detail.BRIEF
-    if format == "patch":
+    if format not in formats():
+        raise UsageError(f"{format!r} is not a format: choose from {', '.join(formats())}")
+    module, options = format, dict[str, object]()
+    if engine := engines_by_format().get(format):
+        module, options = "settings", {"engine": engine, "trials": trials}
+    elif format == "patch":
         if workflow is None:
             raise UsageError("a patch needs the workflow that it is to change")
-        options["workflow"] = os.fspath(workflow)
-    text: str = import_module(
-        "..engines.cwl.patch" if format == "patch" else f".{format}", __name__
-    ).render(results, **options)
+        options = {"workflow": os.fspath(workflow), "trials": trials}
+    elif brief and format in BRIEF_FORMATS:
+        from .content.blocks import Detail
+
+        options = {"detail": Detail.BRIEF}
+    text: str = import_module(f".{module}", __name__).render(results, **options)
     return text

@@ -14,7 +14,7 @@ from ..model.figure import figures
 from ..model.results import FORMAT_VERSION, Results
 from ..model.workflow import PathStage, Queue, Run, Sample, Step, Workflow
 
-_OPTIONAL_KEYS = ("workflows", "comparison", "cluster")
+_OPTIONAL_KEYS = ("workflows", "comparison", "cluster", "rates")
 _CONTAINERS_AT_A_TIME = 200
 _figures_of = attrgetter(*figures(Container))
 DESCRIBED = (
@@ -67,7 +67,7 @@ def as_dict(results: Results) -> dict[str, Any]:
 def schema() -> dict[str, Any]:
     result = msgspec.json.schema(Results, schema_hook=lambda kind: {"type": "null"})
     definitions = result["$defs"]
-    for unsaved in ("traces", "files"):
+    for unsaved in ("traces", "files", "retry"):
         del definitions["Container"]["properties"][unsaved]
     del definitions["StepFiles"], definitions["InputFile"]
     for kind in DESCRIBED:

@@ -15,7 +15,7 @@ _NO_METRIC = Metric(0, 0, 0)
 
 
 def render(results: Results) -> str:
-    containers = [one for one in results.containers if one.uuid or not one.request_uuid]
+    containers = [one for one in results.containers if one.uuid or not one.is_from_cluster]
     containers.sort(key=lambda one: one.requested_at or END_OF_TIME)
     notes = _notes_by_container(results)
     blocks = []
@@ -25,7 +25,7 @@ def render(results: Results) -> str:
         if len(containers) > 1:
             uuid = container.request_uuid
             lines.insert(0, f"### Summary for {container.name}" + (f" ({uuid})" if uuid else ""))
-        blocks.append("\n".join(lines) + "\n" + ("\n" if container.request_uuid else ""))
+        blocks.append("\n".join(lines) + "\n" + ("\n" if container.is_from_cluster else ""))
     return "".join(blocks) or _NOTHING + "\n"
 
 

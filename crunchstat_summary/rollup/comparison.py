@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..model.arithmetic import known, ratio
-from ..model.comparison import Change, Comparison, StepChange
+from ..model.comparison import Comparison, Difference, StepChange
 from ..model.figure import columns, read
 from ..model.groups import grouped, most_alike
 from ..model.results import Results
@@ -105,7 +105,7 @@ def _changes(pairs: Sequence[_Pair]) -> StepChange:
     sides = [list(filter(None, side)) for side in zip(*pairs, strict=True)]
     steps = [step for side in sides for step in side]
 
-    def over_both(key: str) -> Change:
+    def over_both(key: str) -> Difference:
         change = _change(*(_combined(side, key) for side in sides))
         return _withheld(change) if any(_is_lopsided(pair, key) for pair in pairs) else change
 
@@ -147,16 +147,16 @@ def _is_lopsided(pair: _Pair, key: str) -> bool:
     return seconds is None or seconds > _BRIEF_SECONDS
 
 
-def _change(baseline: Number, current: Number) -> Change:
+def _change(baseline: Number, current: Number) -> Difference:
     if baseline is None or current is None:
-        return Change(baseline, current)
+        return Difference(baseline, current)
     change = round(current - baseline, 9)
     share = ratio(change, baseline)
-    return Change(baseline, current, change, share and round(share, 9))
+    return Difference(baseline, current, change, share and round(share, 9))
 
 
-def _withheld(change: Change) -> Change:
-    return Change(change.baseline, change.current)
+def _withheld(change: Difference) -> Difference:
+    return Difference(change.baseline, change.current)
 
 
 def _largest_first(row: StepChange) -> tuple[float | str, ...]:

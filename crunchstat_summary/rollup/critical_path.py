@@ -2,13 +2,12 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from ..model.arithmetic import known, rounded, seconds_between, total
 from ..model.container import Container
-from ..model.groups import by_request
+from ..model.groups import RunGroup
 from ..model.workflow import PathStage
 from .runs import end_so_far
 
@@ -31,9 +30,9 @@ class _Work(NamedTuple):
     until: datetime
 
 
-def critical_path(run: Sequence[Container]) -> CriticalPath:
+def critical_path(run: RunGroup) -> CriticalPath:
     """From the last container to end, back through what each one waited for longest."""
-    works = known(map(_work, by_request(one for one in run if not one.is_runner)))
+    works = known(_work(attempts) for attempts in run.requests if not attempts[-1].is_runner)
     works.sort(key=lambda work: work.until)
     if len(works) < 2:
         return CriticalPath([])

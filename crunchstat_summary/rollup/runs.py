@@ -5,8 +5,13 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from ..model.arithmetic import known, seconds_between, total
-from ..model.container import UNFINISHED, Container, Outcome
-from ..model.groups import by_request, by_run, top_runners, unmended
+from ..model.container import Container
+from ..model.groups import (
+    RunGroup,
+    RunGroups,
+    by_run,
+    unrecovered_failures,
+)
 from ..model.workflow import Run
 from ..units import END_OF_TIME
 from .spending import spending_of
@@ -14,15 +19,16 @@ from .spending import spending_of
 _LONGEST_RUN_SECONDS = 1e9  # more is damage, and may end beyond any date
 
 
-def summarize_runs(containers: Sequence[Container]) -> list[Run]:
+def summarize_runs(runs: RunGroups) -> list[Run]:
     """A row for each run, earliest first."""
-    rows = [_run(members) for members in by_run(containers).values()]
+    rows = map(_run, runs.values())
     return sorted(rows, key=lambda run: (run.started_at or END_OF_TIME, run.name))
 
 
-def _run(members: Sequence[Container]) -> Run:
+def _run(run: RunGroup) -> Run:
+    members = run.containers
     ran, spending = [one for one in members if not one.reused], spending_of(members)
-    top = next((one for one in members if one.request_uuid and not one.parent_step), None)
+    top = next((one for one in members if one.is_from_cluster and not one.parent_step), None)
     place = os.path.basename((members[0].run or "").rstrip("/."))
     return Run(
         name=top.name if top else place or members[0].workflow or members[0].name,
@@ -36,27 +42,15 @@ def _run(members: Sequence[Container]) -> Run:
         reused=len(members) - len(ran),
         cost=spending.cost,
         cost_is_estimate=spending.cost_is_estimate,
-        outcome=outcome_of_run(members),
+        outcome=run.outcome,
     )
 
 
-def outcome_of_run(run: Sequence[Container]) -> Outcome:
-    """How its runner ended, else the worst of how its steps did in the end."""
-    if runners := top_runners(run):
-        return max(runners, key=lambda one: one.attempt).outcome
-    endings = {attempts[-1].outcome for attempts in by_request(run)}
-    if endings & UNFINISHED:
-        return "running"
-    if len(endings) == 1:
-        return endings.pop()
-    return "failed" if unmended(run) else "unknown" if "unknown" in endings else "cancelled"
-
-
-def first_lasting_failure(run: Sequence[Container]) -> Container | None:
+def first_lasting_failure(run: RunGroup) -> Container | None:
     """The step that a failed run's runner reports: the first that no retry made up for."""
-    if outcome_of_run(run) != "failed":
+    if run.outcome != "failed":
         return None
-    failures = (one for one in unmended(run) if not one.is_runner)
+    failures = (one for one in unrecovered_failures(run.requests) if not one.is_runner)
     return min(failures, key=lambda one: one.finished_at or END_OF_TIME, default=None)
 
 

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from ..model.arithmetic import known, mean, rounded, total
 from ..model.container import Container
-from ..model.groups import by_request, by_run, by_step, grouped
+from ..model.groups import RunGroups, by_request, by_run, by_step, grouped
 from ..model.workflow import Sample
 from ..units import END_OF_TIME
-from .runs import outcome_of_run
 from .spending import spending_of
 
 _MOST_UNLINKED_SHARE = 0.02  # of the samples' cost; with more, their figures say too little
@@ -26,20 +25,19 @@ class SampleCosts(NamedTuple):
     why_no_samples: str | None = None
 
 
-def summarize_samples(containers: Sequence[Container]) -> list[Sample]:
+def summarize_samples(containers: Sequence[Container], runs: RunGroups) -> list[Sample]:
     """A row for each sample of each workflow."""
     if not any(one.sample for one in containers):
         return []
     workflows = grouped(containers, lambda one: one.workflow).values()
-    return [sample for members in workflows for sample in _samples_of(members)]
+    return [sample for members in workflows for sample in _samples_of(members, runs)]
 
 
-def _samples_of(workflow: Sequence[Container]) -> list[Sample]:
+def _samples_of(workflow: Sequence[Container], runs: RunGroups) -> list[Sample]:
     samples = grouped((one for one in workflow if one.sample), lambda one: one.sample or "")
     steps = {name: frozenset(one.step for one in members) for name, members in samples.items()}
     kinds = set(steps.values())
     unfinished_kinds = {kind for kind in kinds if any(kind < other for other in kinds)}
-    outcomes = {run: outcome_of_run(members) for run, members in by_run(workflow).items()}
     has_unlinked = any(one.sample_is_unknown for one in workflow)
 
     def is_finished(name: str) -> bool | None:
@@ -48,7 +46,7 @@ def _samples_of(workflow: Sequence[Container]) -> list[Sample]:
         if endings != {"succeeded"}:
             return None if endings <= {"succeeded", "unknown"} else False
         # In a run that broke off, it may just not have come as far as others.
-        return outcomes[latest[0].run] == "succeeded" or steps[name] not in unfinished_kinds
+        return runs[latest[0].run].outcome == "succeeded" or steps[name] not in unfinished_kinds
 
     rows = []
     for name, members in sorted(samples.items()):
@@ -109,7 +107,7 @@ def _why_no_samples(containers: Sequence[Container]) -> str | None:
     steps = [one for one in containers if not one.is_runner and one.run]
     if len(steps) < 2 or all(one.cost is None for one in steps):
         return None
-    if not any(one.request_uuid for one in steps):
+    if not any(one.is_from_cluster for one in steps):
         return "logs on disk don't say what each step read, so give the run's UUID"
     if all(one.depends_on is None for one in steps):
         return "the requests don't list their inputs"

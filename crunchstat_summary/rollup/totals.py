@@ -7,7 +7,7 @@ from dataclasses import replace
 from ..model.advice import total_gain
 from ..model.arithmetic import known, median, product, ratio, total
 from ..model.container import FAILURES, UNFINISHED, Container
-from ..model.groups import grouped
+from ..model.groups import RunGroup, RunGroups, grouped
 from ..model.workflow import Run, Sample, Step, Workflow
 from ..units import MIB
 from .critical_path import critical_path
@@ -22,11 +22,12 @@ def summarize_workflow(
     steps: Sequence[Step],
     runs: Sequence[Run],
     samples: Sequence[Sample],
+    groups: RunGroups,
     errors: Sequence[str],
 ) -> Workflow:
     """The totals of a whole report. `errors` names what couldn't be read."""
     timeline = timeline_of(containers)
-    latest = [one for one in containers if one.run == runs[-1].run] if runs else []
+    latest = groups[runs[-1].run] if runs else RunGroup([])
     ended_by = first_lasting_failure(latest) if len(runs) == 1 else None
     totals = _totals(containers, steps, runs, samples)
     return replace(

@@ -1,1 +1,1 @@
-"""Readers turn the files of one runner into containers. `registry` lists them."""
+"""Runners turn their own files into containers and facts. `registry` lists them."""

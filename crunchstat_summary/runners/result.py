@@ -1,9 +1,10 @@
-"""What every reader returns."""
+"""What every runner returns."""
 
 from collections.abc import Iterable
 
 from msgspec import Struct, field
 
+from ..diagnose.facts import Facts
 from ..model.container import Container
 from ..model.results import Results
 
@@ -21,20 +22,23 @@ class Problem(Struct, frozen=True):
 
 
 class ReadResult(Struct, frozen=True):
-    """The containers that a reader found, and the problems that it met."""
+    """The containers that a runner found, and the problems that it met."""
 
     containers: list[Container] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     saved: dict[str, Results] = field(default_factory=dict)  # whole reports, by their location
+    facts: list[Facts] = field(default_factory=list)  # on each container that is to be diagnosed
 
     def __bool__(self) -> bool:
         return bool(self.containers or self.problems or self.saved)
 
 
 def joined(results: Iterable[ReadResult]) -> ReadResult:
+    """Several results as one."""
     whole = ReadResult()
     for result in results:
         whole.containers.extend(result.containers)
         whole.problems.extend(result.problems)
         whole.saved.update(result.saved)
+        whole.facts.extend(result.facts)
     return whole

@@ -4,6 +4,7 @@ import io
 import json
 import math
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
@@ -46,7 +47,7 @@ def read_json(chunks: Iterable[bytes]) -> Mapping[str, Any]:
 def read_config(chunks: Iterable[bytes]) -> Mapping[str, Any]:
     """The map in a file of JSON or YAML."""
     document = read_text(chunks, MAX_CONFIG_BYTES)
-    if document.lstrip()[:1] in b"{[":
+    with suppress(SourceError):  # YAML would read JSON too, but slowly, and not with tabs
         return read_json([document])
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError

@@ -1,4 +1,4 @@
-"""What every source hands to the readers."""
+"""What every source hands to the runners."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Literal, Protocol
@@ -6,13 +6,14 @@ from typing import Any, Literal, Protocol
 from msgspec import Struct, field
 
 from ..errors import SourceError
+from .claims import Claims
 from .compression import Advance
-from .names import Role
 
 
 class LogCollection(Struct, frozen=True, eq=False, kw_only=True):
     """The logs of one request, and what the source knows of it beside its files."""
 
+    runner: str
     name: str
     location: str | None = None
     run: str | None = None
@@ -29,7 +30,7 @@ class LogFile(Struct, frozen=True, kw_only=True):
 
     collection: LogCollection
     name: str
-    role: Role
+    role: str  # as its runner's layout names it
     attempt: str | None = None  # the container's UUID, or None at the collection's top level
     size: int | None = None
     # Decompressed bytes, fetched only when asked for, and before the next file is. A fault on
@@ -40,7 +41,7 @@ class LogFile(Struct, frozen=True, kw_only=True):
 
 
 class LoneFile(Struct, frozen=True, kw_only=True):
-    """A file that is no part of a log collection, for whichever reader recognizes it."""
+    """A file that is no part of a log collection, for whichever runner recognizes it."""
 
     location: str
     run: str | None  # the folder or archive that it was found in; None if the user named it
@@ -48,6 +49,19 @@ class LoneFile(Struct, frozen=True, kw_only=True):
     size: int | None
     head: bytes  # its first few kilobytes, decompressed
     chunks: Iterable[bytes]  # all of it, as in LogFile
+
+    def head_has_any(self, words: Iterable[bytes]) -> bool:
+        """A quick look for any of some lower-case words, whatever the case and the encoding."""
+        head = self.head.replace(b"\0", b"").lower()
+        return any(word in head for word in words)
+
+
+class OwnFolder(Struct, frozen=True):
+    """A folder on disk that has a runner's mark."""
+
+    runner: str
+    path: str  # to open it by
+    location: str  # to call it by
 
 
 class Loss(Struct, frozen=True):
@@ -58,7 +72,7 @@ class Loss(Struct, frozen=True):
     attempt: str | None = None  # the container that it concerns, or None for all
 
 
-Content = LogCollection | LogFile | LoneFile | Loss | SourceError
+Content = LogCollection | LogFile | LoneFile | OwnFolder | Loss | SourceError
 
 
 class Bundle(Protocol):
@@ -76,5 +90,5 @@ class Bundle(Protocol):
     def kind(self) -> Literal["local", "remote", "stream"]:
         """A `stream` can only be read in this process; the others can be pickled."""
 
-    def contents(self, advance: Advance) -> Iterator[Content]:
+    def contents(self, advance: Advance, claims: Claims) -> Iterator[Content]:
         """Its files, and any collection without files. `advance` hears of the bytes read."""

@@ -1,11 +1,9 @@
 """One file or stream as a bundle. An archive is opened, and its members sorted into collections."""
 
-import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
-from typing import IO, Any, Literal
+from collections.abc import Iterable, Iterator
+from typing import IO, Literal
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -13,6 +11,7 @@ from msgspec.structs import replace
 from ..errors import SourceError
 from .archives import Member, check_members, indexed_members, streamed_members
 from .bundle import Content, LogCollection, LogFile, LoneFile, Loss
+from .claims import Claimed, Claims, CollectionLayout
 from .compression import (
     Advance,
     Expansion,
@@ -25,21 +24,18 @@ from .compression import (
     unreadable,
 )
 from .names import (
-    attempt_of,
     is_archive_name,
     is_hidden,
     is_log_name,
     is_text_name,
     last_name,
     plain_name,
-    role_of,
     stem,
     working_folder,
 )
 
 MAX_ARCHIVE_DEPTH = 4
 _LINK = "it is a link, and links in archives are not followed"
-_LINES_AT_A_TIME = 4096
 _HEAD_BYTES = 8192  # a web page may open with a licence
 
 
@@ -68,6 +64,7 @@ class _Place(Struct, frozen=True):
 
     location: str
     expansion: Expansion  # of the outermost file
+    claims: Claims
     run: str | None = None
     is_among_logs: bool = False
     size: int | None = None
@@ -92,9 +89,9 @@ class FileBundle(Struct, frozen=True):
         is_descriptor = self.path.startswith(("/dev/", "/proc/"))
         return "stream" if self.size is None or is_descriptor else "local"
 
-    def contents(self, advance: Advance) -> Iterator[Content]:
+    def contents(self, advance: Advance, claims: Claims) -> Iterator[Content]:
         path, expansion = os.path.join(self.cwd, self.path), Expansion(advance)
-        place = _Place(self.path, expansion, self.run, self.is_among_logs, self.size)
+        place = _Place(self.path, expansion, claims, self.run, self.is_among_logs, self.size)
         if self.size and (members := indexed_members(path, expansion.advance)):
             return _archive_contents(members, place)
         return _contents(file_chunks(path, expansion.advance), place)
@@ -108,35 +105,10 @@ class StreamBundle(Struct, frozen=True):
     size: None = None
     kind: Literal["stream"] = "stream"
 
-    def contents(self, advance: Advance) -> Iterator[Content]:
+    def contents(self, advance: Advance, claims: Claims) -> Iterator[Content]:
         expansion = Expansion(advance)
         chunks = read_chunks(self.stream, expansion.advance)
-        return _contents(chunks, _Place(self.source, expansion))
-
-
-class LinesBundle(Struct, frozen=True):
-    """A log that a program hands over as lines of text, with what `node.json` would hold."""
-
-    source: str
-    lines: Iterable[str]
-    node: Mapping[str, Any]
-    size: None = None
-    kind: Literal["stream"] = "stream"
-
-    def contents(self, advance: Advance) -> Iterator[Content]:
-        collection = LogCollection(name=self.source)
-        yield LogFile(collection=collection, name="the log", role="stats", chunks=self._chunks())
-        if self.node:
-            node = json.dumps(dict(self.node), default=str).encode()
-            yield LogFile(collection=collection, name="node.json", role="node", chunks=[node])
-
-    def _chunks(self) -> Iterator[bytes]:
-        """Lines may come with their ends or without. The last stays as it is: it may be cut."""
-        lines, gap = iter(self.lines), ""
-        while batch := list(islice(lines, _LINES_AT_A_TIME)):
-            text = gap + "\n".join(line.removesuffix("\n") for line in batch)
-            gap = "" if batch[-1].endswith("\n") else "\n"
-            yield (text if gap else f"{text}\n").encode(errors="replace")
+        return _contents(chunks, _Place(self.source, expansion, claims))
 
 
 def _contents(chunks: Iterable[bytes], place: _Place) -> Iterator[Content]:
@@ -173,7 +145,7 @@ def _archive_contents(members: Iterator[Member], place: _Place) -> Iterator[Cont
             raise SourceError(f"archives are nested more than {MAX_ARCHIVE_DEPTH} deep")
         others = 0
         for number, member in enumerate(members, 1):
-            others += not role_of(member.path.rpartition("/")[2])
+            others += not place.claims.file(member.path.rpartition("/")[2])
             check_members(number, others)
             place.expansion.check()
             yield from archive.contents_of(member)
@@ -191,31 +163,20 @@ class _Archive:
         self._place = replace(
             place, run=place.run or place.location, is_among_logs=True, depth=place.depth + 1
         )
-        self._collections: dict[tuple[str, ...], LogCollection] = {}
+        self._collections: dict[tuple[str, tuple[str, ...]], LogCollection] = {}
         self._latest: LogCollection | None = None
         self._lone_logs: list[str] = []
 
     def contents_of(self, member: Member) -> Iterator[Content]:
+        claims = self._place.claims
         parts = [part for part in re.split(r"[/\\]", member.path) if part not in ("", ".")]
-        if not parts or any(map(is_hidden, parts)):
+        is_marked = any(map(claims.owner_by_mark, parts))
+        if not parts or (any(map(is_hidden, parts)) and not is_marked):
             return
-        *folders, name = parts
-        attempt = attempt_of(folders[-1]) if folders else None
-        folder = tuple(folders[:-1] if attempt else folders)
-        if role := role_of(name):
-            if member.link_target and _is_within_collection(member.link_target, folder):
-                return
-            self._latest = self._collection_in(folder)
-            chunks = unreadable(_LINK) if member.link_target else member.chunks
-            yield LogFile(
-                collection=self._latest,
-                name=name,
-                role=role,
-                attempt=attempt,
-                size=member.size,
-                chunks=self._place.expansion.counted(decompressed(chunks)),
-            )
-        elif not member.link_target and (is_archive_name(name) or is_text_name(name)):
+        name = parts[-1]
+        if claimed := claims.file(name):
+            yield from self._as_part_of_collection(member, parts, claimed)
+        elif not member.link_target and (is_marked or is_archive_name(name) or is_text_name(name)):
             location = "/".join([self._place.location, *parts])
             inner = replace(self._place, location=location, size=member.size)
             for content in _contents(member.chunks, inner):
@@ -229,17 +190,38 @@ class _Archive:
         """The locations at which to note a fault. Any one lone file may turn out to be no log."""
         return [self._latest.location] if self._latest else [*self._lone_logs]
 
-    def _collection_in(self, folder: tuple[str, ...]) -> LogCollection:
-        if folder not in self._collections:
+    def _as_part_of_collection(
+        self, member: Member, parts: list[str], claimed: Claimed
+    ) -> Iterator[LogFile]:
+        layout = self._place.claims.layouts[claimed.runner]
+        *folders, name = parts
+        attempt = layout.attempt_of(folders[-1]) if folders else None
+        folder = tuple(folders[:-1] if attempt else folders)
+        if member.link_target and _is_within_collection(member.link_target, folder, layout):
+            return
+        self._latest = self._collection_in(claimed.runner, folder)
+        chunks = unreadable(_LINK) if member.link_target else member.chunks
+        yield LogFile(
+            collection=self._latest,
+            name=name,
+            role=claimed.meaning,
+            attempt=attempt,
+            size=member.size,
+            chunks=self._place.expansion.counted(decompressed(chunks)),
+        )
+
+    def _collection_in(self, runner: str, folder: tuple[str, ...]) -> LogCollection:
+        if (runner, folder) not in self._collections:
             location = "/".join([self._place.location, *folder])
             name = last_name(location) if folder else stem(last_name(location))
-            self._collections[folder] = LogCollection(
-                name=name, location=location, run=self._place.run
+            self._collections[runner, folder] = LogCollection(
+                runner=runner, name=name, location=location, run=self._place.run
             )
-        return self._collections[folder]
+        return self._collections[runner, folder]
 
 
-def _is_within_collection(target: str, folder: tuple[str, ...]) -> bool:
+def _is_within_collection(target: str, folder: tuple[str, ...], layout: CollectionLayout) -> bool:
     """Whether a link leads to the collection's other copy of the same log."""
-    parts = [part for part in target.split("/")[:-1] if part != "." and not attempt_of(part)]
+    folders = target.split("/")[:-1]
+    parts = [part for part in folders if part != "." and not layout.attempt_of(part)]
     return tuple(parts) in (folder, (), ("..",))

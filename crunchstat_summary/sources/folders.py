@@ -1,4 +1,4 @@
-"""Paths to bundles: folders are searched for log collections, to any depth."""
+"""Paths to bundles: folders are searched, to any depth, for what the runners claim."""
 
 import os
 import stat
@@ -11,21 +11,18 @@ from typing import Literal, NamedTuple
 from msgspec import Struct, field
 
 from ..errors import SourceError
-from .bundle import Bundle, Content, LogCollection, LogFile
+from .bundle import Bundle, Content, LogCollection, LogFile, OwnFolder
+from .claims import Claims
 from .compression import Advance, cause_of, decompressed, unreadable
 from .file import FileBundle, file_chunks, file_end
 from .names import (
-    ALWAYS_READ,
-    Role,
     absolute,
-    attempt_of,
     is_archive_name,
     is_hidden,
     is_log_name,
     is_text_name,
     last_name,
     may_hold_logs,
-    role_of,
     working_folder,
 )
 
@@ -38,7 +35,7 @@ class _File(NamedTuple):
 
     folder: str
     name: str
-    role: Role
+    role: str
     attempt: str | None
     size: int | None
     fault: str | None = None  # why it mustn't even be opened
@@ -48,26 +45,26 @@ class _File(NamedTuple):
         return os.path.join(self.folder, self.name)
 
 
-class FolderBundle(Struct, frozen=True):
+class CollectionBundle(Struct, frozen=True):
     """A log collection on disk."""
 
+    runner: str
     path: str
     files: list[_File]
+    size: int
     run: str | None = None
     cwd: str = field(default_factory=working_folder)  # a worker may have another
     kind: Literal["local"] = "local"
 
     @property
     def source(self) -> str:
+        """What the user named."""
         return self.run or self.path
 
-    @property
-    def size(self) -> int:
-        return sum(file.size or 0 for file in self.files if file.role in ALWAYS_READ)
-
-    def contents(self, advance: Advance) -> Iterator[Content]:
+    def contents(self, advance: Advance, claims: Claims) -> Iterator[Content]:
+        """Its files, none of which is opened before it is read."""
         name = last_name(os.path.normpath(os.path.join(self.cwd, self.path)))
-        collection = LogCollection(name=name, location=self.path, run=self.run)
+        collection = LogCollection(runner=self.runner, name=name, location=self.path, run=self.run)
         # Attempts first: then the top level can be seen to be a copy, and skipped.
         for file in sorted(self.files, key=lambda file: file.attempt is None):
             path = os.path.join(self.cwd, file.path)
@@ -84,44 +81,68 @@ class FolderBundle(Struct, frozen=True):
             )
 
 
-def find_bundles(paths: Sequence[str]) -> Iterator[Bundle | SourceError]:
+class OwnFolderBundle(Struct, frozen=True):
+    """A folder that a runner has taken over. No search looks into it."""
+
+    runner: str
+    path: str
+    source: str
+    cwd: str = field(default_factory=working_folder)
+    size: None = None
+    kind: Literal["local"] = "local"
+
+    def contents(self, advance: Advance, claims: Claims) -> Iterator[Content]:
+        """The folder itself, in which the runner opens what it needs by name."""
+        yield OwnFolder(self.runner, os.path.join(self.cwd, self.path), location=self.path)
+
+
+def find_bundles(paths: Sequence[str], claims: Claims) -> Iterator[Bundle | SourceError]:
     """The bundles at `paths`, in order. Files of one collection that are named apart make one."""
     paths = list(dict.fromkeys(os.path.normpath(path) if path else path for path in paths))
-    folder_of: dict[str, str] = {}
-    together: dict[str, list[_File]] = defaultdict(list)
+    collection_of: dict[str, tuple[str, str]] = {}  # the runner and the folder
+    together: dict[tuple[str, str], list[_File]] = defaultdict(list)
     for path in paths:
-        if files := _collection_part(path):
+        for runner, files in _collection_parts(path, claims).items():
             is_in_attempt = files[0].attempt and not os.path.isdir(path)
-            folder_of[path] = os.path.normpath(
-                os.path.join(path, "../.." if is_in_attempt else "..")
-            )
-            together[absolute(folder_of[path])] += files
+            folder = os.path.normpath(os.path.join(path, "../.." if is_in_attempt else ".."))
+            collection_of[path] = runner, folder
+            together[runner, absolute(folder)] += files
 
     done = set()
     for path in paths:
-        folder = absolute(folder_of[path]) if path in folder_of else ""
-        if not any(file.role in ("stats", "lifecycle") for file in together[folder]):
-            yield from _bundles_at(path)
-        elif folder not in done:
-            done.add(folder)
-            yield FolderBundle(folder_of[path], together[folder])
+        runner, folder = collection_of.get(path, ("", ""))
+        key = runner, absolute(folder)
+        if not any(file.role in claims.layouts[runner].log_roles for file in together[key]):
+            yield from _bundles_at(path, claims)
+        elif key not in done:
+            done.add(key)
+            yield _collection(runner, folder, together[key], claims)
 
 
-def _collection_part(path: str) -> list[_File]:
+def _collection(
+    runner: str, path: str, files: list[_File], claims: Claims, run: str | None = None
+) -> CollectionBundle:
+    always_read = claims.layouts[runner].always_read_roles
+    size = sum(file.size or 0 for file in files if file.role in always_read)
+    return CollectionBundle(runner, path, files, size, run)
+
+
+def _collection_parts(path: str, claims: Claims) -> dict[str, list[_File]]:
     """The files that `path` stands for, if it names one of a collection's files or attempts."""
     folder, name = os.path.split(path)
     try:
-        if (role := role_of(name)) and os.path.isfile(path):
-            attempt = attempt_of(os.path.basename(folder))
-            return [_File(folder, name, role, attempt, os.path.getsize(path))]
-        if (attempt := attempt_of(name)) and os.path.isdir(path):
-            return _Listing.of(path, attempt).own
+        if (claimed := claims.file(name)) and os.path.isfile(path):
+            attempt = claims.layouts[claimed.runner].attempt_of(os.path.basename(folder))
+            file = _File(folder, name, claimed.meaning, attempt, os.path.getsize(path))
+            return {claimed.runner: [file]}
+        if (claimed := claims.attempt_folder(name)) and os.path.isdir(path):
+            return _Listing(path, claims, claimed.meaning).claimed
     except OSError:
         pass  # reading it as any other path will say why
-    return []
+    return {}
 
 
-def _bundles_at(path: str) -> Iterator[Bundle | SourceError]:
+def _bundles_at(path: str, claims: Claims) -> Iterator[Bundle | SourceError]:
     try:
         status = os.stat(path)
     except (OSError, ValueError) as error:
@@ -129,74 +150,86 @@ def _bundles_at(path: str) -> Iterator[Bundle | SourceError]:
         return
     if not stat.S_ISDIR(status.st_mode):
         yield FileBundle(path, status.st_size if stat.S_ISREG(status.st_mode) else None)
-    elif found := _in_folder(path):
+    elif found := _in_folder(path, claims):
         yield from found
     else:
         yield SourceError(f"{path}: the folder holds no log")
 
 
-def _in_folder(path: str) -> list[Bundle | SourceError]:
+def _in_folder(path: str, claims: Claims) -> list[Bundle | SourceError]:
     """What a search finds. Without any log, every file at the top is tried."""
-    found = list(_FolderSearch(path).below(path, ()))
-    files = [one for one in found if isinstance(one, FileBundle)]
-    if len(files) < len(found) or any(
-        is_log_name(one.path) or is_archive_name(one.path) for one in files
-    ):
+    found = list(_FolderSearch(path, claims).below(path, ()))
+    files = [bundle for bundle in found if isinstance(bundle, FileBundle)]
+    has_logs = any(is_log_name(file.path) or is_archive_name(file.path) for file in files)
+    if has_logs or len(files) < len(found):
         return found
-    at_top = {
-        file.path: FileBundle(file.path, file.size, path) for file in _Listing.of(path).others
-    }
-    return [*({one.path: one for one in files} | at_top).values()]
+    at_top = [FileBundle(file.path, file.size, path) for file in _Listing(path, claims).others]
+    return [*{file.path: file for file in (*files, *at_top)}.values()]
 
 
-class _Listing(Struct):
-    """What a folder holds: a collection's own files, other files, and folders."""
+class _Listing:
+    """What a folder holds. `attempt` is the one whose folder it is, within a collection."""
 
-    own: list[_File] = field(default_factory=list)
-    others: list[_File] = field(default_factory=list)
-    folders: list[str] = field(default_factory=list)
-    faults: list[SourceError] = field(default_factory=list)
+    def __init__(self, path: str, claims: Claims, attempt: str | None = None) -> None:
+        self._path, self._claims, self._attempt = path, claims, attempt
+        self.claimed: dict[str, list[_File]] = defaultdict(list)  # by runner
+        self.others: list[_File] = []
+        self.folders: list[str] = []
+        self.faults: list[SourceError] = []
+        with os.scandir(path) as scan:
+            entries = sorted(scan, key=lambda entry: entry.name)
+        owners = (claims.owner_by_mark(entry.name) for entry in entries)
+        self.owner = next(filter(None, owners), None)
+        for entry in entries if not self.owner else ():
+            if not is_hidden(entry.name):
+                self._add(entry)
 
-    @classmethod
-    def of(cls, path: str, attempt: str | None = None) -> "_Listing":
-        listing = cls()
-        with os.scandir(path) as entries:
-            for entry in sorted(entries, key=lambda entry: entry.name):
-                if not is_hidden(entry.name):
-                    listing._add(path, entry, attempt)
-        return listing
-
-    def _add(self, folder: str, entry: os.DirEntry[str], attempt: str | None) -> None:
-        place = folder, sys.intern(entry.name)
-        role, inner = role_of(entry.name), None if attempt else attempt_of(entry.name)
+    def _add(self, entry: os.DirEntry[str]) -> None:
+        file = partial(_File, self._path, sys.intern(entry.name))
+        claimed = self._claims.file(entry.name)
+        inner = None if self._attempt else self._claims.attempt_folder(entry.name)
         try:
             status = entry.stat()
             if inner and stat.S_ISDIR(status.st_mode):
-                self.own += _Listing.of(entry.path, inner).own
+                for runner, files in _Listing(
+                    entry.path, self._claims, inner.meaning
+                ).claimed.items():
+                    self.claimed[runner] += files
                 return
         except OSError as error:
-            cause = (
-                "it is a broken link" if isinstance(error, FileNotFoundError) else cause_of(error)
-            )
-            if role or inner:
-                self.own.append(_File(*place, role or "stats", inner or attempt, None, cause))
+            is_link = isinstance(error, FileNotFoundError)
+            cause = "it is a broken link" if is_link else cause_of(error)
+            if claimed:
+                self.claimed[claimed.runner].append(
+                    file(claimed.meaning, self._attempt, None, cause)
+                )
+            elif inner:  # the attempt's logs are lost with it
+                role = max(self._claims.layouts[inner.runner].log_roles)
+                self.claimed[inner.runner].append(file(role, inner.meaning, None, cause))
             elif may_hold_logs(entry.name):
                 self.faults.append(SourceError(f"{entry.path}: {cause}"))
             return
-        if stat.S_ISREG(status.st_mode):
-            file = _File(*place, role or "other", attempt, status.st_size)
-            (self.own if role else self.others).append(file)
-        elif stat.S_ISDIR(status.st_mode):
-            self.folders += [] if attempt else [entry.path]
-        elif role:  # opening a named pipe would wait for a writer
-            self.own.append(_File(*place, role, attempt, None, "it is not a regular file"))
+        if stat.S_ISDIR(status.st_mode):
+            self.folders += [] if self._attempt else [entry.path]
+        elif not stat.S_ISREG(status.st_mode):
+            if claimed:  # opening a named pipe would wait for a writer
+                cause = "it is not a regular file"
+                self.claimed[claimed.runner].append(
+                    file(claimed.meaning, self._attempt, None, cause)
+                )
+        elif claimed:
+            self.claimed[claimed.runner].append(
+                file(claimed.meaning, self._attempt, status.st_size)
+            )
+        else:
+            self.others.append(file("", self._attempt, status.st_size))
 
 
 class _FolderSearch:
     """A search below one folder, within the limits on depth and number."""
 
-    def __init__(self, root: str) -> None:
-        self._root, self._folders = root, 0
+    def __init__(self, root: str, claims: Claims) -> None:
+        self._root, self._claims, self._folders = root, claims, 0
 
     def below(
         self, path: str, above: tuple[tuple[int, int], ...]
@@ -210,21 +243,27 @@ class _FolderSearch:
             status = os.stat(path)
             if (identity := (status.st_dev, status.st_ino)) in above:
                 return  # a link back up
-            listing = _Listing.of(path)
+            listing = _Listing(path, self._claims)
         except OSError as error:
             yield SourceError(f"{error.filename or path}: {cause_of(error)}")
             return
+        if listing.owner:
+            yield OwnFolderBundle(listing.owner, path, self._root)
+            return
 
-        is_collection = any(file.role in ("stats", "lifecycle", "record") for file in listing.own)
-        if is_collection:
-            yield FolderBundle(path, listing.own, self._root)
-        else:
+        collections = [
+            _collection(runner, path, files, self._claims, self._root)
+            for runner, files in listing.claimed.items()
+            if any(file.role in self._claims.layouts[runner].telling_roles for file in files)
+        ]
+        yield from collections
+        if not collections:
             yield from listing.faults
             self._folders += 1
             if self._folders > MAX_FOLDERS:
                 yield SourceError(f"{self._root}: it has over {MAX_FOLDERS:,} folders without logs")
         for file in listing.others:
-            if is_archive_name(file.path) or (is_text_name(file.path) and not is_collection):
+            if is_archive_name(file.path) or (is_text_name(file.path) and not collections):
                 yield FileBundle(file.path, file.size, self._root, is_among_logs=True)
         for folder in listing.folders:
             yield from self.below(folder, (*above, identity))

@@ -4,26 +4,9 @@ import os
 import re
 from collections.abc import Iterable
 from itertools import takewhile
-from typing import Literal
 
 from ..untrusted import redact
 
-Role = Literal["stats", "lifecycle", "node", "record", "output", "other"]
-
-_ROLES: dict[str, Role] = {
-    "crunchstat.txt": "stats",
-    "arv-mount.txt": "stats",
-    "crunch-run.txt": "lifecycle",
-    "node.json": "node",
-    "container.json": "record",
-    **dict.fromkeys(["stdout.txt", "stderr.txt"], "output"),
-    **dict.fromkeys(
-        ["hoststat.txt", "node-info.txt", "keepstore.txt", "usage_report.html"], "other"
-    ),
-}
-ALWAYS_READ: frozenset[Role] = frozenset({"stats", "lifecycle", "node", "record"})
-_JOB_LOG = re.compile(r"[0-9a-z]{5}-8i9sb-[0-9a-z]{15}\.log\.txt")
-_ATTEMPT_FOLDER = re.compile(r"log[ _]for[ _]container[ _]([0-9a-z]{5}-[0-9a-z]{5}-[0-9a-z]{15})")
 _ARCHIVE = re.compile(r"\.(zip|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
 _LOG = re.compile(r"(\.log|\.txt)+(\.(gz|bz2|xz))?$", re.IGNORECASE)
 _TEXT = re.compile(r"\.(log|txt|[ct]sv|html?)(\.\d+)?(\.(gz|bz2|xz))?$", re.IGNORECASE)
@@ -32,24 +15,8 @@ _COMPRESSED = re.compile(r"\.(gz|bz2|xz)$", re.IGNORECASE)
 
 
 def plain_name(file_name: str) -> str:
-    """A file's name as Arvados wrote it, before anyone compressed it."""
+    """A file's name as its runner wrote it, before anyone compressed it."""
     return _COMPRESSED.sub("", file_name.lower())
-
-
-def role_of(file_name: str) -> Role | None:
-    """What a file of a log collection is for, or None if it isn't one of a collection's own."""
-    return _ROLES.get(plain_name(file_name))
-
-
-def is_job_log(file_name: str) -> bool:
-    """Whether it is the one file of a Crunch v1 job's log collection."""
-    return bool(_JOB_LOG.fullmatch(plain_name(file_name)))
-
-
-def attempt_of(folder_name: str) -> str | None:
-    """The container whose log a folder of a request's log collection holds, if any."""
-    found = _ATTEMPT_FOLDER.fullmatch(folder_name)
-    return found[1] if found else None
 
 
 def is_archive_name(name: str) -> bool:
@@ -61,7 +28,7 @@ def is_log_name(name: str) -> bool:
 
 
 def is_text_name(name: str) -> bool:
-    """Whether a file that lies in a folder is worth showing to the readers."""
+    """Whether a file that lies in a folder is worth showing to the runners."""
     return bool(_TEXT.search(name))
 
 

@@ -2,8 +2,7 @@ import re
 
 import pytest
 
-from crunchstat_summary.advice.rules import RULES, described
-from crunchstat_summary.model.advice import Finding
+from crunchstat_summary.advice.rules import RULES
 from testdata.generator import GiB, MiB, phases, ramp, scatter
 from tests.support.runs import LEAN, codes, message, prose, report_on, write_steps
 
@@ -85,7 +84,7 @@ def test_a_finding_names_its_setting_in_every_format(command, tmp_path, code):
     assert said in prose(report.render("markdown"))
     page = report.render("html").replace("&#39;", "'").replace("&#34;", '"')
     assert said in page
-    assert f"<b>{RULES[code].title}</b>" in page
+    assert f">{RULES[code].title}</b>" in page
 
 
 @pytest.mark.parametrize("code", CASES)
@@ -178,9 +177,3 @@ def test_text_says_nothing_of_a_short_run_unless_it_failed(tmp_path):
     assert "#!! step It got killed" in report_on(tmp_path / "b", short.but(exit_code=137)).render(
         "text"
     )
-
-
-def test_a_finding_of_an_earlier_release_gains_its_title_and_group():
-    finding = described(Finding(code="timed-out"))
-    assert (finding.title, finding.group) == ("Timed out", "failure")
-    assert described(Finding(code="from-a-later-release")).title == "from-a-later-release"

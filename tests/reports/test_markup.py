@@ -52,6 +52,6 @@ def test_csv_holds_no_formula(tmp_path, name):
 
 
 def test_csv_quotes_names_and_leaves_unknown_empty(tmp_path):
-    report = report_on(tmp_path, LEAN.but(name='a, "b"; é', instance=None))
+    report = report_on(tmp_path, LEAN.but(name='a, "b"; é', instance=None), prices=None)
     (row,) = csv.DictReader(io.StringIO(report.render("csv")))
     assert (row["name"], row["cost"], row["exit_code"]) == ('a, "b"; é', "", "0")

@@ -11,7 +11,16 @@ import crunchstat_summary as cs
 from testdata.generator import GiB, MiB
 from testdata.generator.attempt import Ending
 from tests.support.histories import save, write_run
-from tests.support.runs import CONTAINER, PRICES, REPORT_FORMATS, ROOT, WORKFLOW, run_command
+from tests.support.runs import (
+    CONTAINER,
+    FORMAT_1,
+    PRICES,
+    REPORT_FORMATS,
+    ROOT,
+    TRACE,
+    WORKFLOW,
+    run_command,
+)
 
 CASES = sorted(
     set((ROOT / "testdata" / "cases").iterdir()) - {ROOT / "testdata/cases/expected.json"}
@@ -133,3 +142,19 @@ def test_a_partial_report_stays_partial(tmp_path, command, more):
     assert (status, workflow["partial"]) == (0, True)
     assert "gone" in workflow["errors"][0]
     assert command(saved, *more, "--strict").status == 1
+
+
+def test_a_report_of_the_first_release_gains_what_it_lacks():
+    report = cs.summarize(FORMAT_1)
+    killed = report.findings[0]
+    assert (killed.title, killed.group, killed.containers) == ("Out of memory", "failure", ["call"])
+    assert all(finding.title and finding.group for finding in report.findings)
+    assert [row.origin for row in report.containers] == [
+        "request" if row.request_uuid else "log" for row in report.containers
+    ]
+
+
+def test_a_trace_saved_by_the_last_release_is_still_a_table_of_tasks():
+    report = cs.summarize(TRACE)
+    saved = re.sub(r' *"(origin|ram_is_enforced|cost_is_assumed)": .*\n', "", report.render("json"))
+    assert cs.summarize(io.BytesIO(saved.encode())).to_dict() == report.to_dict()

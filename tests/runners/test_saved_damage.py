@@ -139,7 +139,7 @@ def with_hostile_text(value, key=None):
         return items | {hostile: next(iter(items.values()))} if is_keyed_by_text else items
     if isinstance(value, list):
         return [with_hostile_text(item) for item in value]
-    is_fixed = key in ("outcome", "code", "severity", "group", "status") or is_time(value)
+    is_fixed = key in ("outcome", "code", "severity", "group", "status", "origin") or is_time(value)
     return f"{hostile} {value}" if isinstance(value, str) and not is_fixed else value
 
 

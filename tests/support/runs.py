@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import crunchstat_summary as cs
-from crunchstat_summary.reports import FORMATS
+from crunchstat_summary.reports import formats
 from testdata.generator import Attempt, Step, write_collection
 
 ROOT = Path(__file__).parents[2]
@@ -17,7 +17,7 @@ FORMAT_1 = ROOT / "testdata" / "format-1.json"  # as the first release saved it;
 RECORDED, FIELD = ROOT / "testdata" / "recorded", ROOT / "testdata" / "field"
 PIPELINE = ROOT / "testdata" / "pipeline"  # the CWL files that WORKFLOW is a run of
 TRACE = ROOT / "testdata" / "nextflow-trace.txt"
-REPORT_FORMATS = [name for name in FORMATS if name != "patch"]  # which needs a workflow too
+REPORT_FORMATS = [name for name in formats() if name != "patch"]  # which needs a workflow too
 COMMAND = [sys.executable, "-m", "crunchstat_summary"]
 
 # Ten minutes in few lines, using about what it asks for.

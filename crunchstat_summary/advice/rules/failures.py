@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 
-from ...engines import heap_option
-from ...model.advice import Resource, total_gain
+from ... import wording
+from ...engines.settings import heap_option
+from ...model.advice import total_gain
 from ...model.arithmetic import ratio, total
 from ...model.container import KILLED_EXIT_CODE, CauseKind, Container
 from ...model.groups import grouped
+from ...model.resources import Resource
 from ...units import duration, in_mebibytes, moment, money, size
-from .. import wording
+from .. import evidence
 from ..commands import largest_option
 from ..plan import Plan
 from ..ram import shown_need
@@ -70,7 +72,7 @@ def _lack_of_ram(case: Case, failed: Sequence[Container]) -> str:
         lead += f", and a retry peaked at {in_mebibytes(retry.memory_peak_bytes or 0)}"
     if not plan.raises(Resource.RAM):
         return f"{lead}: raise {case.engine.ram}."
-    remedy = f"{lead}: {case.instruction(plan, Resource.RAM)}. {wording.effect_of_remedies(plan)}"
+    remedy = f"{lead}: {case.instruction(plan, Resource.RAM)}. {evidence.effect_of_remedies(plan)}"
     if worst.cause_kind == "allocation" and 2 * (worst.memory_peak_bytes or 0) < (asked or 0):
         return f"{remedy.strip()} It asked for very much at once, so check its input too."
     return remedy
@@ -88,7 +90,7 @@ def _full_heap(case: Case, failed: Sequence[Container]) -> str:
     remedy = f"{lead}, which more RAM alone doesn't cure: {change} {heap_option(heap_bytes)}"
     if plan.raises(Resource.RAM):
         ram = case.instruction(plan, Resource.RAM)
-        return f"{remedy}, and {ram}. {wording.effect_of_remedies(plan)}"
+        return f"{remedy}, and {ram}. {evidence.effect_of_remedies(plan)}"
     return f"{remedy}. Its {in_mebibytes(plan.current[Resource.RAM] or 0)} of RAM hold that."
 
 
@@ -190,7 +192,7 @@ def failed(case: Case) -> list[Verdict]:
 
     def is_unexplained(one: Container) -> bool:
         has_own_rule = one in explained or one.cause_kind == "disk_full" or is_unexplained_kill(one)
-        only_reports_a_step = (one.run, one.step) in case.surroundings.let_down
+        only_reports_a_step = (one.run, one.step) in case.surroundings.parents_of_failures
         return (one.outcome == "failed" or _stopped(one)) and not (
             has_own_rule or only_reports_a_step
         )

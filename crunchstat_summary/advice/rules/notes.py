@@ -1,15 +1,18 @@
 """Rules that call for no change of request: things to try, and things to know."""
 
-import numpy as np
+from dataclasses import replace
 
+from msgspec import structs
+
+from ... import wording
 from ...model.advice import total_gain
-from ...model.arithmetic import total
+from ...model.arithmetic import median, total
 from ...model.container import Container
 from ...model.groups import by_run
 from ...units import duration, in_mebibytes, listed, money, percent, size
-from .. import thresholds, wording
+from .. import thresholds
 from ..plan import Plan
-from ..sizes import has_cpu_use, is_too_short, is_witness, maps_files
+from ..sizes import has_cpu_use, is_fully_measured, is_too_short, maps_files
 from .rule import Case, Rules, Verdict
 
 RULES = Rules()
@@ -32,7 +35,7 @@ def memory_unknown(case: Case) -> Verdict | None:
     advice = plan.recommendation
     floor, peak = size(advice.ram_floor_bytes or 0), size(advice.ram_ceiling_bytes or 0)
     bounds = f"The page cache hides how much RAM it needs: at least {floor}, and at most {peak}."
-    trial = _invitation(case, plan) if plan in savings else ""
+    trial = _describe_trial(case, plan) if plan in savings else ""
     message = f"{bounds} {trial} crunchstat-record measures the need without the cache."
     return Verdict(" ".join(message.split()), further_saving=total_gain(savings.values()))
 
@@ -46,17 +49,18 @@ def uneven_memory(case: Case) -> Verdict | None:
     outliers = uneven[plan].outliers
     names = [one.name for one in outliers[:_MOST_NAMES]]
     names += [f"{rest:,} more"] if (rest := len(outliers) - len(names)) else []
-    usual = set(plan.group.witnesses).difference(outliers)
+    usual = set(plan.group.fully_measured).difference(outliers)
     most, others = (max(one.memory_peak_bytes or 0 for one in some) for some in (outliers, usual))
     return Verdict(
         f"{listed(names)} used up to {in_mebibytes(most)}, and the other {len(usual):,} at most "
-        f"{in_mebibytes(others)}. {_invitation(case, plan)}",
+        f"{in_mebibytes(others)}. {_describe_trial(case, plan)}",
         further_saving=total_gain(offer.trial.saving for offer in uneven.values()),
     )
 
 
-def _invitation(case: Case, plan: Plan) -> str:
-    return wording.invitation(plan, case.offers[plan].trial, bool(case.offers[plan].outliers))
+def _describe_trial(case: Case, plan: Plan) -> str:
+    advice = replace(plan.recommendation, trial=case.offers[plan].trial)
+    return wording.describe_trial(structs.replace(plan.change, advice=advice), plan.group.runs)
 
 
 @RULES.add("spot", "Spot instances", "info", "note")
@@ -108,7 +112,7 @@ def straggler(case: Case) -> str | None:
     # One container a run is no scatter: nothing waits for the slowest.
     if not done or len(done) < thresholds.STRAGGLER_CONTAINERS * len(by_run(done)):
         return None
-    usual = float(np.median([one.run_seconds or 0 for one in done]))
+    usual = median(one.run_seconds for one in done) or 0
     slowest = max(done, key=lambda one: one.run_seconds or 0)
     longest = slowest.run_seconds or 0
     if longest < max(thresholds.STRAGGLER_FACTOR * usual, usual + thresholds.STRAGGLER_SECONDS):
@@ -131,10 +135,10 @@ def too_short(case: Case) -> str | None:
 
 @RULES.add("stats-missing", "Samples missing", "info", "note")
 def stats_missing(case: Case) -> str | None:
-    if witnesses := case.current_matching(is_witness):
-        if not any(map(has_cpu_use, witnesses)):
+    if fully_measured := case.current_matching(is_fully_measured):
+        if not any(map(has_cpu_use, fully_measured)):
             return "The log has no CPU samples, so there is no advice on CPU."
-        if all(one.memory_peak_bytes is None for one in witnesses):
+        if all(one.memory_peak_bytes is None for one in fully_measured):
             return "The log has no memory samples, so there is no advice on memory."
         return None
     if not (unfailed := _unfailed(case)) or too_short(case):

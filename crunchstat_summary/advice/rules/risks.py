@@ -1,15 +1,15 @@
 """Rules for steps that got by, but ask for too little."""
 
-from ...engines import heap_option
-from ...model.advice import Resource
+from ...engines.settings import heap_option
 from ...model.container import Container
+from ...model.resources import Resource
 from ...units import cores, in_mebibytes, percent, round_up, size
 from .. import thresholds
 from ..commands import heap_above_request
 from ..cores import is_saturated, is_uncapped
 from ..ram import is_above_request, is_near_limit, is_swapping
-from ..sizes import is_witness
-from ..storage import cache_of, filled_the_disk, is_disk_nearly_full, is_thrashing
+from ..sizes import is_fully_measured
+from ..storage import filled_the_disk, is_disk_nearly_full, is_thrashing
 from .rule import Case, Rules, Verdict
 
 RULES = Rules()
@@ -85,7 +85,7 @@ def swapping(case: Case) -> str | None:
 
 @RULES.add("cpu-saturated", "All cores busy", "info", "risk")
 def cpu_saturated(case: Case) -> Verdict | None:
-    workers = case.current_matching(lambda one: is_witness(one) and not one.is_runner)
+    workers = case.current_matching(lambda one: is_fully_measured(one) and not one.is_runner)
     uncapped, busy = list(filter(is_uncapped, workers)), list(filter(is_saturated, workers))
     is_raised = any(case.instruction_to_raise(one, Resource.CORES) for one in uncapped)
     if not busy or (2 * len(busy) < len(workers) and not is_raised):
@@ -130,7 +130,9 @@ def keep_cache_thrashing(case: Case) -> str | None:
     if not (thrashing := case.current_matching(is_thrashing)) or not case.engine.keep_cache:
         return None
     worst = max(thrashing, key=lambda one: one.keep_fetched_bytes or 0)
-    through = f", through a cache of {in_mebibytes(cache)}" if (cache := cache_of(worst)) else ""
+    through = (
+        f", through a cache of {in_mebibytes(cache)}" if (cache := worst.keep_cache_bytes()) else ""
+    )
     return (
         f"{case.describe_count(thrashing)} fetched {size(worst.keep_fetched_bytes or 0)} from Keep "
         f"to read {size(worst.keep_read_bytes or 0)}{through}: "

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from ...engines import Engine, engine_of
-from ...model.advice import Finding, Group, Resource, Severity
+from ... import wording
+from ...engines.engine import Engine
+from ...engines.registry import engine_of
+from ...model.advice import Finding, Group, Severity
 from ...model.container import Container
+from ...model.resources import Resource
 from ...units import count
-from .. import wording
 from ..plan import Plan
 from ..sizes import SizeGroup
 from ..spot import SpotMarket
@@ -21,7 +23,9 @@ class Surroundings(NamedTuple):
     """What the rules need to know of the rest of the report."""
 
     spot_market: SpotMarket
-    let_down: set[tuple[str | None, str | None]]  # the run and name of each parent of a failure
+    parents_of_failures: set[
+        tuple[str | None, str | None]
+    ]  # the run and name of each parent of a failure
 
 
 class Case(Struct, dict=True):
@@ -58,10 +62,7 @@ class Case(Struct, dict=True):
 
     def instruction(self, plan: Plan, resource: Resource) -> str:
         """What to set the resource to, and where, if that is not for all of the step."""
-        if plan.group.step.varies_by_input:
-            return wording.for_expression(plan, resource)
-        scope = f", only where it asks for {wording.asked(plan)}" if len(self.groups) > 1 else ""
-        return f"set {wording.setting(plan, resource)}{scope}"
+        return wording.instruction(plan.change, resource, is_one_of_several=len(self.groups) > 1)
 
     def instruction_to_raise(self, container: Container, resource: Resource) -> str | None:
         """The instruction for this container's size, if the advice gives it more of a resource."""

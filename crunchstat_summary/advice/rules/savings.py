@@ -1,11 +1,13 @@
 """Rules for steps that ask for more than they use."""
 
-from ...model.advice import Resource, total_gain
+from ... import wording
+from ...model.advice import total_gain
+from ...model.resources import Resource
 from ...units import count
-from .. import wording
+from .. import evidence
 from ..cores import is_serial
 from ..plan import Plan
-from ..sizes import is_witness
+from ..sizes import is_fully_measured
 from .rule import Case, Rules, Verdict
 
 RULES = Rules()
@@ -18,7 +20,7 @@ def cpu_over_requested(case: Case) -> Verdict | None:
 
 @RULES.add("single-threaded", "Uses one core", "info", "saving")
 def single_threaded(case: Case) -> str | None:
-    workers = case.current_matching(lambda one: is_witness(one) and not one.is_runner)
+    workers = case.current_matching(lambda one: is_fully_measured(one) and not one.is_runner)
     if not workers or not all(map(is_serial, workers)) or not _cutting(case, Resource.CORES):
         return None
     return (
@@ -55,13 +57,14 @@ def _over_request(case: Case, resource: Resource) -> Verdict | None:
     plan, *others = plans
     remedy = case.instruction(plan, resource)
     if others:
-        remedy += f" (see --format {case.engine.format} for {count(len(others), 'other size')})"
-    message = wording.sentence(f"{wording.use_of(plan, resource)}: {remedy}")
+        where = case.engine.format or "json"
+        remedy += f" (see --format {where} for {count(len(others), 'other size')})"
+    message = wording.sentence(f"{evidence.use_of(plan, resource)}: {remedy}")
     if resource is Resource.CORES:
-        message += wording.slowdown(plan)
-    credited = [one for one in plans if wording.lowered(one)[0] is resource]
+        message += evidence.slowdown(plan)
+    credited = [one for one in plans if evidence.lowered(one)[0] is resource]
     if plan in credited:
-        message += f" {wording.effect_of_cuts(plan)}"
+        message += f" {evidence.effect_of_cuts(plan)}"
     elif resource is Resource.RAM:
         message += f" {wording.free_ram(plan.recommendation)}"
     return Verdict(message, saving=total_gain(one.saving_by_cuts for one in credited))

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...engines import CWL, NEXTFLOW
-from ...engines.change import Change, changes_of
-from ...model.advice import Resource, total_gain
+from ... import wording
+from ...engines.engine import Change
+from ...model.advice import total_gain
+from ...model.resources import Resource
 from ...model.results import Results
 from ...model.workflow import Workflow
-from ...units import core_hours, count, gib_hours, listed, rough_money, size
-from .. import cwl, nextflow
+from ...units import count, rough_money
+from ..changes import changes_of
 from .blocks import Detail, Entries, Entry, Section, Snippet, Text, remarks, shortened
 
 _MOST_CHANGES, _MOST_TRIALS = 12, 5
 _NOTABLE_SHARE = 0.005  # of the whole report's cost, or of all that it requested
-_SNIPPETS = {CWL: cwl.snippet, NEXTFLOW: nextflow.snippet}
 
 
 def changes_sections(results: Results, detail: Detail) -> Iterator[Section]:
@@ -34,11 +34,13 @@ def _changes(changes: Sequence[Change], workflow: Workflow, detail: Detail) -> S
         saving = total_gain(one.advice.saving for one in changes if not _matters(one, workflow))
         gain = f"{rough_money(saving)} in all" if saving else "next to nothing"
         folded = f"{count(slight, 'slight change')} would save {gain}."
-    engine = changes[0].engine
-    how = f"For the settings, use --format {engine.format}"
-    how += ", or --format patch --workflow FILE." if engine is CWL and workflow.name else "."
+    engines = [change.engine for change in changes]
+    how = wording.how_to_get_settings(engines)
+    if how and workflow.name and any(engine.has_patch for engine in engines):
+        how += ", or --format patch --workflow FILE"
+    how += "." if how else ""
     closing = " ".join(filter(None, [folded, how, _caveat(changes[0], workflow)]))
-    entries = [_entry(one, _effect(one), one.advice.reason, detail) for one in shown]
+    entries = [_entry(one, wording.effect(one.advice), one.advice.reason, detail) for one in shown]
     return Section("changes", "Changes to make", [Entries(entries), rest, remarks(closing)])
 
 
@@ -64,20 +66,6 @@ def _matters(change: Change, workflow: Workflow) -> bool:
     return is_notable or workflow.containers == 1
 
 
-def _effect(change: Change) -> str:
-    advice = change.advice
-    if advice.fits is False:
-        return "No instance type on the price list fits that."
-    if advice.saving:
-        amount = rough_money(abs(advice.saving))
-        return f"Saves {amount}." if advice.saving > 0 else f"Costs {amount} more."
-    if advice.saving is not None:
-        return "Costs the same." if advice.current_cost else ""
-    amounts = ((core_hours, advice.vcore_seconds_saved), (gib_hours, advice.mib_seconds_saved))
-    freed = listed([write(value) for write, value in amounts if value and value > 0])
-    return freed and f"Frees {freed}."
-
-
 def _trials(
     trials: Sequence[Change], workflow: Workflow, detail: Detail, has_caveat: bool
 ) -> Section:
@@ -89,37 +77,25 @@ def _trials(
     shown, rest = shortened(ordered, min(notable or 1, _MOST_TRIALS), "trial", detail)
     entries = [
         _entry(
-            one, f"May save {rough_money(saving(one))}." * bool(saving(one)), _doubt(one), detail
+            one,
+            f"May save {rough_money(saving(one))}." * bool(saving(one)),
+            wording.why_a_trial(one.advice),
+            detail,
         )
         for one in shown
     ]
     engine = trials[0].engine
     closing = (
-        f"A trial may be too small, so it comes with {engine.retry}: run one sample first. For "
-        f"the settings, use --format {engine.format} --trials. "
+        f"A trial may be too small, so it comes with {engine.retry}: run one sample first. "
+        f"{wording.how_to_get_settings([trial.engine for trial in trials], ' --trials')}. "
         + (_caveat(trials[0], workflow) if has_caveat else "")
     )
     return Section("trials", "Changes to try", [Entries(entries), rest, remarks(closing.strip())])
 
 
-def _doubt(change: Change) -> str:
-    if change.advice.ram_is_known:
-        return "A few of its containers need far more, and would be retried."
-    floor = size(change.advice.ram_floor_bytes or 0)
-    return f"The page cache hides its need, which is {floor} or more."
-
-
 def _entry(change: Change, effect: str, reason: str | None, detail: Detail) -> Entry:
-    verb = (
-        "Have its expression change"
-        if change.advice.from_expression
-        else "Change"
-        if any(one.now for one in change.changed)
-        else "Set"
-    )
-    words = f"{verb} {change.in_words()}{change.advice.caveat}."
-    code = _SNIPPETS[change.engine](change) if detail is Detail.PAGE else ""
+    code = change.engine.snippet(change) if detail is Detail.PAGE else ""
     place = "the top-level workflow" if change.is_runner else "the next run"
     snippet = Snippet(f"{change.engine.name} for {place}", code, change.advice.evidence)
-    text = " ".join(filter(None, [words, effect, reason]))
-    return Entry(Text(change.name), text, snippets=[snippet] if code else [])
+    text = " ".join(filter(None, [wording.action(change), effect, reason]))
+    return Entry(Text(change.label), text, snippets=[snippet] if code else [])

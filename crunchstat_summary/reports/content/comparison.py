@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from ...model.comparison import Change, Comparison, StepChange
+from ...model.comparison import Comparison, Difference, StepChange
 from ...model.figure import UNKNOWN, label, read
 from ...units import count, duration, moment, money, roughly, size
 from ..names import Names
@@ -52,7 +52,7 @@ def _amount(row: StepChange, key: str, value: float) -> str:
 
 def _change(key: str, detail: Detail, row: StepChange) -> Text:
     """Such as `+$0.42 (+12%)`, or `~$0.42 more (+12%)`: a sign reads badly beside another mark."""
-    change: Change = read(row, key)
+    change: Difference = read(row, key)
     if not change.change:
         return Text(UNKNOWN if change.change is None else "same", value=change.change)
     sign, word = ("+", "more") if change.change > 0 else ("-", "less")
@@ -68,7 +68,7 @@ def _change(key: str, detail: Detail, row: StepChange) -> Text:
     return Text(words, tone, notes, value=change.change)
 
 
-def _tone(change: Change) -> Tone:
+def _tone(change: Difference) -> Tone:
     if change.ratio is not None and abs(change.ratio) < _NOTABLE_RATIO:
         return "plain"
     return "warning" if (change.change or 0) > 0 else "good"
@@ -99,7 +99,7 @@ def _totals(comparison: Comparison) -> str:
         ("cost", "cost", partial(_amount, comparison.total, "cost")),
         ("wall time", "wall_seconds", duration),
     ):
-        change = comparison.workflow.get(key, Change())
+        change = comparison.workflow.get(key, Difference())
         if (sides := (change.baseline, change.current)) != (None, None):
             before, after = ("unknown" if side is None else write(side) for side in sides)
             parts.append(f"{name} {before} -> {after}")
@@ -108,7 +108,7 @@ def _totals(comparison: Comparison) -> str:
 
 def _caveats(comparison: Comparison) -> Iterator[str]:
     """What could make a reader take a change for something that it isn't."""
-    runs, cost = comparison.workflow.get("runs", Change()), comparison.total.cost
+    runs, cost = comparison.workflow.get("runs", Difference()), comparison.total.cost
     if comparison.shared_steps == 0:
         yield "The two have no step in common: is the baseline a run of this workflow?"
     if runs.change:

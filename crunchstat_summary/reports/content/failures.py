@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ...model.advice import Finding
 from ...model.container import FAILURES, Container
 from ...model.figure import show
-from ...model.groups import by_step, grouped, unmended
+from ...model.groups import by_request, by_step, grouped, unrecovered_failures
 from ...model.results import Results
 from ...units import count, listed
 from ..names import Names
@@ -24,7 +24,10 @@ class _Failure(NamedTuple):
 
 
 def failures_section(results: Results, detail: Detail) -> Iterator[Section]:
-    failures, lasting = list(_failures(results)), set(unmended(results.containers))
+    failures, lasting = (
+        list(_failures(results)),
+        set(unrecovered_failures(by_request(results.containers))),
+    )
 
     def rank(alike: Sequence[_Failure]) -> tuple[bool, bool]:
         attempts = [one for failure in alike for one in failure.attempts]
@@ -49,7 +52,7 @@ def _failures(results: Results) -> Iterator[_Failure]:
         attempts = [one for one in named if _is_about(finding, one)] or named
         told.update(attempts)
         yield _Failure(finding, attempts)
-    # A report saved by the first release names no containers, and has no finding on some.
+    # No failure goes untold, even if no finding names it.
     for one in results.containers:
         if one.outcome in FAILURES and one.cause_kind is None and one not in told:
             message = ", ".join(filter(None, [show(one, "outcome"), one.cause])) + "."

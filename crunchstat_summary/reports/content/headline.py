@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ...engines import CWL, engine_of
+from ...engines.registry import engine_of
 from ...model.container import FAILURES, Container, outcome_in_words
 from ...model.figure import label, read, show
 from ...model.results import Results
@@ -93,8 +93,10 @@ def _savings(results: Results) -> list[Highlight]:
     if workflow.saving is not None or all(one.group != "saving" for one in results.findings):
         return []
     freed = [show(workflow, key) for key in _FREED if read(workflow, key)]
-    may_be_priced = not results.has_price_list and engine_of(results.containers[0]) is CWL
-    footnote = "For the saving in dollars, add --instance-types" * may_be_priced
+    option = (
+        "--instance-types" if engine_of(results.containers[0]).has_instance_types else "--rates"
+    )
+    footnote = "" if results.has_prices else f"For the saving in dollars, add {option}"
     rest = "".join(f" and {amount}" for amount in freed[1:])
     return [Highlight("The changes would free", freed[0], rest, "good", footnote)] if freed else []
 

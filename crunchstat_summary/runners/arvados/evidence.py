@@ -16,7 +16,7 @@ from ...units import count, from_epoch
 from .collection import Attempt, ParsedFile
 from .records import Constraints, ContainerRecord, RequestRecord, parse_container, parse_request
 from .statlog.accumulator import Stats
-from .statlog.job import Job
+from .statlog.job import CrunchV1Job
 from .statlog.lifecycle import Lifecycle
 
 
@@ -26,7 +26,7 @@ class Evidence(Struct, frozen=True, kw_only=True, dict=True):
     uuid: str | None = None
     stats: Stats = field(default_factory=Stats)
     lifecycle: Lifecycle = field(default_factory=Lifecycle)
-    job: Job | None = None
+    job: CrunchV1Job | None = None
     node: InstanceType | None = None
     record: ContainerRecord = field(default_factory=ContainerRecord)
     request: RequestRecord = field(default_factory=RequestRecord)
@@ -176,7 +176,8 @@ def _newest_record(
         return replace(
             record,
             constraints=record.constraints.or_else(evidence.record.constraints),
-            secrets=[*record.secrets, *evidence.record.secrets],
+            command=record.command or evidence.record.command,
+            environment={**evidence.record.environment, **record.environment},
         )
     if request.container_uuid and evidence.uuid not in (None, request.container_uuid):
         # Its record is hidden, but only a cancelled container is ever tried again.

@@ -12,7 +12,7 @@ from ...sources.bundle import LogCollection
 from ...units import HOUR, from_epoch
 from ...untrusted import clean
 from .evidence import Evidence
-from .outcome import ending_of
+from .outcome import recorded_ending
 from .statlog.categories import KEEP_IO, is_disk, is_interface
 from .symptoms import is_paging, longest_stall, memory_floor
 
@@ -25,7 +25,7 @@ def container_of(evidence: Evidence, collection: LogCollection, attempt: int) ->
     record, request, asked = evidence.record, evidence.request, evidence.constraints
     stats, lifecycle, node = evidence.stats, evidence.lifecycle, evidence.node
     metrics, traces, cpu = stats.metrics, stats.traces, stats.cpu
-    ending = ending_of(evidence)
+    ending = recorded_ending(evidence)
     losses = [*evidence.losses, *_unseen(evidence, ending)]
     cost, cost_is_estimate = _cost(evidence, ending)
     instance_type = (node.provider_type or node.name) if node else None
@@ -47,7 +47,6 @@ def container_of(evidence: Evidence, collection: LogCollection, attempt: int) ->
         outcome=ending.outcome,
         cause=ending.cause,
         cause_kind=ending.kind,
-        error_lines=list(ending.error_lines),
         reused=evidence.is_reused,
         partial=bool(losses),
         skipped_lines=evidence.skipped_lines,
@@ -116,10 +115,11 @@ def container_of(evidence: Evidence, collection: LogCollection, attempt: int) ->
         image_bytes=asked.image_bytes,
         gpu_requested=asked.gpu,
         preemptible=asked.preemptible,
-        memory_options=asked.memory_options or (),
+        ram_is_enforced=not record.is_recording,
         collection_cache_bytes=asked.collection_cache_bytes,
         is_runner=bool(asked.is_runner),
         # Where it ran, and what that cost
+        origin="request" if request.uuid else "log",
         engine="command" if record.is_recording else "arvados",
         instance=node,
         queue=instance_type or asked.partition or "default",

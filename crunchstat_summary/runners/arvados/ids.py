@@ -25,6 +25,8 @@ _URL = re.compile(r"https?://(?:[^/?#]*@)?(?P<host>[^/?#]*)(?P<path>[^?]*)", re.
 class ClusterId(str):
     """A source that is to be looked up on the cluster, even if a file has the same name."""
 
+    api: object = None  # an SDK client to ask, in place of one made from the usual settings
+
 
 class Target(NamedTuple):
     kind: Kind

@@ -9,14 +9,13 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from ...diagnose.memory_options import collection_cache_bytes, memory_options
-from ...model.machines import Gpu, MemoryOption
+from ...model.machines import Gpu
 from ...units import MIB
-from ...untrusted import secrets_of
 from ..values import amount, flag, instant, mapping, text, texts, whole
 from .machines import parse_gpu_request
 
 _MOST_STATUS_LINES = 100
+_COLLECTION_CACHE = re.compile(r"--collection-cache-size[= ](\d{1,9})\b")
 _MANIFEST_SIZE = re.compile(r"[0-9a-f]{32}\+(\d{1,12})")
 
 
@@ -35,7 +34,6 @@ class Constraints(Struct, frozen=True, kw_only=True):
     partition: str | None = None
     is_runner: bool | None = None
     time_limit_seconds: int | None = None
-    memory_options: tuple[MemoryOption, ...] | None = None
     collection_cache_bytes: int | None = None
 
     def or_else(self, fallback: "Constraints") -> "Constraints":
@@ -57,7 +55,8 @@ class ContainerRecord(Struct, frozen=True, kw_only=True):
     cost: float | None = None
     error: str | None = None
     error_report: Sequence[str] = ()  # that error and its details, as lines that aren't redacted
-    secrets: Sequence[str] = ()  # to be kept out of quoted lines
+    command: Sequence[str] = ()  # these two are private, and only for the diagnosis
+    environment: Mapping[str, str] = {}
     preempted: bool = False
     is_recording: bool = False  # crunchstat-record wrote it
     delegate: str | None = None  # a program, such as docker, that had the work done unrecorded
@@ -80,6 +79,11 @@ class RequestRecord(Struct, frozen=True, kw_only=True):
     owner: str | None = None
     resubmitted_as: str | None = None
     workflow_id: str | None = None
+    command: Sequence[str] = ()
+    environment: Mapping[str, str] = {}
+
+    def __repr__(self) -> str:
+        return f"RequestRecord({self.uuid!r}, ...)"
 
 
 def parse_container(record: Mapping[str, Any]) -> ContainerRecord:
@@ -95,7 +99,8 @@ def parse_container(record: Mapping[str, Any]) -> ContainerRecord:
         cost=amount(record.get("cost")) or None,
         error=text(status.get("error")),
         error_report=[*_lines(status.get("error")), *_lines(status.get("errorDetail"))],
-        secrets=secrets_of(_command(record), _environment(record)),
+        command=_command(record),
+        environment=_environment(record),
         is_recording=record.get("recorded_by") == "crunchstat-record",
         delegate=text(record.get("work_done_by")),
         preempted=bool(status.get("preemptionNotice")),
@@ -111,7 +116,8 @@ def parse_container_file(record: Mapping[str, Any]) -> ContainerRecord:
         uuid=parsed.uuid,
         constraints=parsed.constraints,
         created_at=parsed.created_at,
-        secrets=parsed.secrets,
+        command=parsed.command,
+        environment=parsed.environment,
         is_recording=parsed.is_recording,
         delegate=parsed.delegate,
     )
@@ -131,6 +137,8 @@ def parse_request(record: Mapping[str, Any]) -> RequestRecord:
         owner=text(record.get("owner_uuid")),
         resubmitted_as=text(properties.get("arv:failed_container_resubmitted")),
         workflow_id=text(properties.get("template_uuid")) or text(properties.get("arv:gitPath")),
+        command=_command(record),
+        environment=_environment(record),
     )
 
 
@@ -143,13 +151,11 @@ def _constraints(record: Mapping[str, Any]) -> Constraints:
         if mapping(mount).get("kind") == "tmp"
     }
     output_path = record.get("output_path")
-    command, environment = _command(record), _environment(record)
-    ram_bytes = whole(constraints.get("ram")) or None
+    command = _command(record)
     return Constraints(
         vcpus=whole(constraints.get("vcpus")) or None,
-        ram_bytes=ram_bytes,
-        memory_options=memory_options(command, environment, ram_bytes) or None,
-        collection_cache_bytes=collection_cache_bytes(command),
+        ram_bytes=whole(constraints.get("ram")) or None,
+        collection_cache_bytes=_collection_cache_bytes(command),
         tmp_bytes=sum(capacities.values()) or None,
         outdir_bytes=capacities.get(posixpath.normpath(text(output_path) or "")) or None,
         keep_cache_ram_bytes=whole(constraints.get("keep_cache_ram")),
@@ -172,6 +178,12 @@ def _command(record: Mapping[str, Any]) -> list[str]:
 
 def _environment(record: Mapping[str, Any]) -> dict[str, str]:
     return {name: str(value) for name, value in mapping(record.get("environment")).items()}
+
+
+def _collection_cache_bytes(command: Sequence[str]) -> int | None:
+    """The cache that arvados-cwl-runner adds to its own request for RAM."""
+    found = _COLLECTION_CACHE.search(" ".join(command))
+    return int(found[1]) * MIB if found else None
 
 
 def _lines(report: object) -> list[str]:

@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...diagnose.limits import is_near_its_limit
+from ...model.container import Container
+from ...model.limits import AT_LIMIT_SHARE, NEAR_LIMIT_SHARE, UNENFORCED_SHARE
 from ...model.machines import default_keep_cache
 from ...model.series import Floats, Trace
 from ...units import KIB, MINUTE
 from .evidence import Evidence
 
-AT_LIMIT_SHARE = 0.985  # of the request
-_UNENFORCED_SHARE = 1.05  # use above this shows that nothing holds the container to its request
 _UNEXPLAINED_SHARE = 0.85  # of the request, that file I/O can't account for
 _FALL_SHARE = 0.7  # of the request, below which memory has fallen from the limit
 _JUST_ARRIVED_SAMPLES = 2
@@ -19,7 +20,8 @@ _PAGE_BYTES = 4 * KIB
 _PAGING_FAULTS_PER_SECOND = 100
 _PAGING_INTERVALS = 3
 _PAGING_SHARE = 0.25  # of the request, read back while at the limit
-_NEAR_LIMIT_SHARE = 0.95
+
+_FULL_DISK_SHARE = 0.995
 
 _IDLE_CORES = 0.01
 _IDLE_BYTES_PER_SECOND = 10 * KIB
@@ -29,6 +31,8 @@ _STALLS = ((10 * MINUTE, 0.25), (45, 0.6))
 
 
 class Stall(NamedTuple):
+    """A stretch of the run in which no work was done."""
+
     since: float | None  # seconds since the epoch, if the log has times
     seconds: float
 
@@ -84,21 +88,21 @@ def _keep_disk_cache(evidence: Evidence) -> int:
     return asked.keep_cache_disk_bytes or default_keep_cache(asked.ram_bytes or 0)
 
 
-def has_reached_limit(evidence: Evidence, share: float = AT_LIMIT_SHARE) -> bool:
-    """Whether memory came to a limit that was enforced. The page cache alone can take it there."""
-    peak, limit = evidence.memory_peak("rss"), evidence.constraints.ram_bytes
-    if not peak or not limit or evidence.record.is_recording:
-        return False
-    return share * limit <= peak <= _UNENFORCED_SHARE * limit
+def ends_with_full_disk(evidence: Evidence) -> bool:
+    """Whether the temp folder's file system was full at the last sample."""
+    disk = evidence.stats.traces.get("disk")
+    return bool(disk and disk.columns["disk_used_ratio"][-1] >= _FULL_DISK_SHARE)
 
 
-def shows_kill(evidence: Evidence) -> bool:
+def shows_kill(container: Container, evidence: Evidence) -> bool:
     """Whether the program's own memory filled the limit, and then it fell or the run ended."""
-    if not has_reached_limit(evidence) or (own := _unexplained_memory(evidence)) is None:
+    if not is_near_its_limit(container, AT_LIMIT_SHARE):
+        return False
+    if (own := _unexplained_memory(evidence)) is None:
         return False
     limit = evidence.constraints.ram_bytes or 0
     used = evidence.stats.traces["memory"].columns["memory_bytes"]
-    is_full = (own >= _UNEXPLAINED_SHARE * limit) & (used >= _NEAR_LIMIT_SHARE * limit)
+    is_full = (own >= _UNEXPLAINED_SHARE * limit) & (used >= NEAR_LIMIT_SHARE * limit)
     if (is_full[:-1] & (used[1:] < _FALL_SHARE * limit)).any():
         return True
     # One that sat at the limit for long, and then succeeded, merely fits its request tightly.
@@ -115,7 +119,7 @@ def is_paging(evidence: Evidence) -> bool | None:
     if faults * _PAGE_BYTES < _PAGING_SHARE * limit / 32:  # even with all the read-ahead there is
         return False
     used = memory.columns["memory_bytes"] + np.nan_to_num(memory.columns["cache_bytes"])
-    is_full = (used >= _NEAR_LIMIT_SHARE * limit) & (used <= _UNENFORCED_SHARE * limit)
+    is_full = (used >= NEAR_LIMIT_SHARE * limit) & (used <= UNENFORCED_SHARE * limit)
     new_faults, seconds = np.diff(memory.columns["major_faults"]), np.diff(memory.times)
     paged = is_full[:-1] & is_full[1:] & (new_faults > _PAGING_FAULTS_PER_SECOND * seconds)
     is_much = new_faults[paged].sum() * _PAGE_BYTES >= _PAGING_SHARE * limit

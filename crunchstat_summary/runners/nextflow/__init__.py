@@ -1,47 +1,31 @@
-"""The reader of Nextflow's trace files and execution reports.
+"""Nextflow: its trace files and execution reports.
 
 `trace` and `report` each turn their kind of file into rows of text, `fields` reads the values in
 a row, and `tasks` makes a container of each.
 """
 
-from ...errors import SourceError
 from ...sources.bundle import LoneFile
-from ...sources.text import as_utf8
-from ...units import MIB, count
-from ..result import Problem, ReadResult
-from ..values import read_text
-from . import report, trace
-from .fields import Task, task_of
-from .tasks import containers_of
+from ..result import ReadResult
+from ..runner import Reading, Runner
 
-MAX_RECORD_BYTES = 256 * MIB  # 100,000 tasks with every column take a fifth of that
-MAX_TASKS = 250_000
+_HINTS = (b"name", b"process", b"nextflow")  # of which every trace and report has one in its head
 
 
-def recognizes(file: LoneFile) -> bool:
-    head = b"".join(as_utf8([file.head])).decode(errors="replace")
-    return report.is_report(head) or trace.has_header(head)
+class Nextflow(Runner):
+    """The runner of Nextflow's records."""
 
+    name = "nextflow"
 
-def read(file: LoneFile) -> ReadResult:
-    text = read_text(file.chunks, MAX_RECORD_BYTES, file.size).decode(errors="replace")
-    rows = trace.rows_of if trace.has_header(text[: len(file.head)]) else report.rows_of
-    tasks: list[Task] = []
-    damaged: list[str] = []
-    for place, row in rows(text):
-        if row is None:
-            damaged.append(place)
-        else:
-            tasks.append(task_of(row))
-        if len(tasks) + len(damaged) > MAX_TASKS:
-            raise SourceError(f"it has over {MAX_TASKS:,} tasks")
+    def recognizes(self, file: LoneFile) -> bool:
+        """Whether it has a trace's header or a report's title."""
+        if not file.head_has_any(_HINTS) or file.head.startswith(b"{"):
+            return False
+        from .reader import is_record
 
-    if not tasks:
-        raise SourceError(_left_out(damaged) if damaged else "it lists no task")
-    problems = [Problem(f"{file.location}: {_left_out(damaged)}", is_minor=True)] if damaged else []
-    return ReadResult(containers_of(tasks, file.location), problems)
+        return is_record(file)
 
+    def read_file(self, file: LoneFile, reading: Reading) -> ReadResult:
+        """A container for each task."""
+        from .reader import read_record
 
-def _left_out(places: list[str]) -> str:
-    others = f", as {'is' if len(places) == 2 else 'are'} {count(len(places) - 1, 'other')}"
-    return f"{places[0]} is cut short or damaged, and is left out{others * (len(places) > 1)}"
+        return read_record(file)

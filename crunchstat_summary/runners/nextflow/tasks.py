@@ -1,14 +1,15 @@
-"""Nextflow's tasks as containers: which is a retry of which, and why one failed."""
+"""Nextflow's tasks as containers: which is a retry of which, and how each ended."""
 
 from collections import deque
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from ...diagnose.exits import OUT_OF_MEMORY_SHARE, Ending, cause_by_exit, exit_in_words, signal_of
+from ...diagnose.exits import Ending, exit_in_words, signal_of
+from ...diagnose.facts import Facts
 from ...model.arithmetic import product, rounded, seconds_between
-from ...model.container import KILLED_EXIT_CODE, Container
+from ...model.container import Container
 from ...model.groups import grouped
-from ...units import duration, in_mebibytes
+from ...units import duration
 from ...untrusted import clean
 from .fields import Task
 
@@ -27,25 +28,29 @@ _ENDINGS = {
 }
 
 
-def containers_of(tasks: Sequence[Task], location: str) -> list[Container]:
-    """A container for each task. The file is their run."""
+def containers_of(tasks: Sequence[Task], location: str) -> tuple[list[Container], list[Facts]]:
+    """A container for each task, and the facts on those that failed. The file is their run."""
     if all(task.number is not None for task in tasks):
         tasks = sorted(tasks, key=lambda task: task.number or 0)
     pipelines = {task.process.partition(":")[0] if ":" in task.process else None for task in tasks}
     workflow = pipelines.pop() if len(pipelines) == 1 else None
 
-    containers = []
+    containers, facts = [], []
     for process in grouped(tasks, lambda task: task.process).values():
         has_tags = _has_tags(process)
         for namesakes in grouped(process, lambda task: task.name).values():
             for namesake, attempts in enumerate(_requests(namesakes), 1):
-                for number, task in enumerate(attempts, 1):
-                    one = _container(task, _ending(task, attempts[-1]))
-                    one.attempt, one.namesake = task.attempt or number, namesake
-                    one.sample = task.tag if has_tags else None
-                    one.location, one.run, one.workflow = location, location, workflow
-                    containers.append(one)
-    return containers
+                made = [_container(task, _recorded_ending(task)) for task in attempts]
+                for number, (task, container) in enumerate(zip(attempts, made, strict=True), 1):
+                    container.attempt, container.namesake = task.attempt or number, namesake
+                    container.sample = task.tag if has_tags else None
+                    container.location = container.run = location
+                    container.workflow = workflow
+                    if container.outcome == "failed":
+                        last_retry = None if container is made[-1] else made[-1]
+                        facts.append(Facts(container=container, last_retry=last_retry))
+                containers += made
+    return containers, facts
 
 
 def _has_tags(process: Sequence[Task]) -> bool:
@@ -101,6 +106,7 @@ def _container(task: Task, ending: Ending) -> Container:
         name=task.name,
         step=task.process,
         step_is_given=True,
+        origin="row",
         engine="nextflow",
         uuid=task.hash and clean(task.hash),
         host=task.host and clean(task.host),
@@ -138,39 +144,22 @@ def _container(task: Task, ending: Ending) -> Container:
     )
 
 
-def _ending(task: Task, last: Task) -> Ending:
-    """A failed task seldom has a peak, so its exit code tells, and how its last retry fared."""
+def _recorded_ending(task: Task) -> Ending:
+    """What its status says, and an exit code that has a meaning of its own in Nextflow."""
     if ending := _ENDINGS.get(task.status or ""):
         return ending
     if task.status != "FAILED" and not task.exit_code:
         return Ending("unknown" if task.exit_code is None else "succeeded")
     if task.exit_code == 0:
         return Ending("failed", "it exited 0, so an output was probably missing", "other")
-
-    exited = exit_in_words(task.exit_code) if task.exit_code else "no exit code"
-    if _is_out_of_time(task):
+    if task.exit_code == _TIME_WARNING_EXIT_CODE and _may_be_out_of_time(task):
         limit = f" of {duration(task.time_limit)}" if task.time_limit else ""
+        exited = exit_in_words(task.exit_code)
         return Ending("timed_out", f"it reached its time limit{limit}, with {exited}")
-    has_recovered = last is not task and last.status != "FAILED" and last.exit_code == 0
-    if has_recovered and task.memory and task.memory < min(last.peak or 0, last.memory or 0):
-        cause = f"{exited}, and a retry needed more than its {in_mebibytes(task.memory)}"
-        return Ending("out_of_memory", cause, "memory_kill")
-    if task.exit_code == KILLED_EXIT_CODE:
-        was_enough = has_recovered and task.memory and (last.memory or 0) <= task.memory
-        if was_enough and (last.peak or 0) < OUT_OF_MEMORY_SHARE * (task.memory or 0):
-            return Ending("failed", exited, "unexplained_kill")
-        return Ending(
-            "out_of_memory", f"it was killed, most likely for memory: {exited}", "memory_kill"
-        )
-    if task.exit_code is None:
-        return Ending("failed", "something outside it ended it, with no exit code", "other")
-    kind, words = cause_by_exit(task.exit_code)
-    return Ending("failed", f"{words}, with {exited}" if words else exited, kind)
+    return Ending("failed")
 
 
-def _is_out_of_time(task: Task) -> bool:
+def _may_be_out_of_time(task: Task) -> bool:
     if task.time_limit is None or task.realtime is None:
-        return task.exit_code == _TIME_WARNING_EXIT_CODE
-    was_stopped = task.exit_code is None or signal_of(task.exit_code) is not None
-    slack = _TIME_WARNING_SECONDS if task.exit_code == _TIME_WARNING_EXIT_CODE else 0
-    return was_stopped and task.realtime + slack >= _NEAR_TIME_LIMIT_SHARE * task.time_limit
+        return True
+    return task.realtime + _TIME_WARNING_SECONDS >= _NEAR_TIME_LIMIT_SHARE * task.time_limit

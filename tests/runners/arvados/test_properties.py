@@ -12,7 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import crunchstat_summary as cs
-from crunchstat_summary.runners.registry import read_bundle
+from crunchstat_summary.reading import read_bundle
+from crunchstat_summary.runners.runner import Reading
 from crunchstat_summary.sources.file import StreamBundle
 from testdata.generator import (
     Attempt,
@@ -97,7 +98,7 @@ def damaged(draw, originals):
 
 def in_blocks(data, size):
     """Each container's figures, and its series."""
-    found = read_bundle(StreamBundle(io.BytesIO(data)), block_bytes=size).containers
+    found = read_bundle(StreamBundle(io.BytesIO(data)), Reading(block_bytes=size)).containers
     return found, [
         {
             (name, column): np.array([trace.times, values]).tobytes()

@@ -3,20 +3,20 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ....model.advice import Resource
 from ....model.groups import grouped
+from ....model.resources import Resource
 from ....units import listed
-from ... import ARVADOS_NAMESPACE, CWL, Setting, Value, heap_option
-from ...change import Change
+from ...engine import Change
+from ...settings import Setting, Value, heap_option
+from ..dialect import Dialect
 from .document import Node
-from .workflow import Tool, Workflow, short_name
+from .workflow import Tool, WorkflowFiles, short_name
 
 # What a step gets where no value is given. The RAM's depends on the version of CWL.
 _DEFAULTS = {"coresMin": (1,), "ramMin": (256, 1024), "tmpdirMin": (1024,), "outdirMin": (1024,)}
-_SETTINGS = [one for one in (CWL.cores, CWL.ram, CWL.tmp, CWL.outdir, CWL.keep_cache) if one]
 
 
 class _Site(NamedTuple):
@@ -40,12 +40,15 @@ class _Wish(NamedTuple):
 class Editor:
     """Plans the edits in a workflow's documents. `remarks` then says what it left alone."""
 
-    def __init__(self, workflow: Workflow, changes: Sequence[Change]) -> None:
-        self._workflow = workflow
+    def __init__(
+        self, dialect: Dialect, workflow: WorkflowFiles, changes: Sequence[Change]
+    ) -> None:
+        self._dialect, self._workflow = dialect, workflow
         self.remarks = list(workflow.problems)
         self._with_less_ram: set[Tool] = set()
         advised = self._matched(changes)
-        for setting in _SETTINGS:
+        settings = dialect.cores, dialect.ram, dialect.tmp, dialect.outdir, dialect.keep_cache
+        for setting in filter(None, settings):
             wishes = defaultdict(list)
             for tool in {**dict.fromkeys(workflow.tools), **advised}:
                 site, wish = self._wish(tool, setting, advised.get(tool, []))
@@ -58,14 +61,14 @@ class Editor:
         workflow = self._workflow
         matched: dict[Tool, list[Change]] = {}
         by_name = grouped(workflow.tools, lambda tool: tool.single_container or tool.name)
-        steps = grouped(changes, lambda change: change.step.name)
+        steps = grouped(changes, lambda change: change.step)
         for step, some in steps.items():
             name = step.rpartition("/")[2]
             tools = by_name.get(name) or by_name.get(re.sub(r"_\d+$", "", name), [])
             is_lone_tool = len(steps) == 1 and [one.holders for one in workflow.tools] == [
                 (workflow.top,)
             ]
-            if some[0].is_runner and not some[0].step.parent:
+            if some[0].is_runner and not some[0].has_parent:
                 tools = [Tool("", (workflow.top,))]
             elif is_lone_tool:
                 tools = workflow.tools
@@ -83,7 +86,7 @@ class Editor:
 
     def _wish(self, tool: Tool, setting: Setting, changes: Sequence[Change]) -> tuple[_Site, _Wish]:
         is_runner = not tool.name
-        section = (CWL.runner_section if is_runner else setting.section) or ""
+        section = self._dialect.class_of(setting, is_runner)
         winner = self._workflow.winner(tool, short_name(section))
         fields = winner.fields() if winner else {}
         node = fields.get(setting.name) or fields.get(setting.name.replace("Min", "Max"))
@@ -95,15 +98,15 @@ class Editor:
             (one, change) for change in changes for one in change.values if one.setting == setting
         ]
         changed = [pair for pair in advised if pair[0] in pair[1].changed]
-        if not changed or (is_runner and setting is CWL.keep_cache):
+        if not changed or (is_runner and setting is self._dialect.keep_cache):
             return site, wish
         value, change = changed[0]
         # Such a cache is named only so that it doesn't shrink with the RAM.
-        follows_ram = setting is CWL.keep_cache and value.advised <= (value.now or 0)
+        follows_ram = setting is self._dialect.keep_cache and value.advised <= (value.now or 0)
         if follows_ram and (node or tool not in self._with_less_ram):
             return site, wish
         if objection := _objection(node, [one for one, _ in advised]):
-            self.remarks.append(f"{change.step.name}: {setting} is left alone: {objection}")
+            self.remarks.append(f"{change.step}: {setting} is left alone: {objection}")
             return site, wish
         fitting = [pair for pair in advised if not _objection(node, [pair[0]])]
         value, change = max(fitting, key=lambda pair: pair[0].advised)
@@ -145,7 +148,7 @@ class Editor:
 
     def _add_companions(self, tool: Tool, value: Value, change: Change) -> None:
         """The classes that a new value comes with, unless the step has them."""
-        for name, fields in _companions(value, change):
+        for name, fields in self._dialect.companions(value, change).items():
             winner = self._workflow.winner(tool, short_name(name))
             if not winner:
                 self._add_class(tool.step, name, fields)
@@ -156,15 +159,16 @@ class Editor:
             self._with_less_ram.add(tool)
 
     def _add_class(self, holder: Node, name: str, fields: Mapping[str, Any]) -> bool:
-        # As hints, Arvados's own classes don't stop other runners.
-        section = "hints" if name.startswith("arv:") else "requirements"
+        section = "hints" if self._dialect.is_extension(name) else "requirements"
         present = holder.fields().get(section)
         if present and (not (present.is_map or present.is_list) or "$import" in present.fields()):
             self.remarks.append(f"{name} is left out: add it to {present.place} by hand")
             return False
         classes = present.additions() if present else holder.additions().setdefault(section, {})
-        if name.startswith("arv:"):
-            name = f"{_arvados_prefix(holder.document.root)}:{short_name(name)}"
+        if self._dialect.is_extension(name):
+            usual = name.partition(":")[0]
+            prefix = _prefix(holder.document.root, usual, self._dialect.namespaces[usual])
+            name = f"{prefix}:{short_name(name)}"
         classes.setdefault(name, {}).update(fields)
         return True
 
@@ -201,21 +205,14 @@ def _objection(node: Node | None, values: Sequence[Value]) -> str | None:
     return f"{node.place} has {node.text}, which is no longer what ran"
 
 
-def _companions(value: Value, change: Change) -> Iterator[tuple[str, dict[str, Any]]]:
-    if value.resource is Resource.RAM and change.taken_trial:
-        yield CWL.retry, {"memoryRetryMultiplier": change.taken_trial.retry_multiplier}
-    if value.resource is Resource.KEEP_CACHE and change.advice.keep_cache_in_ram:
-        yield "arv:KeepCacheTypeRequirement", {"keepCacheType": "ram_cache"}
-
-
-def _arvados_prefix(root: Node) -> str:
-    """The file's prefix for Arvados's classes. One is declared if it has none."""
+def _prefix(root: Node, usual: str, namespace: str) -> str:
+    """The file's prefix for a namespace. One is declared if it has none."""
     namespaces = root.fields().get("$namespaces")
     for prefix, url in namespaces.fields().items() if namespaces else ():
-        if url.text == ARVADOS_NAMESPACE:
+        if url.text == namespace:
             return prefix
     declared = (
         namespaces.additions() if namespaces else root.additions().setdefault("$namespaces", {})
     )
-    declared["arv"] = ARVADOS_NAMESPACE
-    return "arv"
+    declared[usual] = namespace
+    return usual

@@ -33,7 +33,7 @@ class Tool(Struct, frozen=True):
         return self.holders[-2:][0]
 
 
-class Workflow:
+class WorkflowFiles:
     """A workflow's files. One that can't be read is noted in `problems`, unless it is the top."""
 
     def __init__(self, path: str) -> None:

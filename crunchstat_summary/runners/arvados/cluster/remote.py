@@ -9,8 +9,9 @@ from xml.etree import ElementTree
 
 from ....errors import SourceError
 from ....sources.bundle import Content, LogCollection, LogFile, Loss
+from ....sources.claims import Claims
 from ....sources.compression import Advance, decompressed
-from ....sources.names import role_of
+from ..names import LAYOUT, RUNNER_NAME
 from .client import Client, Json, connect
 from .faults import Fault, NotFound
 from .stored import RemoteFile, StoredLog
@@ -56,10 +57,11 @@ class RemoteBundle:
             "client": None,
         }
 
-    def contents(self, advance: Advance) -> Iterator[Content]:
+    def contents(self, advance: Advance, claims: Claims) -> Iterator[Content]:
         if not self.client and not self.log:
             self._connect_worker()
         collection = LogCollection(
+            runner=RUNNER_NAME,
             name=self.name,
             location=self.location,
             run=self.run,
@@ -145,7 +147,7 @@ def _live_files(client: Client, request_uuid: str, container_uuid: str) -> list[
     files = []
     try:
         for name, size in _listing(client.log_endpoint(request_uuid, container_uuid, "PROPFIND")):
-            if (role := role_of(name)) in ("other", "output"):
+            if (role := LAYOUT.role_of(name)) in ("other", "output"):
                 files.append(RemoteFile(name, role, container_uuid, size, ()))
             elif role:
                 body = client.log_endpoint(request_uuid, f"{container_uuid}/{quote(name)}")

@@ -6,8 +6,9 @@ from itertools import repeat
 from typing import Any, NamedTuple
 
 from ....sources.compression import last_bytes
-from ....sources.names import ALWAYS_READ, Role, attempt_of, is_job_log, is_log_name, role_of
+from ....sources.names import is_log_name
 from ....units import MIB
+from ..names import LAYOUT, attempt_of, is_job_log
 from .faults import Fault, Service
 
 _READ_BYTES = 16 * MIB  # in few reads, before other threads push the block out of the cache
@@ -15,7 +16,7 @@ _READ_BYTES = 16 * MIB  # in few reads, before other threads push the block out 
 
 class RemoteFile(NamedTuple):
     name: str
-    role: Role
+    role: str
     attempt: str | None
     size: int | None
     chunks: Iterable[bytes]  # fetched only when asked for
@@ -52,7 +53,7 @@ class StoredLog:
     def _file(self, path: str, attempt: str | None, is_alone: bool) -> RemoteFile | None:
         name = path.rpartition("/")[2]
         is_whole_log = is_job_log(name) or (is_alone and is_log_name(name))
-        if not (role := role_of(name) or ("stats" if is_whole_log else None)):
+        if not (role := LAYOUT.role_of(name) or ("stats" if is_whole_log else None)):
             return None
         try:
             file = self._collection.open(path, "rb")
@@ -97,4 +98,4 @@ def _read_sizes(file: Any) -> Iterator[int]:
 
 
 def bytes_to_read(files: Iterable[RemoteFile]) -> int:
-    return sum(file.size or 0 for file in files if file.role in ALWAYS_READ)
+    return sum(file.size or 0 for file in files if file.role in LAYOUT.always_read_roles)

@@ -17,7 +17,7 @@ from .counters import MAX_NAMES, Counters, metrics_of
 from .samples import SampleRange, Samples
 from .scan import CountersKey, Span
 from .series import SeriesBuilder
-from .task import CpuUse, Task, cpu_use
+from .task import CpuUse, TaskCounters, cpu_use
 
 MAX_CATEGORIES = 2000
 MAX_COUNTERS = 200_000  # categories x tasks
@@ -76,7 +76,7 @@ class LogAccumulator:
 
     def __init__(self) -> None:
         self._uncounted_lines = 0
-        self._tasks: dict[int | None, Task] = {}
+        self._tasks: dict[int | None, TaskCounters] = {}
         self._counters: dict[str, list[Counters]] = {}
         self._counters_count = 0
         self._series = SeriesBuilder()
@@ -114,7 +114,7 @@ class LogAccumulator:
             is_new and len(self._counters) >= MAX_CATEGORIES
         ):
             return None
-        task = task or self._tasks.setdefault(key.task, Task(alone=key.task is None))
+        task = task or self._tasks.setdefault(key.task, TaskCounters(alone=key.task is None))
         counters = task.counters[key.category] = Counters(key.category)
         self._counters.setdefault(key.category, []).append(counters)
         self._counters_count += 1

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from ....errors import SourceError
 from ....sources.text import as_utf8
+from ...runner import BLOCK_BYTES
 
-BLOCK_BYTES = 3 * 2**19
 MAX_LINE_BYTES = 2**16  # the rest of a longer line is dropped; no sample comes near this
 
 

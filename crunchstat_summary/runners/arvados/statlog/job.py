@@ -16,7 +16,7 @@ _TASK_END = re.compile(
 _CONSTRAINTS = b"runtime_constraints "
 
 
-class Job(Struct):
+class CrunchV1Job(Struct):
     vcpus: int | None = None
     ram_bytes: int | None = None
     has_children: bool = False

@@ -9,11 +9,12 @@ import numpy as np
 from msgspec import Struct, field
 
 from ....units import MIB, count
+from ...runner import BLOCK_BYTES
 from .accumulator import LogAccumulator, Stats
-from .blocks import BLOCK_BYTES, Blocks
+from .blocks import Blocks
 from .categories import FIELDS, has_first_line, kind_of
 from .grammar import MAX_SHAPE_BYTES, Kind, form_of, shape_of, tidied
-from .job import Job
+from .job import CrunchV1Job
 from .lifecycle import Lifecycle, may_be_cut
 from .scan import Scan, scan, scan_together
 
@@ -34,7 +35,7 @@ class StatLog(Struct, kw_only=True):
 
     stats: Stats
     lifecycle: Lifecycle | None = None
-    job: Job | None = None
+    job: CrunchV1Job | None = None
     skipped_lines: int = 0
     losses: list[str] = field(default_factory=list)  # each completes "<file> ..."
     notes: list[str] = field(default_factory=list)  # likewise, where nothing was lost
@@ -48,7 +49,7 @@ def read_stat_log(
 ) -> StatLog:
     blocks, builder = Blocks(chunks, block_bytes), _StatLogBuilder()
     _keep_freed_memory()
-    for scanned in map_blocks(scan, with_cut_start_spoiled(blocks)):
+    for scanned in map_blocks(scan, mark_truncated_first_line(blocks)):
         builder.add(scanned)
         if blocks.bytes_read > MAX_PREAMBLE_BYTES and not builder.is_log():
             return StatLog(stats=Stats(), is_log=False)
@@ -88,7 +89,7 @@ class _StatLogBuilder:
         self._kinds: Counter[Kind] = Counter()
         self._damaged: Counter[bool] = Counter()
         self._sample_shapes: set[bytes] = set()
-        self._lifecycle, self._job = Lifecycle(), Job()
+        self._lifecycle, self._job = Lifecycle(), CrunchV1Job()
         self._lines = 0
         self._ends_cut = False
 
@@ -151,7 +152,7 @@ class _StatLogBuilder:
 # it can look whole, so it is held against the other lines.
 
 
-def with_cut_start_spoiled(blocks: Iterable[bytes]) -> Iterator[bytes]:
+def mark_truncated_first_line(blocks: Iterable[bytes]) -> Iterator[bytes]:
     """The same blocks, but a first line like `pu 1 user ...` gives way to a plainly damaged one."""
     rest, held, head = iter(blocks), [], b""
     while len(head) < _HEAD_BYTES and (block := next(rest, None)) is not None:

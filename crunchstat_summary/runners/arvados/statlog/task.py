@@ -21,7 +21,7 @@ MAX_CORES = 4096
 _CLOCK_STEP = 2  # seconds by which a clock may be set right
 
 
-class Task:
+class TaskCounters:
     """The counters of one task, with what only several categories together can tell."""
 
     def __init__(self, alone: bool) -> None:

@@ -1,6 +1,5 @@
 """The reader of saved JSON reports, which are checked before anything trusts them."""
 
-import re
 from dataclasses import is_dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -9,19 +8,17 @@ from typing import Any
 
 import msgspec
 
-from ..errors import SourceError
-from ..model.container import Metric
-from ..model.results import FORMAT_VERSION, Results
-from ..sources.bundle import LoneFile
-from ..sources.names import plain_name
-from ..units import MIB, YEARS, in_utc
-from ..untrusted import clean, redact
-from .result import ReadResult
-from .values import read_text
+from ...errors import SourceError
+from ...model.container import Metric
+from ...model.results import FORMAT_VERSION, Results
+from ...sources.bundle import LoneFile
+from ...units import MIB, YEARS, in_utc
+from ...untrusted import clean, redact
+from ..values import read_text
+from .migration import migrate
 
 MAX_REPORT_BYTES = 2048 * MIB
 MAX_TEXT_LENGTH = 2**15
-_REPORT_START = re.compile(rb'\W*\{\s*"(format_version|cluster|comparison|containers)"')
 _LARGEST = 1e60  # above any sum of a log's numbers, and far from overflowing in a product
 _MAY_BE_NEGATIVE = {
     *("exit_code", "saving", "vcore_seconds_saved", "mib_seconds_saved"),
@@ -33,19 +30,12 @@ class _Version(msgspec.Struct):
     format_version: object = None
 
 
-def recognizes(file: LoneFile) -> bool:
-    """Whether it is a saved report. One that lies beside its logs is no second run."""
-    head = file.head.replace(b"\0", b"")  # near enough to decoding UTF-16
-    is_named_json = not file.run and plain_name(file.location).endswith(".json")
-    is_report = _REPORT_START.match(head) or (
-        is_named_json and not re.search(rb" (rss|cpus)\b", head)
-    )
-    return bool(is_report) and not file.is_among_logs
-
-
-def read(file: LoneFile) -> ReadResult:
+def read_report(file: LoneFile) -> Results:
+    """The report in a file, as this release would have it."""
     text = read_text(file.chunks, MAX_REPORT_BYTES, file.size)
-    return ReadResult(saved={file.location: _parse(text)})
+    report = _parse(text)
+    migrate(report, text)
+    return report
 
 
 def _parse(text: bytes) -> Results:

@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from ..model.groups import grouped
-from ..model.machines import Cluster, Gpu, InstanceType, Request
+from ..model.machines import Cluster, Gpu, InstanceNeeds, InstanceType
 
 
-def needed_scratch(request: Request) -> int:
-    image = request.image_bytes
-    return max(request.tmp_bytes, image) + image + request.keep_cache_disk_bytes
+def needed_scratch(needs: InstanceNeeds) -> int:
+    """The disk that an instance needs: the image is there twice while it is loaded."""
+    image = needs.image_bytes
+    return max(needs.tmp_bytes, image) + image + needs.keep_cache_disk_bytes
 
 
 class Dispatcher:
@@ -29,23 +30,15 @@ class Dispatcher:
                 kind.name or "",
             ),
         )
-        self.has_types = bool(self._preferred)
         self._by_provider_type = grouped(
             self._preferred, lambda kind: (kind.provider_type or kind.name, kind.preemptible)
         )
         self._contenders = cache(self._find_contenders)
 
-    def eligible(self, request: Request) -> list[InstanceType]:
-        """The types that it would try, in order."""
-        suited = self._suited(request.vcpus, request.preemptible, request.gpu)
-        if not (fitting := list(self._large_enough(suited, request))):
-            return []
-        dearest = (fitting[0].price or 0) * max(self.cluster.maximum_price_factor, 1)
-        return [kind for kind in fitting if (kind.price or 0) <= dearest]
-
-    def first_choice(self, request: Request) -> InstanceType | None:
-        contenders = self._contenders(request.vcpus, request.preemptible, request.gpu)
-        return next(self._large_enough(contenders, request), None)
+    def first_choice(self, needs: InstanceNeeds) -> InstanceType | None:
+        """The type that it would try first."""
+        contenders = self._contenders(needs.vcpus, needs.preemptible, needs.gpu)
+        return next(self._large_enough(contenders, needs), None)
 
     def listed(self, node: InstanceType | None) -> InstanceType | None:
         """The price list's entry for the machine that a container ran on."""
@@ -75,9 +68,9 @@ class Dispatcher:
         return kept
 
     def _large_enough(
-        self, kinds: Iterable[InstanceType], request: Request
+        self, kinds: Iterable[InstanceType], needs: InstanceNeeds
     ) -> Iterator[InstanceType]:
-        ram, scratch = self.cluster.needed_ram(request), needed_scratch(request)
+        ram, scratch = self.cluster.needed_ram(needs), needed_scratch(needs)
         return (kind for kind in kinds if _holds(kind, ram, scratch))
 
 

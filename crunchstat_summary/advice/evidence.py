@@ -1,0 +1,141 @@
+"""What a plan rests on, in sentences: the use that was measured, and the sums behind it."""
+
+from ..model.arithmetic import known, total
+from ..model.container import Container
+from ..model.resources import Resource
+from ..units import (
+    cores,
+    count,
+    duration,
+    in_mebibytes,
+    listed,
+    money,
+    number,
+    percent,
+    size,
+)
+from ..wording import UNFIT, difference_in_cost, free_ram, freed, period, placement, sentence
+from . import thresholds
+from .commands import largest_option
+from .plan import Plan
+
+_ALL_BUT_CACHE = tuple(one for one in Resource if one is not Resource.KEEP_CACHE)
+
+
+def lowered(plan: Plan) -> list[Resource]:
+    """What the plan cuts. A Keep cache is only ever named so that it doesn't shrink."""
+    return [one for one in _ALL_BUT_CACHE if plan.lowers(one)]
+
+
+def use_of(plan: Plan, resource: Resource) -> str:
+    """What was used of a resource, beside what was requested. Empty if it wasn't measured."""
+    group, now = plan.group, plan.current[resource]
+    if resource is Resource.CORES:
+        if not (means := known(one.cpu_mean_cores for one in group.fully_measured)):
+            return ""
+        used = f"{number(max(means))} of its {cores(now)}" if now else cores(max(means))
+        return f"it used {'at most' if len(means) > 1 else 'about'} {used} on average"
+    if resource is Resource.TIME:
+        longest = max(one.run_seconds or 0 for one in group.members)
+        return f"it took up to {duration(longest)}" + (f" of its {duration(now)}" if now else "")
+    requested = f", with {in_mebibytes(now)} requested" if now else ""
+    if resource is Resource.TMP:
+        most = group.highest(Container.tmp_used_bytes)
+        return "" if most is None else f"it used {in_mebibytes(most)} of temp space{requested}"
+    if (peak := group.highest(lambda one: one.memory_peak_bytes)) is None:
+        return ""
+    cache = (
+        " with the page cache" if any(one.memory_includes_cache for one in group.members) else ""
+    )
+    return f"memory peaked at {in_mebibytes(peak)}{cache}{requested}"
+
+
+def slowdown(plan: Plan) -> str:
+    """A sentence, after a blank, on what fewer cores do to the run time; or nothing."""
+    advice = plan.recommendation
+    if not any(one.cpu_profile for one in plan.group.fully_measured):
+        return " A mean hides bursts, so watch its run time."
+    if (advice.slowdown_ratio or 0) < thresholds.NOTABLE_SLOWDOWN_SHARE:
+        return ""
+    longer = percent(advice.slowdown_ratio or 0)
+    return f" On {cores(advice.vcpus or 0)} it would run up to {longer} longer."
+
+
+def effect_of_cuts(plan: Plan) -> str:
+    """Where the request runs after all its cuts, and what they save: one sentence, or none."""
+    advice = plan.recommendation
+    if advice.fits is False:
+        return UNFIT
+    clauses = placement(advice)
+    if plan.saving_by_cuts:
+        saving, cost = money(plan.saving_by_cuts), money(advice.current_cost or 0)
+        clauses.append(f"saves about {saving} of {cost} {period(plan.group.runs)}")
+    elif not plan.paid_bill.attempts:
+        clauses.append("saves nothing here, since all its containers were reused")
+    elif plan.is_priced:
+        clauses.append("pays for a part of the larger request")
+    elif freed(advice):
+        clauses.append(f"frees {freed(advice)} {period(plan.group.runs)}")
+    others = [one.value for one in lowered(plan)[1:] if one is not Resource.TIME]
+    subject = f"With less {listed(others)} too, that" if others else "That"
+    return f"{subject} {', and '.join(clauses)}{advice.caveat}." if clauses else ""
+
+
+def effect_of_remedies(plan: Plan) -> str:
+    """What the larger request costs, apart from any cut that is made with it."""
+    advice = plan.recommendation
+    if advice.fits is False:
+        return UNFIT
+    before, after = plan.paid_for({}), plan.paid_for(plan.remedies)
+    if not before or after is None:
+        return ""
+    clauses = [] if lowered(plan) else placement(advice)
+    clauses.append(difference_in_cost(before, after, plan.group.runs))
+    if after < before and (lost := total(c.cost for c in plan.group.spared if not c.reused)):
+        clauses[-1] += f", with the {money(lost)} that failing first cost"
+    return f"That {', and '.join(clauses)}."
+
+
+def reason(plan: Plan) -> str | None:
+    """The main reason for the change, or None if nothing changes."""
+    if plan.recommendation.heap_bytes:
+        return "Its Java heap was full."
+    for resource, need in plan.needs.items():
+        if need and need.reason and plan.raises(resource):
+            return need.reason
+    changed = [one for one in _ALL_BUT_CACHE if one in plan.changes]
+    if not all(plan.current[one] for one in changed):  # it has no request to set against its use
+        uses = [use_of(plan, one) for one in (Resource.CORES, Resource.RAM)]
+        return sentence(", and ".join(filter(None, uses))) if any(uses) else None
+    use = next(filter(None, (use_of(plan, one) for one in changed)), None)
+    return use and sentence(use)
+
+
+def evidence(plan: Plan) -> list[str]:
+    """What a recommendation rests on and what it would do, a sentence each."""
+    group, advice = plan.group, plan.recommendation
+    clauses = ["its request is about right"] if advice.about_right else []
+    clauses.append(f"this rests on {count(len(group.fully_measured), 'finished container')}")
+    clauses += [use_of(plan, one) for one in (Resource.CORES, Resource.RAM, Resource.TMP)]
+    if advice.ram_is_known is False and any(one.memory_includes_cache for one in group.members):
+        clauses.append(f"without the cache it needs at least {size(advice.ram_floor_bytes or 0)}")
+    if option := largest_option(group):
+        named = option.option or f"its default {option.kind.partition('_')[0]}"
+        clauses.append(f"with {named}, it may use {in_mebibytes(option.size_bytes)}")
+    if advice.keep_cache_bytes:
+        fetched = size(group.highest(lambda one: one.keep_fetched_bytes) or 0)
+        clauses.append(f"it fetched up to {fetched} through its Keep cache")
+    if group.out_of_memory:
+        clauses.append(f"{count(len(group.out_of_memory), 'container')} ran out of memory")
+    if group.earlier:
+        clauses.append(f"RAM also allows for {count(len(group.earlier), 'earlier container')}")
+    if group.step.has_unexplained_kill:
+        clauses.append("nothing is cut, since a container was killed for an unknown reason")
+    elif plan.is_priced and any(one not in plan.changes for one in plan.cuts):
+        clauses.append(f"{'no other' if lowered(plan) else 'no'} cut would save anything")
+    effects = [effect_of_cuts(plan)] if lowered(plan) else []
+    if plan.remedies and all(map(plan.current.get, plan.remedies)):
+        effects.append(effect_of_remedies(plan))
+    if Resource.RAM in plan.changes:
+        effects.append(free_ram(advice))
+    return [*(sentence(clause) for clause in clauses if clause), *filter(None, effects)]

@@ -1,0 +1,40 @@
+"""The advice in an engine's own format: snippets to paste, and comments on the other steps."""
+
+from collections.abc import Iterator
+
+from .. import wording
+from ..engines.engine import Engine
+from ..engines.registry import engine_of
+from ..model.groups import by_step
+from ..model.results import Results
+from .changes import changes_of
+from .names import Names
+
+
+def render(results: Results, engine: Engine, trials: bool) -> str:
+    """The settings of every step that is written in this engine's format, or in none."""
+    snippets, remarks, caveats = [], [], []
+    for change in changes_of(results, trials):
+        if not change.engine.format:
+            change = change.in_terms_of(engine)
+        if change.engine.format != engine.format:
+            remarks.append(engine.comment([wording.other_format(change)]))
+        elif snippet := change.engine.snippet(change):
+            place = engine.comment([wording.RUNNERS_PLACE]) if change.is_runner else ""
+            snippets.append(engine.comment(wording.explanation(change)) + place + snippet)
+            caveats.append(change.engine.reuse_caveat)
+        else:
+            remarks.append(engine.comment(wording.explanation(change)))
+    remarks += (engine.comment([sentence]) for sentence in _why_no_advice(results, engine))
+    caveat = engine.comment(list(dict.fromkeys(caveats)))
+    return "\n".join(filter(None, [caveat, engine.document(snippets, remarks)]))
+
+
+def _why_no_advice(results: Results, engine: Engine) -> Iterator[str]:
+    """A sentence for each of the format's steps that has no advice at all."""
+    names, findings = Names(results.containers), by_step(results.findings)
+    for key, members in by_step(results.containers).items():
+        own = engine_of(members[0])
+        if own.format in (engine.format, None) and not results.recommendations(*key):
+            why = " ".join(finding.message for finding in findings.get(key, ()))
+            yield wording.no_advice(names.of(*key), why, own)

@@ -1,0 +1,210 @@
+"""The words for a change: what to set, and what that does. Findings and every format use these."""
+
+from collections.abc import Sequence
+
+from .engines.engine import Change, Engine
+from .engines.settings import Value, heap_option
+from .model.advice import Recommendation
+from .model.resources import Resource
+from .units import (
+    core_hours,
+    cores,
+    gib_hours,
+    in_mebibytes,
+    listed,
+    money,
+    number,
+    rough_money,
+    size,
+)
+
+UNFIT = "No instance type on the price list fits that request."
+RUNNERS_PLACE = "This is the workflow runner: the hint goes in the top-level workflow."
+
+
+def sentence(clause: str) -> str:
+    """The clause with a capital and a full stop."""
+    return f"{clause[0].upper()}{clause[1:]}."
+
+
+def present_request(advice: Recommendation) -> str:
+    """Such as `8 cores and 24576 MiB`."""
+    amounts = ((cores, advice.current_vcpus), (in_mebibytes, advice.current_ram_bytes))
+    return listed([write(amount) for write, amount in amounts if amount]) or "an unknown size"
+
+
+def new_values(change: Change) -> str:
+    """Such as `coresMin from 8 to 4 and ramMin from 16000 to 7424`."""
+    parts = [f"{value.setting}{_from(value)} to {value.written}" for value in change.changed]
+    if change.advice.heap_bytes:
+        parts.append(f"the Java heap to {heap_option(change.advice.heap_bytes)}")
+    return listed(parts)
+
+
+def _from(value: Value) -> str:
+    if not value.now or _only_keeps_cache(value):
+        return ""
+    return f" from {value.setting.write(value.now)}"
+
+
+def _only_keeps_cache(value: Value) -> bool:
+    """Whether it is a default cache, in no file yet, that is named so that it doesn't shrink."""
+    return value.resource is Resource.KEEP_CACHE and value.advised <= (value.now or 0)
+
+
+def action(change: Change) -> str:
+    """The whole change as a sentence."""
+    if change.advice.from_expression:
+        verb = "Have its expression change"
+    else:
+        verb = "Change" if any(value.now for value in change.changed) else "Set"
+    return f"{verb} {new_values(change)}{change.advice.caveat}."
+
+
+def instruction(change: Change, resource: Resource, is_one_of_several: bool) -> str:
+    """The change in one resource as a clause, such as `set ramMin to 2304`."""
+    values = [value for value in change.values if value.resource is resource]
+    if change.advice.from_expression:
+        return _for_expression(values)
+    words = listed([f"{value.setting} to {value.written}" for value in values])
+    if change.is_runner and change.engine.runner_section:
+        words = f"{words or resource.value} in {change.engine.runner_section}"
+    elif resource is Resource.KEEP_CACHE:
+        words += values[0].setting.where
+    elif resource is Resource.RAM:
+        for cache in filter(_only_keeps_cache, change.values):
+            words += f", with {cache.setting} at {cache.written} so that the cache doesn't shrink"
+    scope = f", only where it asks for {present_request(change.advice)}"
+    return f"set {words}{scope if is_one_of_several else ''}"
+
+
+def _for_expression(values: Sequence[Value]) -> str:
+    parts = [
+        f"{value.written} for {value.setting}"
+        + (f" where it now gives {value.setting.write(value.now)}" if value.now else "")
+        for value in values
+    ]
+    return f"its requests differ by input, so make their expression give {listed(parts)}"
+
+
+def effect(advice: Recommendation) -> str:
+    """What the whole change saves or costs, in a short sentence or none."""
+    if advice.fits is False:
+        return UNFIT
+    if advice.saving:
+        amount = rough_money(abs(advice.saving))
+        return f"Saves {amount}." if advice.saving > 0 else f"Costs {amount} more."
+    if advice.saving is not None:
+        return "Costs the same." if advice.current_cost else ""
+    return f"Frees {freed(advice)}." if freed(advice) else ""
+
+
+def freed(advice: Recommendation) -> str:
+    """The core-hours and GiB-hours that would no longer be requested."""
+    amounts = ((core_hours, advice.vcore_seconds_saved), (gib_hours, advice.mib_seconds_saved))
+    return listed([write(amount) for write, amount in amounts if amount and amount > 0])
+
+
+def placement(advice: Recommendation) -> list[str]:
+    """A clause on the machine that the new request gets, if that is known."""
+    if not advice.instance_type:
+        return []
+    if advice.instance_type == advice.current_instance_type:
+        return [f"still runs on {advice.instance_type}"]
+    was = f", not {advice.current_instance_type}" if advice.current_instance_type else ""
+    return [f"runs on {advice.instance_type}{was}"]
+
+
+def period(runs: int) -> str:
+    """What an amount of money is for."""
+    return "a run" if runs == 1 else f"over {runs} runs"
+
+
+def difference_in_cost(before: float, after: float, runs: int) -> str:
+    """A clause such as `saves about $1.20 a run`."""
+    if after > before:
+        return f"costs about {money(after - before)} more {period(runs)}"
+    return (
+        f"saves about {money(before - after)} {period(runs)}"
+        if after < before
+        else "costs the same"
+    )
+
+
+def free_ram(advice: Recommendation) -> str:
+    """A sentence on the RAM that the same machine would give, if that is more."""
+    if not advice.ram_free_up_to_bytes or advice.ram_free_up_to_bytes == advice.ram_bytes:
+        return ""
+    most = in_mebibytes(advice.ram_free_up_to_bytes)
+    return f"Up to {most} costs the same on {advice.instance_type}."
+
+
+def describe_trial(change: Change, runs: int) -> str:
+    """What to try, and what that would save."""
+    engine, advice, trial = change.engine, change.advice, change.advice.trial
+    assert trial
+    values = [f"{engine.ram} {engine.ram.write(engine.ram.in_units(trial.ram_bytes))}"]
+    if trial.vcpus != advice.vcpus:
+        values.append(f"{engine.cores} {trial.vcpus}")
+    if advice.from_expression:
+        values[-1] += f" where it now asks for {present_request(advice)}"
+    scope = "at first" if advice.ram_is_known else "on one sample"
+    factor = f"{number(trial.retry_multiplier)} times that"
+    clauses = [f"runs on {trial.instance_type}"] if trial.instance_type else []
+    if trial.saving:
+        clauses.append(f"would save a further {rough_money(trial.saving)} {period(runs)}")
+    result = f" That {', and '.join(clauses)}." if clauses else ""
+    return f"Try {listed(values)} {scope}, with {engine.retry} at {factor}.{result}"
+
+
+def why_a_trial(advice: Recommendation) -> str:
+    """Why the smaller request is no safe change."""
+    if advice.ram_is_known:
+        return "A few of its containers need far more, and would be retried."
+    return f"The page cache hides its need, which is {size(advice.ram_floor_bytes or 0)} or more."
+
+
+def explanation(change: Change) -> list[str]:
+    """What to say of a change above its settings, or in their place."""
+    advice = change.advice
+    if not change.is_needed:
+        verdict = "keep its request as it is."
+    elif advice.from_expression:
+        verdict = (
+            f"its requests differ by input. Have their expression change {new_values(change)}."
+        )
+    else:
+        verdict = f"change {new_values(change)}."
+    by_hand = "The heap is set in its command." if advice.heap_bytes else ""
+    return [f"{change.label}: {verdict}", by_hand, *advice.evidence, _trial_in_settings(change)]
+
+
+def _trial_in_settings(change: Change) -> str:
+    if not (trial := change.advice.trial):
+        return ""
+    place = f" on {trial.instance_type}" if trial.instance_type else ""
+    saving = f" It would save {rough_money(trial.saving)}{place}." if trial.saving else ""
+    retry = f"{change.engine.retry} at {number(trial.retry_multiplier)} times the RAM"
+    if change.taken_trial:
+        return f"This is a trial, with {retry}: run one sample first.{saving}"
+    values = new_values(change.with_trial())
+    return f"To try on one sample, add --trials: it sets {values}, with {retry}.{saving}"
+
+
+def no_advice(label: str, why: str, engine: Engine) -> str:
+    """What to say of a step that has no advice at all."""
+    return f"{label}: no advice. {why or f'No {engine.nouns.container} of it succeeded.'}"
+
+
+def other_format(change: Change) -> str:
+    """What to say of a step whose settings are in another language than the one asked for."""
+    engine = change.engine
+    return f"{change.label}: its settings are {engine.name}'s: use --format {engine.format}."
+
+
+def how_to_get_settings(engines: Sequence[Engine], options: str = "") -> str:
+    """The sentence that names the format of each engine."""
+    formats = dict.fromkeys(
+        f"--format {engine.format}{options}" for engine in engines if engine.format
+    )
+    return f"For the settings, use {listed(list(formats))}" if formats else ""

@@ -1,0 +1,1 @@
+"""Abacus, a made-up scheduler: a runner and an engine, each added as any real one is."""
