@@ -26,7 +26,7 @@ from .signals import end_like
 
 _WRONG_USAGE, _NOT_EXECUTABLE, _NOT_FOUND = 2, 126, 127
 _LEAST_INTERVAL = 0.01
-_formats() = [name for name in formats() if name != "patch"]  # which needs a workflow
+_FORMATS = [name for name in formats() if name != "patch"]  # which needs a workflow
 
 _DESCRIPTION = """\
 Run a command, and report what it used, why it failed, and what to request.
@@ -45,7 +45,7 @@ def _parser() -> Parser:
     add("command", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     add("-d", "--directory", metavar="DIR", help="keep the logs in DIR (default: keep none)")
     add("-o", "--output", metavar="FILE", help="write the report to FILE, not to stderr")
-    add("--format", choices=_formats(), metavar="FORMAT", help="as in crunchstat-summary")
+    add("--format", choices=_FORMATS, metavar="FORMAT", help="as in crunchstat-summary")
     add("--all", action="store_true", help="the full report, not the short one")
     add("-q", "--quiet", action="store_true", help="give no report on stderr")
     add("--step", type=_name, metavar="NAME", help="add to the workflow in DIR, as this step")
@@ -100,7 +100,7 @@ def _record(command: Sequence[str], args: argparse.Namespace, cleanup: ExitStack
     """Give the command's return code. An Error means that it was never started."""
     destination = Destination(args.output) if args.output not in (None, "-") else None
     format = args.format or (destination and format_of(destination.path)) or "table"
-    if format not in _formats():
+    if format not in _FORMATS:
         raise UsageError(f"{args.output}: for a patch, run crunchstat-summary on the logs")
     if args.directory and any(os.path.lexists(f"{args.directory}/{name}") for name in LOG_FILES):
         raise UsageError(f"{args.directory}: it holds logs already: choose another folder")

@@ -55,7 +55,7 @@ def test_a_step_sums_time_and_cost_but_never_memory(tmp_path):
 def test_steps_come_costliest_first_or_else_longest(tmp_path, instance, first):
     base = LEAN.but(instance=instance)
     report = report_on(
-        tmp_path, base.but(name="long", seconds=900), base.but(name="dear", vcpus=16)
+        tmp_path, base.but(name="long", seconds=900), base.but(name="dear", vcpus=16), prices=None
     )
     assert next(iter(steps_of(report))) == first
 

@@ -82,7 +82,14 @@ def test_the_same_workflow_on_disk_gives_the_same_figures(serve, tmp_path):
     remote = cs.summarize(GENOMICS.uuid)
     local = cs.summarize(write_workflow(tmp_path / "logs", GENOMICS), instance_types=PRICES)
     only_in_records = {"request_uuid", "requested_at", "owner", "resubmitted_as", "attempt"}
-    differs = only_in_records | {"origin", "run", "workflow", "location", "cost", "cost_is_estimate"}
+    differs = only_in_records | {
+        "origin",
+        "run",
+        "workflow",
+        "location",
+        "cost",
+        "cost_is_estimate",
+    }
 
     def figures(report):
         containers = report.to_dict()["containers"]
