@@ -277,6 +277,8 @@ class Container:
         "Error lines", "Up to 12 redacted lines of its own output that show why it failed.", list)
     depends_on: list[str] | None = nested(
         "Depends on", "The UUIDs of the containers whose outputs it read.")
+    discarded_readings: list[str] = nested(
+        "Discarded readings", "Readings that can't be true and are left out, a clause each.", list)
     gaps: list[Gap] = nested("Gaps", "The first stretches without samples.", list)
     warnings: list[str] = nested("Warnings", "What was lost or is missing, a line each.", list)
     # fmt: on

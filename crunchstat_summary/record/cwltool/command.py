@@ -9,7 +9,7 @@ from contextlib import suppress
 from importlib.util import find_spec
 
 from ...cli import terminal
-from ...cli.arguments import Parser
+from ...cli.parser import Parser
 from ...errors import Error
 from .outputs import Outputs
 from .run import PROGRAM, WorkflowRun, say
