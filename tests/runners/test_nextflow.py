@@ -41,10 +41,10 @@ def essentials(report):
 EXPECTED = essentials(cs.summarize(TRACE))
 
 
-def test_a_task_is_a_container_a_process_a_step_and_a_tag_a_sample():
+def test_a_task_is_a_container_and_a_process_a_step():
     one = task("P:ALIGN", "NA1 (lane 2)", peak_rss=int(1.5 * GiB))
     (found,) = read(trace_text([one])).containers
-    assert (found.step, found.sample, found.outcome) == ("P:ALIGN", "NA1 (lane 2)", "succeeded")
+    assert (found.step, found.outcome) == ("P:ALIGN", "succeeded")
     assert (found.run_seconds, found.wait_seconds, found.cpu_seconds) == (600, 20, 900)
     assert (found.memory_peak_bytes, found.ram_requested_bytes) == (1.5 * GiB, 32 * GiB)
     assert (found.vcpus_requested, found.time_limit_seconds, found.cost) == (8, 8 * 3600, None)

@@ -26,7 +26,6 @@ class Task(NamedTuple):
     name: str
     process: str
     tag: str | None
-    tag_is_given: bool  # it has a column of its own, and was not taken from the name
     number: int | None
     hash: str | None
     status: str | None
@@ -73,7 +72,6 @@ def task_of(row: Row) -> Task:
         name=name,
         process=process or named_process,
         tag=tag if "tag" in row else named_tag.removesuffix(")") or None,
-        tag_is_given="tag" in row,
         number=value("task_id", _whole),
         hash=value("hash", str),
         status=value("status", str.upper),

@@ -12,6 +12,7 @@ from ...model.groups import grouped
 from ...units import duration
 from ...untrusted import clean
 from .fields import Task
+from .tags import replace_tags_with_samples
 
 _TIME_WARNING_EXIT_CODE = 140  # SIGUSR2, which a scheduler sends shortly before the limit
 _TIME_WARNING_SECONDS = 90
@@ -37,28 +38,20 @@ def containers_of(tasks: Sequence[Task], location: str) -> tuple[list[Container]
 
     containers, facts = [], []
     for process in grouped(tasks, lambda task: task.process).values():
-        has_tags = _has_tags(process)
         for namesakes in grouped(process, lambda task: task.name).values():
             for namesake, attempts in enumerate(_requests(namesakes), 1):
                 made = [_container(task, _recorded_ending(task)) for task in attempts]
                 for number, (task, container) in enumerate(zip(attempts, made, strict=True), 1):
                     container.attempt, container.namesake = task.attempt or number, namesake
-                    container.sample = task.tag if has_tags else None
+                    container.sample = task.tag
                     container.location = container.run = location
                     container.workflow = workflow
                     if container.outcome == "failed":
                         last_retry = None if container is made[-1] else made[-1]
                         facts.append(Facts(container=container, last_retry=last_retry))
                 containers += made
+    replace_tags_with_samples(containers)
     return containers, facts
-
-
-def _has_tags(process: Sequence[Task]) -> bool:
-    """In a name, the tasks of a process without a tag are merely counted: `(1)`, `(2)` and on."""
-    numbers = [int(tag) for task in process if (tag := task.tag or "0").isdecimal() and not tag[9:]]
-    # A run that broke off lacks some of its tasks, so the count may run ahead of the rows.
-    is_count = len(numbers) == len(process) and max(numbers) <= 10 * len(process)
-    return process[0].tag_is_given or not is_count
 
 
 def _requests(namesakes: Sequence[Task]) -> list[list[Task]]:
