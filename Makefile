@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint runner-env
+.PHONY: demo test lint runner-env snakemake-env
 
 demo: .venv/.installed
 	@$(BIN)/crunchstat-summary testdata/workflow --instance-types testdata/instance-types.json --format table
@@ -20,6 +20,11 @@ runner-env:
 	.venv-runner/bin/pip install --quiet arvados-cwl-runner==3.2.1
 	rm -rf build  # setuptools would install files that it finds left there
 	.venv-runner/bin/pip install --quiet .
+
+# The real Snakemake, for tests/record. It needs Python 3.11, and is kept apart for its many pins.
+snakemake-env:
+	$(PYTHON) -m venv .venv-snakemake
+	.venv-snakemake/bin/pip install --quiet snakemake
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

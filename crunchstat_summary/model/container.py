@@ -163,6 +163,9 @@ class Container:
         "Mean CPU", cores,
         "CPU time between the first and last `cpu` line of each run, over the time between them.")
     cpu_peak_cores: float | None = figure("Peak CPU", cores, "The highest rate of one interval.")
+    cpu_wait_seconds: float | None = figure(
+        "Wait for a core", duration,
+        "The time that its threads were ready and had no core, summed. An estimate.")
     vcpus_requested: int | None = figure("Requested cores", cores, "The request's `vcpus`.")
 
     memory_peak_bytes: int | None = figure(
@@ -182,6 +185,8 @@ class Container:
     swap_peak_bytes: int | None = figure("Peak swap", size, "As for peak memory.")
     major_faults: int | None = figure("Major faults", number, "Pages read back from disk.")
     ram_requested_bytes: int | None = figure("Requested RAM", size, "The request's `ram`.")
+    address_space_limit_bytes: int | None = figure(
+        "Address space limit", size, "The `ulimit -v` that a recorded command ran under.")
     ram_is_enforced: bool = figure(
         "RAM is enforced", yes_or_no, "False where nothing can have held it to its request.", True)
 
@@ -263,6 +268,7 @@ class Container:
     preemptible: bool | None = figure("Spot", yes_or_no, "It asked for a spot instance.")
     image_bytes: int | None = figure(
         "Image size", size, "The dispatcher's estimate for the container image.")
+    command: str | None = figure("Command", str, "For a recording, what ran, redacted.")
     location: str | None = figure("Log", str, "A link to Workbench, or the local path.")
 
     instance: InstanceType | None = nested("Instance", "The machine, from `node.json`.")

@@ -27,7 +27,7 @@ class _Memory(NamedTuple):
     resident: int
     high_water_mark: int  # with the mapped files
     mapped_files: int = 0  # the most that it was seen to have
-    mapped_shared: int = 0  # shared memory, which is part of `resident`
+    shared: int = 0  # the part of `share` that is shared memory
 
     def own_mark(self) -> int:
         return max(self.high_water_mark - self.mapped_files, self.resident)
@@ -53,8 +53,8 @@ class TreeMemory:
         gone = {process.pid for process in processes if not _has_memory(process)}
         memories = {pid: memory for pid, memory in memories.items() if pid not in gone}
 
-        mappers = [pid for pid, memory in memories.items() if memory.mapped_shared]
-        in_files = self._shared_files.unmapped_bytes(list(memories), mappers, written_bytes)
+        counted = {pid: memory.shared for pid, memory in memories.items() if memory.shared}
+        in_files = self._shared_files.unmapped_bytes(list(memories), counted, written_bytes)
         in_use = sum(memory.share for memory in memories.values()) + in_files
         self._peak_bytes = max(self._peak_bytes, in_use, *self._spikes(memories))
         self._memories = memories or self._memories
@@ -82,14 +82,16 @@ class TreeMemory:
         code = status.get("VmExe", 0) + status.get("VmLib", 0)
         mapped = max(status.get("RssFile", 0) - code, 0)
         share = resident = status["VmRSS"] - mapped
+        shared = status.get("RssShmem", 0)
         if not is_alone:  # this takes a walk through all its pages
             with suppress(PermissionError, FileNotFoundError):
                 shares = proc.sizes(f"{process.pid}/smaps_rollup")
                 share = min(shares.get("Pss", 0) - max(shares.get("Pss_File", 0) - code, 0), share)
+                shared = shares.get("Pss_Shmem", 0)
         mark, before = status.get("VmHWM", resident), self._memories.get(process.pid)
         if before and mark >= before.high_water_mark:  # else it has become another program
             mapped = max(mapped, before.mapped_files)
-        memory = _Memory(share, resident, mark, mapped, status.get("RssShmem", 0))
+        memory = _Memory(share, resident, mark, mapped, shared)
         highest = self._largest_mapper[1].high_water_mark if self._largest_mapper else 0
         if mapped >= _LEAST_MAPPED_BYTES and mark >= highest:
             self._largest_mapper = process.pid, memory

@@ -19,7 +19,8 @@ PROGRAM = "crunchstat-record"
 _USUAL_INTERVAL, _LONGEST_USUAL_INTERVAL = 1, 10
 _INTERVAL_SHARE = 1 / 600  # of the time so far: a long run needs fewer samples
 _MOST_OVERHEAD = 0.01  # of one core
-_GLANCES = (0.01, 0.04, 0.15, 0.4)  # seconds at which a brief program's memory is noted too
+# The seconds at which a brief program's memory is noted too.
+_GLANCES = (0.01, 0.02, 0.04, 0.08, 0.15, 0.3, 0.6)
 
 
 def meter_for(command: Sequence[str]) -> Meter:

@@ -88,7 +88,7 @@ def _report(folder: str, options: ReportOptions) -> None:
 def _text(folder: str, options: ReportOptions) -> str:
     from ..api import summarize
     from ..reports.content.blocks import Detail
-    from ..reports.table import Terminal, render
+    from ..reports.table import Terminal, render, render_short
 
     report = summarize(os.path.join(os.curdir, folder))
     if not options.are_logs_kept:
@@ -98,4 +98,6 @@ def _text(folder: str, options: ReportOptions) -> str:
         return report.render(options.format)
     stream = {None: sys.stderr, "-": sys.stdout}.get(options.output)
     screen = Terminal(*terminal.abilities_of(stream)) if stream else Terminal()
-    return render(report, Detail.COMPLETE if options.is_full else Detail.USUAL, screen)
+    if options.is_full:
+        return render(report, Detail.COMPLETE, screen)
+    return render_short(report, screen)

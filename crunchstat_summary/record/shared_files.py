@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from ..units import KIB
@@ -13,8 +13,10 @@ _FOLDER = "/dev/shm"
 _PREFIXES = (f"{_FOLDER}/", "/memfd:")
 _BLOCK_BYTES = 512
 _CLOCK_SLACK_SECONDS = 0.01  # a file's times come from a coarser clock
+# A mapping that is shared or of such a file: its device, its inode, and the process's share of it.
 _MAPPING = re.compile(
-    rb"^\S+ \S+ \S+ (\w+):(\w+) (\d+) +/(?:dev/shm/|memfd:).*\n(?:.*\n)*?Pss: +(\d+) kB",
+    rb"^\S+ (?:...s|(?=.* /(?:dev/shm/|memfd:))....) \S+ (\w+):(\w+) (\d+).*\n"
+    rb"(?:.*\n)*?Pss: +(\d+) kB",
     re.MULTILINE,
 )
 
@@ -28,8 +30,8 @@ class SharedFiles:
         self._since = time.time() - _CLOCK_SLACK_SECONDS
         self._own: set[_FileId] = set()  # those that it was seen to have open
 
-    def unmapped_bytes(self, pids: Sequence[int], mappers: Sequence[int], written: int) -> int:
-        """Their size, less what the `mappers` among these processes count as theirs already.
+    def unmapped_bytes(self, pids: Sequence[int], counted: Mapping[int, int], written: int) -> int:
+        """Their size, less what is in the shared memory that each process has `counted` already.
 
         A file that they were never seen to have open may be another program's. So such files count
         for no more than the bytes that these processes have `written`.
@@ -37,14 +39,17 @@ class SharedFiles:
         sizes = self._new_sizes(path for pid in pids for path in _open_files(pid))
         self._own.update(sizes)
         sizes |= self._new_sizes(_files_in(_FOLDER))
-        for pid in mappers if sizes else ():
-            for file, mapped in _mappings(pid):
+        since_unmapped = 0
+        for pid, shared_bytes in counted.items() if sizes else ():
+            mappings = list(_mappings(pid))
+            since_unmapped += max(shared_bytes - sum(mapped for _, mapped in mappings), 0)
+            for file, mapped in mappings:
                 if file in sizes:
                     sizes[file] = max(sizes[file] - mapped, 0)
                     self._own.add(file)
         self._own &= sizes.keys()
         own = sum(sizes[file] for file in self._own)
-        return own + min(sum(sizes.values()) - own, written)
+        return max(own + min(sum(sizes.values()) - own, written) - since_unmapped, 0)
 
     def _new_sizes(self, paths: Iterator[str]) -> dict[_FileId, int]:
         sizes = {}
@@ -71,7 +76,7 @@ def _open_files(pid: int) -> Iterator[str]:
 
 
 def _mappings(pid: int) -> Iterator[tuple[_FileId, int]]:
-    """Each such file that a process maps, with the process's share of its pages."""
+    """Each file that a process maps as shared memory, with the process's share of its pages."""
     with suppress(OSError):
         for major, minor, inode, share in _MAPPING.findall(proc.read(f"{pid}/smaps")):
             yield (os.makedev(int(major, 16), int(minor, 16)), int(inode)), int(share) * KIB

@@ -20,6 +20,7 @@ from .content.blocks import (
     Tone,
     within_limit,
 )
+from .content.recording import short_lines, short_title
 
 _COLOURS: dict[Tone, str] = {"plain": "", "good": "32", "warning": "33", "bad": "31", "quiet": "2"}
 _BOLD, _SPARK_COLOUR = "1", "36"
@@ -50,6 +51,13 @@ def render(
     return within_limit(text, detail)
 
 
+def render_short(results: Results, terminal: Terminal) -> str:
+    """The few lines that follow a recorded command."""
+    setter = _Typesetter(terminal)
+    lines = [setter.one_line(short_title(results)), *setter.draw(Lines([*short_lines(results)]))]
+    return "".join(f"{line}\n" for line in lines)
+
+
 class _Typesetter:
     """Sets blocks as lines that fit the terminal."""
 
@@ -59,6 +67,12 @@ class _Typesetter:
 
     def heading(self, title: Text) -> list[str]:
         return [self._painted(line, title.tone, _BOLD) for line in self._wrapped(title.words)]
+
+    def one_line(self, title: Text) -> str:
+        words, most = self._plain(title.words), min(self._width, _MOST_PROSE_WIDTH)
+        if wcwidth.width(words) > most:
+            words = wcwidth.clip(words, 0, most - 3, fillchar="") + "..."
+        return self._painted(words, title.tone, _BOLD)
 
     def draw(self, block: Block) -> Iterator[str]:
         match block:

@@ -19,7 +19,7 @@ def test_input_output_and_status_pass_through_and_the_report_follows(tmp_path):
     env = os.environ | {"TMPDIR": str(tmp_path)}
     done = record("--", "sh", "-c", script, input=data, cwd=tmp_path, env=env)
     assert (done.returncode, done.stdout) == (7, data)
-    assert done.stderr.startswith(b"a\377b\nsh")
+    assert done.stderr.startswith(b"a\377b\nFailed: sh -c")
     assert list(tmp_path.iterdir()) == []
 
 

@@ -52,6 +52,7 @@ def container_content(results: Results, detail: Detail) -> Content:
     cause = [Text(f"Cause: {last.cause}.")] if last.cause else []
     if last.outcome == "unknown" and not cause:
         cause = [Text("Its log has no exit code: that is in crunch-run.txt.", "quiet")]
+    ran = [Text(f"Command: {last.command}")] if last.command else []
     together = attempts_headline(results.workflow) if len(attempts) > 1 else []
     return Content(
         kind="Container report",
@@ -59,7 +60,7 @@ def container_content(results: Results, detail: Detail) -> Content:
         title=Text(f"{last.name}: {ending}", tone_of(last.outcome)),
         link=web_link(last),
         headline=[container_headline(last), together],
-        notices=[*cause, *partial_notices(results)],
+        notices=[*ran, *cause, *partial_notices(results)],
         uses=container_uses(last),
         sections=list(_sections(results, attempts, detail)),
     )

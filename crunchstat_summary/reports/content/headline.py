@@ -41,10 +41,10 @@ def container_headline(container: Container) -> list[Highlight]:
     )
     notes = ", ".join(mark for mark, applies in marks if applies)
     machine = f" on {container.instance_type}" if container.instance_type else ""
-    return [
-        highlight(container, "run_seconds" if is_timed else "elapsed_seconds"),
-        highlight(container, "cost", (f" ({notes})" if notes else "") + machine),
-    ]
+    time = highlight(container, "run_seconds" if is_timed else "elapsed_seconds")
+    if container.command and container.cost is None:  # nobody expects a price for a recording
+        return [time]
+    return [time, highlight(container, "cost", (f" ({notes})" if notes else "") + machine)]
 
 
 def attempts_headline(workflow: Workflow) -> list[Highlight]:

@@ -120,8 +120,6 @@ class Evidence(Struct, frozen=True, kw_only=True, dict=True):
     def memory_includes_cache(self) -> bool | None:
         """Whether `rss` counts the page cache, as a cgroup's does if there is no `cache` field."""
         memory = self.stats.metrics.get("mem", {})
-        if self.record.is_recording:
-            return False
         return "cache" not in memory if "rss" in memory else None
 
     def peak(self, category: str, name: str) -> int | None:

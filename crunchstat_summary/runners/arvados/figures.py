@@ -29,7 +29,7 @@ def container_of(evidence: Evidence, collection: LogCollection, attempt: int) ->
     losses = [*evidence.losses, *_unseen(evidence, ending)]
     cost, cost_is_estimate = _cost(evidence, ending)
     instance_type = (node.provider_type or node.name) if node else None
-    stall = None if record.delegate else longest_stall(evidence)
+    stall = longest_stall(evidence)
     return Container(
         name=collection.name,
         step=collection.name,
@@ -69,7 +69,6 @@ def container_of(evidence: Evidence, collection: LogCollection, attempt: int) ->
         elapsed_seconds=evidence.elapsed_seconds,
         stalled_since=from_epoch(stall.since) if stall and stall.since else None,
         stalled_seconds=stall.seconds if stall else None,
-        measured_to_exit=record.is_recording and evidence.exit_code is not None,
         # What it used
         cpu_seconds=float(_counted(metrics["cpu"]["user+sys"])) if cpu else None,
         cpu_mean_cores=cpu.mean_cores if cpu else None,
@@ -115,12 +114,11 @@ def container_of(evidence: Evidence, collection: LogCollection, attempt: int) ->
         image_bytes=asked.image_bytes,
         gpu_requested=asked.gpu,
         preemptible=asked.preemptible,
-        ram_is_enforced=not record.is_recording,
         collection_cache_bytes=asked.collection_cache_bytes,
         is_runner=bool(asked.is_runner),
         # Where it ran, and what that cost
         origin="request" if request.uuid else "log",
-        engine="command" if record.is_recording else "arvados",
+        engine="arvados",
         instance=node,
         queue=instance_type or asked.partition or "default",
         cost=cost,
@@ -198,11 +196,6 @@ def _estimated_cost(evidence: Evidence) -> float | None:
 def _unseen(evidence: Evidence, ending: Ending) -> Iterator[str]:
     """Why the log doesn't cover all of the container's work, if it doesn't."""
     lifecycle, cpu = evidence.lifecycle, evidence.stats.cpu
-    if delegate := evidence.record.delegate:
-        yield (
-            f"{delegate} had the work done outside the recorded processes, so these figures leave "
-            "it out: run crunchstat-record inside the container or the job"
-        )
     if ending.outcome == "running":
         yield "it is still running"
     elif ending.outcome in ("waiting", "preempted"):  # a preempted log ends as its machine did

@@ -7,6 +7,7 @@ from ...diagnose.exits import Ending
 from ...diagnose.facts import Facts
 from ...model.container import Container
 from ...units import duration
+from ..recording import as_recorded
 from . import symptoms
 from .evidence import Evidence
 from .statlog.lifecycle import is_stop_message
@@ -51,7 +52,7 @@ def _of_job(endings: dict[int, str], tasks: int) -> Ending:
 def facts_of(container: Container, evidence: Evidence) -> Facts:
     """What the diagnosis needs beside the container's figures."""
     record, is_runner = evidence.record, container.is_runner
-    return Facts(
+    facts = Facts(
         container=container,
         stderr=partial(_output, evidence, "stderr.txt"),
         stdout=partial(_output, evidence, "stdout.txt"),
@@ -66,6 +67,7 @@ def facts_of(container: Container, evidence: Evidence) -> Facts:
         series_show_kill=symptoms.shows_kill(container, evidence),
         series_show_full_disk=symptoms.ends_with_full_disk(evidence),
     )
+    return as_recorded(facts, record.recording) if record.recording else facts
 
 
 def _output(evidence: Evidence, file_name: str) -> list[str]:

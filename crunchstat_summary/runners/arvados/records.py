@@ -11,6 +11,7 @@ from msgspec.structs import asdict
 
 from ...model.machines import Gpu
 from ...units import MIB
+from ..recording import Recording, parse_recording
 from ..values import amount, flag, instant, mapping, text, texts, whole
 from .machines import parse_gpu_request
 
@@ -58,8 +59,7 @@ class ContainerRecord(Struct, frozen=True, kw_only=True):
     command: Sequence[str] = ()  # these two are private, and only for the diagnosis
     environment: Mapping[str, str] = {}
     preempted: bool = False
-    is_recording: bool = False  # crunchstat-record wrote it
-    delegate: str | None = None  # a program, such as docker, that had the work done unrecorded
+    recording: Recording | None = None  # if crunchstat-record wrote it
 
     def __repr__(self) -> str:
         return f"ContainerRecord({self.uuid!r}, ...)"  # without its secrets
@@ -101,8 +101,7 @@ def parse_container(record: Mapping[str, Any]) -> ContainerRecord:
         error_report=[*_lines(status.get("error")), *_lines(status.get("errorDetail"))],
         command=_command(record),
         environment=_environment(record),
-        is_recording=record.get("recorded_by") == "crunchstat-record",
-        delegate=text(record.get("work_done_by")),
+        recording=parse_recording(record),
         preempted=bool(status.get("preemptionNotice")),
     )
 
@@ -118,8 +117,7 @@ def parse_container_file(record: Mapping[str, Any]) -> ContainerRecord:
         created_at=parsed.created_at,
         command=parsed.command,
         environment=parsed.environment,
-        is_recording=parsed.is_recording,
-        delegate=parsed.delegate,
+        recording=parsed.recording,
     )
 
 

@@ -114,7 +114,7 @@ def is_paging(evidence: Evidence) -> bool | None:
     """Whether major faults went on while memory, with the cache, was at the limit."""
     memory, limit = evidence.stats.traces.get("memory"), evidence.constraints.ram_bytes
     faults = evidence.peak("mem", "pgmajfault")
-    if not memory or not limit or faults is None or evidence.record.is_recording:
+    if not memory or not limit or faults is None:
         return None
     if faults * _PAGE_BYTES < _PAGING_SHARE * limit / 32:  # even with all the read-ahead there is
         return False

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 
 import numpy as np
@@ -79,7 +80,8 @@ def scanned_ahead(texts: Sequence[bytes]) -> MapBlocks:
 def _keep_freed_memory() -> None:
     """Else glibc hands each scan's arrays back to the kernel, which must zero them for the next:
     a quarter of the time. Freeing one large, untouched array raises its threshold for that."""
-    np.empty(31 * MIB, dtype=np.uint8)
+    with suppress(MemoryError):  # as under `ulimit -v`
+        np.empty(31 * MIB, dtype=np.uint8)
 
 
 class _StatLogBuilder:

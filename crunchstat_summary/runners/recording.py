@@ -1,0 +1,158 @@
+"""What is particular to a recording, which is otherwise read as Arvados's log collections are.
+
+`crunchstat-record` adds keys to `container.json`. Any of them may be missing.
+"""
+
+import shlex
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ..diagnose.facts import Facts
+from ..model.container import KILLED_EXIT_CODE, Container
+from ..model.series import Traces
+from ..units import in_mebibytes, size
+from ..untrusted import clean_output, secrets_of
+from .values import amount, flag, text, texts, whole
+
+_INTERRUPTED_EXIT_CODE, _CLOSED_PIPE_EXIT_CODE = 130, 141
+_LAST_LINES = 5  # in which a program that met a closed pipe says so
+
+
+class Recording(Struct, frozen=True, kw_only=True):
+    """The keys that only a recording has."""
+
+    # Its place in a workflow
+    id: str | None
+    name: str | None
+    step: str | None
+    sample: str | None
+    attempt: int | None
+    depends_on: tuple[str, ...]
+    engine: str | None
+    # What the log has no line for
+    cpu_wait_seconds: float | None
+    most_written_bytes: int | None
+    address_space_limit_bytes: int | None
+    ram_is_enforced: bool
+    oom_kills: int | None
+    interrupted: bool
+    output_closed: bool
+    # What the figures leave out
+    cpu_arrives_late: bool  # a child's CPU time showed only when the whole command had ended
+    left_running: bool
+    work_done_by: str | None  # a program, such as docker, that had the work done unrecorded
+    work_unseen: str | None  # why, if the meter could tell
+
+
+def parse_recording(record: Mapping[str, Any]) -> Recording | None:
+    """The recorder's keys in a container's record, if it wrote that."""
+    if record.get("recorded_by") != "crunchstat-record":
+        return None
+    return Recording(
+        id=text(record.get("id")),
+        name=_name(record.get("name")),
+        step=_name(record.get("step")),
+        sample=_name(record.get("sample")),
+        attempt=whole(record.get("attempt")),
+        depends_on=texts(record.get("depends_on")),
+        engine=text(record.get("engine")),
+        cpu_wait_seconds=amount(record.get("cpu_wait_seconds")),
+        most_written_bytes=whole(record.get("most_written_bytes")),
+        address_space_limit_bytes=whole(record.get("address_space_limit_bytes")),
+        ram_is_enforced=flag(record.get("ram_is_enforced")),
+        oom_kills=whole(record.get("oom_kills")),
+        interrupted=flag(record.get("interrupted")),
+        output_closed=flag(record.get("output_closed")),
+        cpu_arrives_late=flag(record.get("cpu_arrives_late")),
+        left_running=flag(record.get("left_running")),
+        work_done_by=text(record.get("work_done_by")),
+        work_unseen=text(record.get("work_unseen")),
+    )
+
+
+def _name(value: object) -> str | None:
+    """As it was given, since names are grouped before they are redacted."""
+    return value if isinstance(value, str) and value.strip() else None
+
+
+def as_recorded(facts: Facts, recording: Recording) -> Facts:
+    """Correct a container that was read as Arvados's, and give the facts that go with that."""
+    container = facts.container
+    container.engine = recording.engine or "command"
+    if facts.command:
+        container.command = clean_output(shlex.join(facts.command), secrets_of(facts.command, {}))
+    _place(container, recording)
+    _correct_figures(container, recording)
+    if omissions := list(_omissions(recording)):
+        container.partial, container.warnings = True, [*omissions, *container.warnings]
+    if container.outcome == "failed":
+        _explain_failure(facts, recording)
+    limit = recording.address_space_limit_bytes if container.outcome == "failed" else None
+    return replace(
+        facts,
+        runner_error=f"`ulimit -v` held it to {size(limit)}" if limit else None,
+        was_asked_to_stop=True,
+        series_show_kill=bool(recording.oom_kills),
+    )
+
+
+def _place(container: Container, recording: Recording) -> None:
+    if recording.step:
+        container.name, container.step = recording.name or recording.step, recording.step
+        container.step_is_given, container.sample = True, recording.sample
+        container.uuid, container.attempt = recording.id, recording.attempt or 1
+        container.depends_on = list(recording.depends_on) or None
+
+
+def _correct_figures(container: Container, recording: Recording) -> None:
+    container.measured_to_exit = container.exit_code is not None
+    container.cpu_wait_seconds = recording.cpu_wait_seconds
+    container.address_space_limit_bytes = recording.address_space_limit_bytes
+    container.ram_is_enforced = recording.ram_is_enforced
+    container.memory_includes_cache, container.paging = False, None
+    container.memory_floor_bytes = container.memory_peak_bytes
+    if container.disk_growth_bytes and recording.most_written_bytes is not None:
+        container.disk_growth_bytes = min(container.disk_growth_bytes, recording.most_written_bytes)
+    if recording.work_done_by or recording.cpu_arrives_late:  # it only seems to be idle
+        container.stalled_since = container.stalled_seconds = None
+    if recording.cpu_arrives_late:
+        container.cpu_profile, container.cpu_peak_cores = [], None
+        traces = container.traces or Traces({})
+        container.traces = Traces({name: traces[name] for name in traces if name != "cpu"})
+
+
+def _omissions(recording: Recording) -> Iterator[str]:
+    """Why the figures don't cover all of the command's work."""
+    if recording.work_unseen:
+        yield recording.work_unseen
+    elif recording.work_done_by:
+        yield (
+            f"{recording.work_done_by} had the work done elsewhere, so these figures leave it out: "
+            "run crunchstat-record inside the container or the job"
+        )
+    elif recording.left_running:
+        yield "it left a process running, so these figures leave out the rest of that one's work"
+
+
+def _explain_failure(facts: Facts, recording: Recording) -> None:
+    """Put on record what the recorder saw of its end. The diagnosis works out the rest."""
+    container = facts.container
+    if recording.oom_kills:
+        is_own = container.exit_code == KILLED_EXIT_CODE
+        limit = container.ram_requested_bytes if recording.ram_is_enforced else None
+        where = f"at its limit of {in_mebibytes(limit)}" if limit else "for lack of memory"
+        container.outcome = "out_of_memory"
+        container.cause = f"the kernel killed {'it' if is_own else 'a process in it'} {where}"
+        container.cause_kind = "memory_kill" if is_own else "child_kill"
+    elif recording.interrupted or container.exit_code == _INTERRUPTED_EXIT_CODE:
+        container.outcome, container.cause = "cancelled", "it was interrupted, as by Ctrl-C"
+    elif recording.output_closed and _met_a_closed_pipe(facts):
+        container.outcome, container.cause = "cancelled", "the reader of its output had closed it"
+
+
+def _met_a_closed_pipe(facts: Facts) -> bool:
+    last_words = " ".join(facts.stderr()[-_LAST_LINES:]).lower()
+    return facts.container.exit_code == _CLOSED_PIPE_EXIT_CODE or "broken pipe" in last_words

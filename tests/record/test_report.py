@@ -1,0 +1,84 @@
+"""The report that follows a recorded command."""
+
+import json
+import re
+
+import pytest
+
+import crunchstat_summary as cs
+from tests.support.recording import holding, interactive_shell, python, record
+from tests.support.runs import prose
+
+NOT_FOR_A_COMMAND = r"(?i)ramMin|coresMin|cost unknown|stderr\.txt|--instance-types|--rates"
+
+
+def report_on(*args, **options):
+    return record(*args, **options).stderr.decode()
+
+
+@pytest.mark.parametrize("request_", [(), ("--vcpus", 8, "--ram", "16G")])
+def test_a_success_takes_eight_lines_at_most(tmp_path, request_):
+    report = report_on("-d", tmp_path, *request_, "--", *holding(250), "a long argument " * 30)
+    lines = report.splitlines()
+    assert len(lines) <= 8
+    assert max(map(len, lines)) <= 80
+    assert [line.split()[0] for line in lines[2:6]] == ["Time", "CPU", "Memory", "I/O"]
+    assert re.match(r"Succeeded: .*python", lines[1])
+    advice = cs.summarize(tmp_path).steps[0].recommended
+    assert re.fullmatch(
+        rf"Next time, request \d cores? and {advice.ram_bytes >> 20} MiB.", lines[-1]
+    )
+
+
+def test_a_success_with_a_warning_is_as_short():
+    report = report_on("--", "sh", "-c", "sleep 2 >/dev/null 2>&1 & sleep 0.2")
+    assert len(report.splitlines()) <= 8
+    assert "left a process running" in report
+    assert "request" not in report
+
+
+def test_a_failure_gives_its_cause_once():
+    report = report_on("--", "sh", "-c", "cat no-such-file 2>&1 | tr a-z A-Z >&2; kill -SEGV $$")
+    assert (report.count("Cause:"), report.count("139"), report.count("NO-SUCH-FILE")) == (1, 1, 1)
+    assert "request" not in report
+
+
+@pytest.mark.parametrize(
+    "options", [(), ("--all",), ("--format", "markdown"), ("--format", "html")]
+)
+@pytest.mark.parametrize("program", ["pass", "exit('no luck')", "bytes(2**60)"])
+def test_no_form_speaks_of_what_a_command_lacks(options, program):
+    report = report_on(*options, "--vcpus", 8, "--ram", "8G", "--", *python(program), "marker")
+    assert re.findall(NOT_FOR_A_COMMAND, prose(report)) == []
+    assert "marker" in report  # it says what ran
+
+
+def test_all_gives_the_full_report():
+    assert "Resources" not in report_on("--", "sleep", "0.1")
+    assert "Resources" in report_on("--all", "--", "sleep", "0.1")
+
+
+def test_the_format_overrides_the_extension_and_goes_where_the_report_goes(tmp_path):
+    record("--format", "json", "-o", tmp_path / "report.html", "--", "true")
+    texts = [
+        (tmp_path / "report.html").read_text(),
+        report_on("--format", "json", "--", "true"),
+        record("--format", "json", "-o", "-", "--", "true").stdout,
+    ]
+    assert [json.loads(text)["containers"][0]["command"] for text in texts] == ["true"] * 3
+
+
+def test_a_secret_in_the_command_is_not_shown():
+    report = report_on("--", "true", "curl", "-u", "bob:b0bsPassw0rd")
+    assert "true curl -u" in report
+    assert "b0bsPassw0rd" not in report
+
+
+def test_ctrl_c_is_reported_as_no_failure(tmp_path):
+    with interactive_shell(tmp_path) as shell:
+        shell.type("$record -- sh -c 'echo $((1 + 1))!; exec sleep 50'\n")
+        shell.until("2!")
+        shell.type("\x03")
+        report = shell.until("<prompt>")
+    assert "interrupted" in report
+    assert "fail" not in report.lower()
