@@ -134,6 +134,8 @@ def _report(sources: Sequence[Source], options: Options, overrides: _Overrides) 
             overrides.rates or next((one.rates for one in saved if one.rates), None),
         )
         report.has_unread_sources = loaded.has_unread_sources
+    for remark in loaded.remarks:
+        logger.warning("%s", remark)
     _log_warnings(report)
     return report
 
@@ -141,7 +143,7 @@ def _report(sources: Sequence[Source], options: Options, overrides: _Overrides) 
 def _containers(loaded: Loaded, query: Query, overrides: _Overrides) -> list[Container]:
     saved = {location: report.containers for location, report in loaded.saved.items()}
     if not (containers := pool_runs(loaded.containers, saved)):
-        raise SourceError("\n".join(loaded.errors) or "the sources hold no log")
+        raise SourceError("\n".join([*loaded.errors, *loaded.remarks]) or "the sources hold no log")
     for container in containers:
         assume_request(container, overrides.vcpus, overrides.ram_bytes)
         if overrides.no_excerpts:

@@ -45,6 +45,7 @@ class Loaded(Struct, frozen=True):
     has_unread_sources: bool
     cluster: Cluster | None = None
     saved: dict[str, Results] = field(default_factory=dict)  # saved reports, by location
+    remarks: Sequence[str] = ()
 
 
 def load(sources: Sequence[Source], options: Options) -> Loaded:
@@ -64,18 +65,21 @@ def load(sources: Sequence[Source], options: Options) -> Loaded:
 
     readable_runs = {one.run for result in results for one in result.containers if one.run}
     whole = joined(_with_stand_ins(result, readable_runs) for result in results)
-    errors += [problem.message for problem in whole.problems if not problem.is_minor]
+    remarks = [problem.message for problem in whole.problems if problem.is_remark]
+    losses = [problem for problem in whole.problems if not problem.is_remark]
+    errors += [problem.message for problem in losses if not problem.is_minor]
     by_source = grouped(zip(bundles, results, strict=True), lambda pair: pair[0].source)
     for source, pairs in by_source.items():
         if not any(result for _, result in pairs):
             errors.append(f"{source}: it holds no log")
-    minor = [problem.message for problem in whole.problems if problem.is_minor]
+    minor = [problem.message for problem in losses if problem.is_minor]
     return Loaded(
         containers=whole.containers,
         errors=[redact(error) for error in dict.fromkeys(errors + minor)],
         has_unread_sources=bool(errors),
         cluster=next((one.cluster for one in found if one.cluster), None),
         saved={redact(location): report for location, report in whole.saved.items()},
+        remarks=[redact(remark) for remark in dict.fromkeys(remarks)],
     )
 
 

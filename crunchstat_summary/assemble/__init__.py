@@ -13,6 +13,7 @@ from ..sources.names import absolute
 from ..untrusted import clean, redact
 from .lineage import link_jobs
 from .retries import continue_attempts
+from .runs import number_runs
 from .samples import name_samples
 from .steps import join_scatters, name_steps
 from .workflows import name_workflows
@@ -32,6 +33,7 @@ def assemble(containers: Sequence[Container], by: str | None = None) -> list[Con
             container.files = None
     name_workflows(containers)  # while a run still has the steps that it shares with another
     for workflow in grouped(containers, lambda one: one.workflow).values():
+        number_runs(workflow)
         join_scatters([one for one in workflow if not one.step_is_given])
     kept = [min(copies, key=_preference) for copies in grouped(containers, _identity).values()]
     continue_attempts(kept)

@@ -1,13 +1,19 @@
-"""Which containers make a run, and which runs are in a period.
+"""Which containers make a run, in what order runs came, and which are in a period.
 
 A run is one execution of a workflow: a top request on a cluster, or a folder or archive on disk.
 """
 
+import re
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from contextlib import suppress
+from datetime import datetime, timezone
 
 from ..model.container import Container
 from ..model.groups import by_run, grouped
+
+_DATE_IN_NAME = re.compile(r"(?<!\d)(20\d\d)-?(\d\d)-?(\d\d)(?:[_T](\d\d)-?(\d\d)-?(\d\d))?(?!\d)")
+_ROTATED = re.compile(r"(.*\.[a-z]+)\.(\d)")  # trace.txt.2 came before trace.txt.1
+_DIGITS = re.compile(r"\d+")
 
 
 def pool_runs(read: Sequence[Container], saved: Mapping[str, list[Container]]) -> list[Container]:
@@ -68,14 +74,70 @@ def _name_runs_after(report: str, containers: Sequence[Container]) -> None:
             container.run = report if len(runs) == 1 else f"{report}:{container.run}"
 
 
+def number_runs(workflow: Sequence[Container]) -> None:
+    """Fill in `run_number`: by the runs' times, else by their names, and by what each reused."""
+    runs = by_run(workflow)
+    order = sorted(runs, key=_name_order)
+    if len(runs) > 1:
+        times = {
+            key: _began_at([task for task in run if not task.reused]) or _date_in(key or "")
+            for key, run in runs.items()
+        }
+        timed = {key: time for key in order if (time := times[key])}
+        by_time = iter(sorted(timed, key=timed.__getitem__))
+        order = [next(by_time) if key in timed else key for key in order]
+        order = _after_what_they_reuse(order, runs)
+    for number, key in enumerate(order, 1):
+        for container in runs[key]:
+            container.run_number = number
+
+
+def _began_at(run: Sequence[Container]) -> datetime | None:
+    times = (task.requested_at or task.queued_at or task.started_at for task in run)
+    return min(filter(None, times), default=None)
+
+
+def _name_order(run: str | None) -> tuple[str, int]:
+    """`run2` comes before `run10`, and a rotated file before the one that replaced it."""
+    rotated = _ROTATED.fullmatch(run or "")
+    name, age = (rotated[1], int(rotated[2])) if rotated else (run or "", 0)
+    return _DIGITS.sub(lambda digits: digits[0].zfill(20), name), -age
+
+
+def _date_in(name: str) -> datetime | None:
+    for parts in reversed(_DATE_IN_NAME.findall(name)):
+        year, month, day, hour, minute, second = (int(part or 0) for part in parts)
+        with suppress(ValueError):
+            return datetime(year, month, day, hour, minute, second, tzinfo=timezone.utc)
+    return None
+
+
+def _after_what_they_reuse(
+    order: list[str | None], runs: Mapping[str | None, list[Container]]
+) -> list[str | None]:
+    """A run that reused a container came after the run that made it, whatever their names say."""
+    made_in: dict[tuple[str | None, str], int] = {
+        (container.uuid, container.name): place
+        for place, key in enumerate(order)
+        for container in runs[key]
+        if container.uuid and not container.reused
+    }
+
+    def rank(place: int) -> tuple[int, bool]:
+        reused = (container for container in runs[order[place]] if container.reused)
+        latest = max((made_in.get((task.uuid, task.name), 0) for task in reused), default=0)
+        return max(place, latest), latest > place
+
+    return [order[place] for place in sorted(range(len(order)), key=rank)]
+
+
 def within_period(
     containers: Sequence[Container], since: datetime | None, until: datetime | None
 ) -> list[Container]:
     """Whole runs that began from `since` to before `until`, and those whose time is unknown."""
 
     def is_within(run: list[Container]) -> bool:
-        times = (one.requested_at or one.queued_at or one.started_at for one in run)
-        began = min(filter(None, times), default=None)
+        began = _began_at(run)
         return not began or not ((since and began < since) or (until and began >= until))
 
     runs = grouped(containers, lambda one: one.run or one.location)

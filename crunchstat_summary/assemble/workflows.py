@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from msgspec import Struct, field
 
 from ..model.container import Container
-from ..model.groups import by_run, grouped, most_alike, top_runners
+from ..model.groups import SAME_WORKFLOW_OVERLAP, by_run, grouped, most_alike, top_runners
 from ..sources.names import absolute, common_stem, stem
 from .steps import enclosing_folders
 
@@ -24,12 +24,13 @@ class _Workflow(Struct):
     steps: set[str]
     labels: set[str] = field(default_factory=set)  # what its runs' runners are called
     runs: list[list[Container]] = field(default_factory=list)
+    folders: set[str] = field(default_factory=set)  # those that hold its runs
 
 
 def name_workflows(containers: Sequence[Container]) -> None:
     """Fill in each run's workflow, and give the runners of one workflow one step."""
     runs = [run for key, run in by_run(containers).items() if key]
-    runs.sort(key=lambda run: (not _id_of(run), not run[0].is_from_cluster, run[0].run))
+    runs.sort(key=_precedence)
     catalogue = _Catalogue()
     for run in runs:
         catalogue.add(run)
@@ -45,6 +46,12 @@ def name_workflows(containers: Sequence[Container]) -> None:
                 container.workflow = name
 
 
+def _precedence(run: list[Container]) -> tuple[bool, bool, int, str | None]:
+    """The runs that tell most of their workflow come first, so that the others can join them."""
+    is_on_disk = not run[0].is_from_cluster
+    return not _id_of(run), is_on_disk, -len(_steps_of(run)) if is_on_disk else 0, run[0].run
+
+
 class _Catalogue:
     """The workflows so far. A run joins one by its id, else by its name, else by its steps."""
 
@@ -52,14 +59,16 @@ class _Catalogue:
         self.workflows: list[_Workflow] = []
         self._by_key: dict[str, _Workflow] = {}
         self._by_step: dict[str, list[int]] = defaultdict(list)
+        self._by_name_in_folder: dict[tuple[str, str], _Workflow] = {}
 
     def add(self, run: list[Container]) -> None:
-        identity, labels = _id_of(run), _labels_of(run)
-        steps = {container.step for container in run if not container.is_runner}
+        identity, labels, steps = _id_of(run), _labels_of(run), _steps_of(run)
         keys = [identity] if identity else sorted(labels) if run[0].is_from_cluster else []
         workflow = next((self._by_key[key] for key in keys if key in self._by_key), None)
         if not workflow and not identity:
             workflow = self._with_steps(steps, labels, run[0].is_from_cluster)
+        if not workflow and not identity and not run[0].is_from_cluster:
+            workflow = self._broken_off_from(run, steps, labels)
         if not workflow:
             workflow = _Workflow(identity, steps)
             for step in steps:
@@ -69,6 +78,28 @@ class _Catalogue:
         workflow.labels |= labels
         for key in (*keys, *labels):
             self._by_key.setdefault(key, workflow)
+        if not run[0].is_from_cluster:
+            workflow.folders.add(_folder_of(run))
+            for name in filter(None, [run[0].workflow, *labels]):
+                self._by_name_in_folder.setdefault((name, _folder_of(run)), workflow)
+
+    def _broken_off_from(
+        self, run: list[Container], steps: set[str], labels: set[str]
+    ) -> _Workflow | None:
+        """The workflow of a run on disk that got too few of its steps done to be told by them."""
+        folder, given_name = _folder_of(run), run[0].workflow
+        # Many runners are called `main.cwl`, so that name counts only where there are no steps.
+        for name in filter(None, [given_name, *([] if steps else sorted(labels))]):
+            if (name, folder) in self._by_name_in_folder:
+                return self._by_name_in_folder[name, folder]
+        for place in sorted({place for step in steps for place in self._by_step[step]}):
+            other = self.workflows[place]
+            has_its_name = bool(given_name) and given_name == other.runs[0][0].workflow
+            has_another_name = labels and other.labels and labels.isdisjoint(other.labels)
+            is_a_part = len(steps & other.steps) > SAME_WORKFLOW_OVERLAP * len(steps)
+            if is_a_part and not has_another_name and (has_its_name or folder in other.folders):
+                return other
+        return None
 
     def _with_steps(
         self, steps: set[str], labels: set[str], is_on_cluster: bool
@@ -90,6 +121,14 @@ class _Catalogue:
 
 def _id_of(run: list[Container]) -> str | None:
     return next((one.workflow_id for one in run if one.workflow_id and not one.parent_step), None)
+
+
+def _steps_of(run: list[Container]) -> set[str]:
+    return {container.step for container in run if not container.is_runner}
+
+
+def _folder_of(run: list[Container]) -> str:
+    return os.path.dirname(absolute(run[0].run or ""))
 
 
 def _without_commit(name: str) -> str:

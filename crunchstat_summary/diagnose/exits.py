@@ -11,6 +11,7 @@ _SIGNALS = dict(
 ) | {24: "XCPU", 25: "XFSZ"}
 _CRASHES = ("SIGILL", "SIGTRAP", "SIGABRT", "SIGBUS", "SIGFPE", "SIGSEGV")
 _NOT_FOUND_EXIT_CODE = 127
+KILL_EXIT_CODES = (137, 247)  # a launcher in Python passes on its child's -9 as 247
 
 
 class Ending(NamedTuple):

@@ -13,7 +13,7 @@ from ..units import duration, in_mebibytes
 from ..untrusted import secrets_of
 from .causes import CAUSES, KILL, Cause, find_cause
 from .excerpts import excerpt
-from .exits import Ending, cause_by_exit, exit_in_words, signal_of
+from .exits import KILL_EXIT_CODES, Ending, cause_by_exit, exit_in_words, signal_of
 from .facts import Facts
 from .limits import is_near_its_limit, reclassify_memory_kill
 
@@ -105,7 +105,7 @@ def _of_failure(written: Cause | None, facts: Facts) -> Ending:
         had = in_mebibytes(container.ram_requested_bytes or 0)
         cause = f"{exited}, and a retry needed more than its {had}"
         return Ending("out_of_memory", cause, "memory_kill")
-    if is_vague and container.exit_code == KILLED_EXIT_CODE and _may_have_filled_memory(facts):
+    if is_vague and container.exit_code in KILL_EXIT_CODES and _may_have_filled_memory(facts):
         cause = f"it was killed, most likely for memory: {exited}"
         return Ending("out_of_memory", cause, "memory_kill")
     found = _cause_of_failure(written, is_vague, facts)

@@ -119,6 +119,8 @@ class Container:
     cause: str | None = figure("Cause", str, "Why it didn't succeed, in words.")
     cause_kind: CauseKind | None = figure(
         "Kind of cause", outcome_in_words, "The kind of failure, by which failures are grouped.")
+    failure_is_ignored: bool = figure(
+        "Failure is ignored", yes_or_no, "It failed, and its workflow went on without it.", False)
     reused: bool = figure(
         "Reused", yes_or_no, "It had finished before the request was made.", False)
     partial: bool = figure(
@@ -254,6 +256,8 @@ class Container:
     user: str | None = figure("User", str, "On a run's top request, the name of who ran it.")
     workflow: str | None = figure("Workflow", str, "The name of the workflow that it ran in.")
     run: str | None = figure("Run", str, "The workflow run: its top request's UUID, or its folder.")
+    run_number: int = figure(
+        "Run number", str, "Counts from 1, through its workflow's runs, with the latest last.", 1)
     parent_step: str | None = figure("Parent step", str, "The step of its parent.")
     step_is_given: bool = figure(
         "Step is given", yes_or_no, "Its record names its step, so that is no guess.", False)

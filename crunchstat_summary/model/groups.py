@@ -74,16 +74,22 @@ class RunGroup:
         return by_request(self.containers)
 
     @cached_property
+    def decisive_requests(self) -> list[list[Container]]:
+        """The requests that its outcome rests on: not those that it went on without."""
+        heeded = [attempts for attempts in self.requests if not attempts[-1].failure_is_ignored]
+        return heeded or self.requests
+
+    @cached_property
     def outcome(self) -> Outcome:
         """How its runner ended, else the worst of how its steps did in the end."""
         if runners := top_runners(self.containers):
             return max(runners, key=lambda runner: runner.attempt).outcome
-        endings = {attempts[-1].outcome for attempts in self.requests}
+        endings = {attempts[-1].outcome for attempts in self.decisive_requests}
         if endings & UNFINISHED:
             return "running"
         if len(endings) == 1:
             return endings.pop()
-        if unrecovered_failures(self.requests):
+        if unrecovered_failures(self.decisive_requests):
             return "failed"
         return "unknown" if "unknown" in endings else "cancelled"
 

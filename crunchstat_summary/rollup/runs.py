@@ -21,8 +21,10 @@ _LONGEST_RUN_SECONDS = 1e9  # more is damage, and may end beyond any date
 
 def summarize_runs(runs: RunGroups) -> list[Run]:
     """A row for each run, earliest first."""
-    rows = map(_run, runs.values())
-    return sorted(rows, key=lambda run: (run.started_at or END_OF_TIME, run.name))
+    rows = [_run(run) for run in runs.values()]
+    if len({row.workflow for row in rows}) == 1:  # its runs have an order even without times
+        return sorted(rows, key=lambda row: runs[row.run].containers[0].run_number)
+    return sorted(rows, key=lambda row: (row.started_at or END_OF_TIME, row.name))
 
 
 def _run(run: RunGroup) -> Run:
@@ -50,7 +52,7 @@ def first_lasting_failure(run: RunGroup) -> Container | None:
     """The step that a failed run's runner reports: the first that no retry made up for."""
     if run.outcome != "failed":
         return None
-    failures = (one for one in unrecovered_failures(run.requests) if not one.is_runner)
+    failures = (one for one in unrecovered_failures(run.decisive_requests) if not one.is_runner)
     return min(failures, key=lambda one: one.finished_at or END_OF_TIME, default=None)
 
 

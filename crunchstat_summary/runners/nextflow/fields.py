@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple, TypeVar
 
 from ...errors import UsageError
@@ -13,6 +13,8 @@ Value = TypeVar("Value")
 
 MISSING = ("", "-")
 STATUSES = ("COMPLETED", "FAILED", "ABORTED", "CACHED", "NEW", "SUBMITTED", "RUNNING")
+
+DATES = ("submit", "start", "complete")
 
 _NO_EXIT_CODE = 2**31 - 1
 _MOST_SECONDS = 1e9
@@ -31,6 +33,7 @@ class Task(NamedTuple):
     status: str | None
     exit_code: int | None
     attempt: int | None
+    error_action: str | None  # RETRY, IGNORE, FINISH or TERMINATE
     host: str | None
     queue: str | None
     cpus: int | None
@@ -45,9 +48,19 @@ class Task(NamedTuple):
     cores_used: float | None
     peak: int | None
     peak_rounding: int | None
+    virtual_peak: int | None
     read_bytes: int | None
     write_bytes: int | None
     unreadable: list[str]  # the columns whose values make no sense
+
+    def finished_at(self) -> datetime | None:
+        """When Nextflow saw it end."""
+        return self.completed_at or after(self.submitted_at, self.duration)
+
+
+def after(moment: datetime | None, seconds: float | None) -> datetime | None:
+    """A moment that much later, if both are known."""
+    return None if not moment or seconds is None else moment + timedelta(seconds=seconds)
 
 
 def task_of(row: Row) -> Task:
@@ -68,6 +81,8 @@ def task_of(row: Row) -> Task:
     named_process, _, named_tag = name.partition(" (")
     peak_column = "peak_rss" if "peak_rss" in row else "rss"  # so it was called until 2019
     peak, exit_code = value(peak_column, _size) or None, value("exit", _exit_code)
+    submitted_at, started_at, completed_at = (value(column, _instant) for column in DATES)
+    is_dated = bool(submitted_at or started_at or completed_at)
     return Task(
         name=name,
         process=process or named_process,
@@ -77,20 +92,22 @@ def task_of(row: Row) -> Task:
         status=value("status", str.upper),
         exit_code=None if exit_code is None or abs(exit_code) >= _NO_EXIT_CODE else exit_code,
         attempt=value("attempt", _whole) or None,
+        error_action=value("error_action", str.upper),
         host=value("hostname", str),
         queue=value("queue", str),
         cpus=value("cpus", _whole) or None,
         memory=value("memory", _size) or None,
         time_limit=value("time", _seconds) or None,
-        submitted_at=value("submit", _instant),
-        started_at=value("start", _instant),
-        completed_at=value("complete", _instant),
-        has_local_times=any(":" in row.get(one, "") for one in ("submit", "start", "complete")),
+        submitted_at=submitted_at,
+        started_at=started_at,
+        completed_at=completed_at,
+        has_local_times=is_dated and any(":" in row.get(column, "") for column in DATES),
         duration=value("duration", _seconds),
         realtime=value("realtime", _seconds),
         cores_used=value("%cpu", _cores),
         peak=peak,
         peak_rounding=_rounding(row[peak_column]) if peak else None,
+        virtual_peak=value(peak_column.replace("rss", "vmem"), _size) or None,
         read_bytes=value("read_bytes", _size),
         write_bytes=value("write_bytes", _size),
         unreadable=unreadable,

@@ -7,7 +7,7 @@ from ...units import MIB, count
 from ..result import Problem, ReadResult
 from ..values import read_text
 from . import report, trace
-from .fields import Task, task_of
+from .fields import DATES, Task, task_of
 from .tasks import containers_of
 
 MAX_RECORD_BYTES = 256 * MIB  # 100,000 tasks with every column take a fifth of that
@@ -34,9 +34,14 @@ def read_record(file: LoneFile) -> ReadResult:
         if len(tasks) + len(damaged) > MAX_TASKS:
             raise SourceError(f"it has over {MAX_TASKS:,} tasks")
 
+    if damaged and not tasks:
+        raise SourceError(_left_out(damaged))
     if not tasks:
-        raise SourceError(_left_out(damaged) if damaged else "it lists no task")
+        return ReadResult(problems=[Problem(f"{file.location}: it lists no task", is_remark=True)])
     problems = [Problem(f"{file.location}: {_left_out(damaged)}", is_minor=True)] if damaged else []
+    if any(column in DATES for task in tasks for column in task.unreadable):
+        remark = "some of its dates can't be read, as after a spreadsheet, so those are left out"
+        problems.append(Problem(f"{file.location}: {remark}", is_remark=True))
     containers, facts = containers_of(tasks, file.location)
     return ReadResult(containers, problems, facts=facts)
 

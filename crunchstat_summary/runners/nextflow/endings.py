@@ -1,0 +1,112 @@
+"""What Nextflow's own records say of how a task ended. Why it failed is left to the diagnosis."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from ...diagnose.exits import Ending, exit_in_words
+from ...units import END_OF_TIME, duration
+from .fields import Task
+from .retries import Attempts
+
+_STOP_EXIT_CODES = (130, 143)  # SIGINT and SIGTERM
+_TIME_WARNING_EXIT_CODE = 140  # SIGUSR2, which a scheduler sends shortly before the limit
+_TIME_WARNING_SECONDS = 90
+_NEAR_TIME_LIMIT_SHARE = 0.98
+_WINDING_DOWN = timedelta(minutes=2)  # from a fatal failure to the last that a run does
+_CLOCK_SLACK = timedelta(seconds=2)
+_CANCELLED = Ending("cancelled", "the run ended before it did")
+_BY_STATUS = {
+    "COMPLETED": Ending("succeeded"),
+    "CACHED": Ending("succeeded"),
+    "ABORTED": _CANCELLED,
+    "RUNNING": Ending("running"),
+    **dict.fromkeys(["NEW", "SUBMITTED"], Ending("waiting")),
+}
+_GOOGLE_EXIT_CODES = range(50_000, 51_000)
+_BY_GOOGLE_EXIT_CODE = {
+    50_001: Ending("preempted", "Google Batch took its spot machine back"),
+    50_005: Ending("timed_out", "it reached its time limit on Google Batch"),
+}
+
+
+class RunEnd:
+    """What a run's other tasks show of a failed one: that it was cancelled, or was ignored."""
+
+    def __init__(self, rows: Sequence[Task], requests: Sequence[Attempts]) -> None:
+        self._rows, self._requests = rows, requests
+
+    def went_on_without(self, task: Task) -> bool:
+        """Whether a last attempt's failure was ignored. A run that is ending submits nothing."""
+        if task.status != "FAILED":
+            return False
+        if task.error_action:
+            return task.error_action == "IGNORE"
+        ended_at, last = task.finished_at(), self._last_submitted
+        return bool(ended_at and last and last > ended_at + _WINDING_DOWN)
+
+    def cancelled(self, task: Task) -> bool:
+        """Whether a task was told to stop because another had failed."""
+        if task.exit_code not in _STOP_EXIT_CODES or task.error_action in ("RETRY", "IGNORE"):
+            return False
+        fatal = self._fatal
+        if not fatal or fatal is task or (task.time_limit and _may_be_out_of_time(task)):
+            return False
+        failed_at, ended_at = fatal.finished_at(), task.finished_at()
+        if failed_at and ended_at:
+            return -_CLOCK_SLACK <= ended_at - failed_at <= _WINDING_DOWN
+        return self._places[id(task)] > self._places[id(fatal)]
+
+    @cached_property
+    def _last_submitted(self) -> datetime | None:
+        return max(filter(None, (task.submitted_at for task in self._rows)), default=None)
+
+    @cached_property
+    def _places(self) -> dict[int, int]:
+        """A row is written when its task ends, so their order stands in for missing times."""
+        return {id(task): place for place, task in enumerate(self._rows)}
+
+    @cached_property
+    def _fatal(self) -> Task | None:
+        """The failure at which Nextflow stopped the other tasks."""
+
+        def is_fatal(task: Task) -> bool:
+            if task.status != "FAILED" or task.error_action:
+                return task.error_action == "TERMINATE"
+            return task.exit_code not in _STOP_EXIT_CODES and not self.went_on_without(task)
+
+        failures = filter(is_fatal, (attempts[-1] for attempts in self._requests))
+        return min(
+            failures,
+            key=lambda task: (task.finished_at() or END_OF_TIME, self._places[id(task)]),
+            default=None,
+        )
+
+
+def recorded_ending(task: Task, retry: Task | None, run_end: RunEnd) -> Ending:
+    """What its status says, and an exit code that has a meaning of its own in Nextflow."""
+    if ending := _BY_STATUS.get(task.status or ""):
+        return ending
+    exit_code = task.exit_code
+    if task.status != "FAILED" and not exit_code:
+        return Ending("unknown" if exit_code is None else "succeeded")
+    if exit_code is not None and exit_code in _GOOGLE_EXIT_CODES:
+        unexplained = Ending("failed", f"Google Batch ended it, with its code {exit_code}", "other")
+        return _BY_GOOGLE_EXIT_CODE.get(exit_code, unexplained)
+    if retry and task.attempt and retry.attempt == task.attempt:
+        return Ending("preempted", "its machine was lost, and Nextflow ran it again")
+    if not retry and run_end.cancelled(task):
+        return _CANCELLED
+    if exit_code == 0:
+        return Ending("failed", "it exited 0, so an output was probably missing", "other")
+    if exit_code == _TIME_WARNING_EXIT_CODE and _may_be_out_of_time(task):
+        limit = f" of {duration(task.time_limit)}" if task.time_limit else ""
+        exited = exit_in_words(exit_code)
+        return Ending("timed_out", f"it reached its time limit{limit}, with {exited}")
+    return Ending("failed")
+
+
+def _may_be_out_of_time(task: Task) -> bool:
+    if task.time_limit is None or task.realtime is None:
+        return True
+    return task.realtime + _TIME_WARNING_SECONDS >= _NEAR_TIME_LIMIT_SHARE * task.time_limit
