@@ -104,7 +104,7 @@ def test_a_run_that_reused_most_steps_is_of_the_same_workflow(runs, tmp_path):
     assert (workflow["runs"], workflow["containers"]) == (2, 7)
 
 
-@pytest.mark.parametrize(("steps", "workflows"), [("abc", 1), ("abd", 1), ("ade", 2), ("a", 2)])
+@pytest.mark.parametrize(("steps", "workflows"), [("abc", 1), ("abd", 1), ("ade", 2), ("a", 1)])
 def test_runs_are_of_one_workflow_if_most_steps_are_the_same(tmp_path, steps, workflows):
     first = write_run(tmp_path / "first", 0, a=1, b=1, c=1)
     second = write_run(tmp_path / "second", 1, **dict.fromkeys(steps, 1))

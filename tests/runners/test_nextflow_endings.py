@@ -106,7 +106,8 @@ def test_dates_that_a_spreadsheet_rewrote_cost_only_the_times(date):
     text = re.sub(r"\d{4}-\d\d-\d\d [\d:.]+", date, trace_text(GOOD))
     report = cs.summarize(io.BytesIO(text.encode()))
     assert (report.partial, report.containers[0].queued_at) == (False, None)
-    assert report.steps[0].recommendation == read(GOOD).steps[0].recommendation
+    assert "memory =" in report.render("nextflow")
+    assert report.render("nextflow") == read(GOOD).render("nextflow")
 
 
 @pytest.mark.parametrize("prefix", ["P:", ""])

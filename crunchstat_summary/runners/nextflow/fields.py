@@ -17,6 +17,7 @@ STATUSES = ("COMPLETED", "FAILED", "ABORTED", "CACHED", "NEW", "SUBMITTED", "RUN
 DATES = ("submit", "start", "complete")
 
 _NO_EXIT_CODE = 2**31 - 1
+_FIRST_YEAR = 2000  # a spreadsheet's count of days would pass for a moment in 1970
 _MOST_SECONDS = 1e9
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d\d?(?!\d))")  # some versions follow the locale
 _NUMBER = re.compile(r"\d{1,18}(\.\d*)?")
@@ -157,6 +158,6 @@ def _instant(text: str) -> datetime | None:
     if text == "0":  # it never came to that
         return None
     moment = parse_time(text) if ":" in text else from_epoch(_number(text) / 1000)
-    if moment.year not in YEARS:
+    if not _FIRST_YEAR <= moment.year <= YEARS[-1]:
         raise UsageError(text)
     return moment

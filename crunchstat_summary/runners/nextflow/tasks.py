@@ -86,8 +86,7 @@ def _container(task: Task, ending: Ending, readings: Readings) -> Container:
         cause_kind=ending.kind,
         reused=task.status == "CACHED",
         partial=bool(unreadable),
-        warnings=[
-            f"the {column} of {clean(task.name)} can't be read" for column in unreadable],
+        warnings=[f"the {column} of {clean(task.name)} can't be read" for column in unreadable],
         discarded_readings=list(readings.discarded),
         queued_at=task.submitted_at,
         started_at=task.started_at or after(task.submitted_at, wait_seconds),
