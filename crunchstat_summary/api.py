@@ -147,7 +147,7 @@ def _containers(loaded: Loaded, query: Query, overrides: _Overrides) -> list[Con
     for container in containers:
         assume_request(container, overrides.vcpus, overrides.ram_bytes)
         if overrides.no_excerpts:
-            container.error_lines = []
+            container.error_lines, container.error_line = [], None
     containers = assemble(within_period(containers, query.since, query.until), query.by)
     if not containers:
         raise SourceError("\n".join([*loaded.errors, "no run began in the given period"]))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from .engines.engine import Change, Engine
-from .engines.settings import Value, heap_option
+from .engines.settings import Value, heap_name, heap_option
 from .model.advice import Recommendation
 from .model.resources import Resource
 from .units import (
@@ -37,7 +37,8 @@ def new_values(change: Change) -> str:
     """Such as `coresMin from 8 to 4 and ramMin from 16000 to 7424`."""
     parts = [f"{value.setting}{_from(value)} to {value.written}" for value in change.changed]
     if change.advice.heap_bytes:
-        parts.append(f"the Java heap to {heap_option(change.advice.heap_bytes)}")
+        option = change.advice.limit_option
+        parts.append(f"the {heap_name(option)} to {heap_option(change.advice.heap_bytes, option)}")
     return listed(parts)
 
 

@@ -1,5 +1,6 @@
 """What a plan rests on, in sentences: the use that was measured, and the sums behind it."""
 
+from ..engines.settings import heap_name
 from ..model.arithmetic import known, total
 from ..model.container import Container
 from ..model.resources import Resource
@@ -99,7 +100,7 @@ def effect_of_remedies(plan: Plan) -> str:
 def reason(plan: Plan) -> str | None:
     """The main reason for the change, or None if nothing changes."""
     if plan.recommendation.heap_bytes:
-        return "Its Java heap was full."
+        return f"Its {heap_name(plan.recommendation.limit_option)} was full."
     for resource, need in plan.needs.items():
         if need and need.reason and plan.raises(resource):
             return need.reason

@@ -180,6 +180,7 @@ class Plan:
             ram_ceiling_bytes=group.highest(lambda one: one.memory_peak_bytes),
             ram_free_up_to_bytes=pricing.free_ram(group.first, changes),
             heap_bytes=larger_heap(group),
+            limit_option=next(filter(None, (each.limit_option for each in group.members)), None),
             tmp_bytes=self.advised(Resource.TMP),
             outdir_bytes=self._outdir_bytes(),
             keep_cache_bytes=changes.get(Resource.KEEP_CACHE),

@@ -28,9 +28,12 @@ def assume_request(container: Container, vcpus: int | None, ram_bytes: int | Non
         container.ram_requested_bytes = ram_bytes
         is_open = container.outcome == "failed" or container.cause_kind == "unexplained_kill"
         if is_open and (killed := reclassify_memory_kill(container)):
-            _set_ending(container, killed._replace(error_lines=container.error_lines))
+            container.outcome, container.cause = killed.outcome, killed.cause
+            container.cause_kind = killed.kind
 
 
 def _set_ending(container: Container, ending: Ending) -> None:
     container.outcome, container.cause = ending.outcome, ending.cause
     container.cause_kind, container.error_lines = ending.kind, list(ending.error_lines)
+    container.error_line, container.limit_option = ending.error_line, ending.limit_option
+    container.stated_need_bytes = ending.stated_need_bytes or container.stated_need_bytes

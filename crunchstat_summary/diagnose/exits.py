@@ -9,9 +9,16 @@ from ..model.container import CauseKind, Outcome
 _SIGNALS = dict(
     enumerate("HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM".split(), 1)  # noqa: SIM905
 ) | {24: "XCPU", 25: "XFSZ"}
-_CRASHES = ("SIGILL", "SIGTRAP", "SIGABRT", "SIGBUS", "SIGFPE", "SIGSEGV")
-_NOT_FOUND_EXIT_CODE = 127
 KILL_EXIT_CODES = (137, 247)  # a launcher in Python passes on its child's -9 as 247
+CRASHES = ("SIGILL", "SIGTRAP", "SIGABRT", "SIGBUS", "SIGFPE", "SIGSEGV")
+_CAUSES_BY_EXIT: dict[int | None, tuple[CauseKind, str]] = {
+    None: ("other", "something outside it ended it"),
+    124: ("time_limit", "it ran past a time limit of its own"),  # that of `timeout`
+    126: ("permission", "a command could not be executed"),
+    127: ("missing_command", "a command or library was not found"),
+    132: ("wrong_processor", "it was built for another kind of processor"),  # SIGILL
+    152: ("time_limit", "it ran past a time limit of its own"),  # SIGXCPU
+}
 
 
 class Ending(NamedTuple):
@@ -21,6 +28,9 @@ class Ending(NamedTuple):
     cause: str | None = None
     kind: CauseKind | None = None
     error_lines: Sequence[str] = ()
+    error_line: str | None = None
+    stated_need_bytes: int | None = None
+    limit_option: str | None = None
 
 
 def signal_of(exit_code: int | None) -> str | None:
@@ -39,8 +49,5 @@ def exit_in_words(exit_code: int | None) -> str:
 
 def cause_by_exit(exit_code: int | None) -> tuple[CauseKind, str]:
     """The kind of failure and the words for it, where nothing but the exit code tells."""
-    if exit_code is None:
-        return "other", "something outside it ended it"
-    if exit_code == _NOT_FOUND_EXIT_CODE:
-        return "missing_command", "a command was not found"
-    return ("crash", "it crashed") if signal_of(exit_code) in _CRASHES else ("other", "")
+    is_crash = signal_of(exit_code) in CRASHES
+    return _CAUSES_BY_EXIT.get(exit_code, ("crash", "it crashed") if is_crash else ("other", ""))

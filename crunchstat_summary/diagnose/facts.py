@@ -32,6 +32,7 @@ class Facts(Struct, frozen=True, kw_only=True, eq=False):
     # What its series show, if it has any.
     series_show_kill: bool = False
     series_show_full_disk: bool = False
+    series_show_filling_disk: bool = False  # it was full near the end, or was about to be
 
     def __repr__(self) -> str:
         return f"Facts({self.container!r}, ...)"  # without its secrets

@@ -18,7 +18,8 @@ _SORT_MEMORY = re.compile(rf"(?<!\S)(?:-m|--max-mem|--memory-limit)[ =]?({_SIZE}
 _SORT_BUFFER = re.compile(rf"(?<!\S)(?:-S|--buffer-size)[ =]?({_SIZE})(%?)(?![\w.])")
 _THREADS = re.compile(r"(?<!\S)(?:-@|--threads)[ =]?(\d{1,4})\b")
 _SAMTOOLS_DEFAULT_BYTES = 768 * MIB  # for each thread
-_STAR_BUFFER = re.compile(r"--limitBAMsortRAM[ =](\d{1,15})\b")
+_NODE_HEAP = re.compile(r"--max[-_]old[-_]space[-_]size[ =](\d{1,9})\b")  # in MiB
+_STAR_BUFFER = re.compile(r"--limit(?:BAMsort|GenomeGenerate)RAM[ =](\d{1,15})\b")
 
 
 def memory_options(
@@ -34,7 +35,7 @@ def memory_options(
             for program in pipeline.split("|")
             for option in (*_heap(program, for_jvms, ram_bytes), *_buffer(program, ram_bytes))
         ]
-        options = max(options, found, key=lambda some: sum(one.size_bytes for one in some))
+        options = max(options, found, key=lambda some: sum(each.size_bytes for each in some))
     return tuple(options[:_MOST_OPTIONS] or _heap(for_jvms, "", ram_bytes))
 
 
@@ -52,6 +53,8 @@ def _heap(program: str, from_environment: str, ram_bytes: int | None) -> Iterato
 def _buffer(program: str, ram_bytes: int | None) -> Iterator[MemoryOption]:
     if star := _STAR_BUFFER.search(program):
         yield MemoryOption("buffer", star[0], int(star[1]))
+    if node := _NODE_HEAP.search(program):
+        yield MemoryOption("buffer", node[0], int(node[1]) * MIB)
     if not (sort := _SORT.search(program)):
         return
     memory = _SORT_MEMORY.search(program, sort.end()) if sort[1] else None

@@ -55,6 +55,25 @@ class Value(NamedTuple):
         return self.setting.write(self.advised)
 
 
-def heap_option(heap_bytes: int) -> str:
-    """The JVM's setting for a heap, such as `-Xmx16g`."""
+# How programs other than a JVM are given their own limits on memory.
+_LIMIT_VALUES = {
+    "--max-old-space-size": "={mebibytes}",
+    "--limitBAMsortRAM": " {bytes}",
+    "--limitGenomeGenerateRAM": " {bytes}",
+    "--memlimit": "={mebibytes}MiB",
+    "memory_limit": "={mebibytes}M",
+    "R_MAX_VSIZE": "={mebibytes}M",
+    "future.globals.maxSize": "={bytes}",
+}
+
+
+def heap_option(heap_bytes: int, option: str | None = None) -> str:
+    """The setting for a JVM's heap, such as `-Xmx16g`, or for the limit that `option` names."""
+    if option and option in _LIMIT_VALUES:
+        return option + _LIMIT_VALUES[option].format(bytes=heap_bytes, mebibytes=heap_bytes // MIB)
     return f"-Xmx{heap_bytes // MIB}m" if heap_bytes % GIB else f"-Xmx{heap_bytes // GIB}g"
+
+
+def heap_name(option: str | None) -> str:
+    """What to call the limit that `option` sets, after "the" or "its"."""
+    return "memory allowance" if option in _LIMIT_VALUES else "Java heap"

@@ -58,7 +58,9 @@ class Recommendation:
     ram_ceiling_bytes: int | None = figure(
         "Most RAM", size, "The highest `memory_peak_bytes` of its containers.")
     heap_bytes: int | None = figure(
-        "Java heap", size, "The `-Xmx` to give a JVM whose heap was full.")
+        "Java heap", size, "The heap to give a JVM whose heap was full, or another's own limit.")
+    limit_option: str | None = figure(
+        "Own limit", str, "The option that `heap_bytes` is for, such as `-Xmx`.")
     ram_free_up_to_bytes: int | None = figure(
         "RAM at no extra cost", size, "The most RAM that the same instance type would give.")
     tmp_bytes: int | None = figure(

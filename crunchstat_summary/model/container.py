@@ -33,13 +33,23 @@ CauseKind = Literal[
     "memory_kill",  # the kernel killed the command at its limit
     "child_kill",  # or a process that the command had started, whatever the exit code
     "allocation",
-    "heap",
+    "heap",  # a runtime's or a program's own limit, which `limit_option` sets
     "disk_full",
     "missing_command",
     "missing_file",
     "bad_input",
     "crash",
     "keep",
+    "bad_option",
+    "permission",
+    "open_files",
+    "threads",
+    "network",
+    "gpu_memory",
+    "shared_memory",
+    "wrong_processor",  # an illegal instruction, or a build for another architecture
+    "image",
+    "time_limit",
     "unexplained_kill",
     "other",
 ]
@@ -274,6 +284,10 @@ class Container:
         "Image size", size, "The dispatcher's estimate for the container image.")
     command: str | None = figure("Command", str, "For a recording, what ran, redacted.")
     location: str | None = figure("Log", str, "A link to Workbench, or the local path.")
+    error_line: str | None = figure(
+        "Error", str, "The one line of `error_lines` that says why it failed.")
+    stated_need_bytes: int | None = figure(
+        "Stated need", size, "The memory that its error says it needed or failed to get.")
 
     instance: InstanceType | None = nested("Instance", "The machine, from `node.json`.")
     gpu_requested: Gpu | None = nested("Requested GPUs", "The request's GPU constraints.")
@@ -283,6 +297,8 @@ class Container:
         "CPU profile", "Seconds and CPU seconds by the whole cores that they needed.", list)
     memory_options: tuple[MemoryOption, ...] = nested(
         "Memory options", "The options of its command that bind its memory.", tuple)
+    limit_option: str | None = nested(
+        "Own limit", "The option that sets the program's own limit on memory, if it hit that.")
     error_lines: list[str] = nested(
         "Error lines", "Up to 12 redacted lines of its own output that show why it failed.", list)
     depends_on: list[str] | None = nested(

@@ -42,7 +42,7 @@ def field(name):
         ("java-heap", "out_of_memory", "heap", "out-of-memory"),
         ("disk-full", "failed", "disk_full", "disk-full"),
         ("missing-file", "failed", "missing_file", "failed"),
-        ("cache-then-error", "failed", "other", "failed"),
+        ("cache-then-error", "failed", "bad_input", "failed"),
         ("lookup-128", "succeeded", None, "paging"),
         ("hung", "succeeded", None, "stalled"),
     ],
@@ -52,7 +52,7 @@ def test_a_real_program_in_trouble(name, outcome, kind, code):
     (container,) = report.containers
     assert (container.outcome, container.cause_kind, troubles(report)) == (outcome, kind, {code})
     assert "about right" not in prose(report.render())
-    assert code != "failed" or container.error_lines[-1] in message(report, code)
+    assert not container.error_line or container.error_line in message(report, code)
 
 
 @pytest.mark.parametrize(
@@ -110,8 +110,8 @@ def test_a_download_is_no_stall(tmp_path):
         ("memory allocation of 68719476736 bytes failed", 134, "allocation"),
         ("Out of memory!", 1, "allocation"),
         ("java.lang.OutOfMemoryError: GC overhead limit exceeded", 1, "heap"),
-        ("java.lang.OutOfMemoryError: unable to create native thread", 1, "other"),
-        ("torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2 GiB", 1, "other"),
+        ("java.lang.OutOfMemoryError: unable to create native thread", 1, "threads"),
+        ("torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2 GiB", 1, "gpu_memory"),
         ("OSError: [Errno 122] Disk quota exceeded", 1, "disk_full"),
         ("/bin/sh: 1: bwa: not found", 127, "missing_command"),
         ("gzip: reads.fq.gz: unexpected end of file", 1, "bad_input"),

@@ -1,9 +1,10 @@
 """Rules for containers that didn't succeed, or only seemed to."""
 
+import re
 from collections.abc import Sequence
 
 from ... import wording
-from ...engines.settings import heap_option
+from ...engines.settings import heap_name, heap_option
 from ...model.advice import total_gain
 from ...model.arithmetic import ratio, total
 from ...model.container import KILLED_EXIT_CODE, CauseKind, Container
@@ -25,7 +26,20 @@ _REMEDIES: dict[CauseKind | None, str] = {
     "bad_input": "Check that input, and the step that made it.",
     "crash": "That is a fault in the program, or an input that it can't handle.",
     "keep": "That is a fault of the cluster's: run it again, and report it if it recurs.",
+    "bad_option": "Check the command's arguments against that version of the program.",
+    "permission": "Check who may read or write that path, and write only to its own folders.",
+    "open_files": "Raise the limit with `ulimit -n`, or have it work on fewer files at a time.",
+    "threads": "Have it start fewer, as with OMP_NUM_THREADS, or raise the limit with `ulimit -u`.",
+    "network": "Check the address and that the step may use the network, and run it again.",
+    "gpu_memory": "More RAM won't cure that: use smaller batches, or a GPU with more memory.",
+    "shared_memory": "More RAM or temp space won't cure that: give it a larger /dev/shm, as with "
+    "Docker's --shm-size, or use fewer workers.",
+    "wrong_processor": "Use a build for this processor, or a machine of the kind it was built for.",
+    "image": "Check the image's name and tag, and that the machine may fetch it.",
+    "time_limit": "The command sets that limit, and not the request: raise it there.",
 }
+# The parts of an error that differ from one sample to the next: names of files, numbers and quotes.
+_PARTICULARS = r"\S*[\d/]\S*|\w+\.\w+|'[^']*'"
 _MOST_CAUSES = 5  # that one step's failures are told apart by
 
 
@@ -34,13 +48,25 @@ def out_of_memory(case: Case) -> list[Verdict]:
     current = [one for group in case.groups for one in group.out_of_memory]
     earlier = [one for group in case.groups for one in group.earlier if lacked_memory(one)]
     failed = [one for one in current + earlier if one.outcome in ("out_of_memory", "failed")]
-    by_remedy = grouped(failed, lambda one: one.cause_kind == "heap")
+    by_remedy = grouped(failed, lambda one: (one.cause_kind == "heap", one.limit_option))
     verdicts = [
-        Verdict((_full_heap if is_heap else _lack_of_ram)(case, some), containers=some)
-        for is_heap, some in by_remedy.items()
+        _with_error((_full_heap if is_heap else _lack_of_ram)(case, some), some)
+        for (is_heap, _), some in by_remedy.items()
     ]
     saving = total_gain(map(_saving_by_not_failing, case.plans)) or None
     return [*(first._replace(saving=saving) for first in verdicts[:1]), *verdicts[1:]]
+
+
+def _with_error(message: str, failed: Sequence[Container]) -> Verdict:
+    """A verdict that ends in the line which says why they failed, if one of them wrote that."""
+    line = next((container.error_line for container in failed if container.error_line), None)
+    return Verdict(message.strip() + _quoted(line), containers=failed)
+
+
+def _quoted(line: str | None) -> str:
+    if not line:
+        return ""
+    return f' It wrote: "{line}"' if line.endswith((".", "!", "?")) else f' It wrote: "{line}".'
 
 
 def _saving_by_not_failing(plan: Plan) -> float | None:
@@ -70,6 +96,8 @@ def _lack_of_ram(case: Case, failed: Sequence[Container]) -> str:
         return f"{lead}. The latest run had a higher {case.engine.ram}, and that was enough."
     if retry := shown_need(worst, plan.group):
         lead += f", and a retry peaked at {in_mebibytes(retry.memory_peak_bytes or 0)}"
+    if stated := max(container.stated_need_bytes or 0 for container in failed):
+        lead += f", and needs at least {size(stated)}"
     if not plan.raises(Resource.RAM):
         return f"{lead}: raise {case.engine.ram}."
     remedy = f"{lead}: {case.instruction(plan, Resource.RAM)}. {evidence.effect_of_remedies(plan)}"
@@ -80,14 +108,20 @@ def _lack_of_ram(case: Case, failed: Sequence[Container]) -> str:
 
 def _full_heap(case: Case, failed: Sequence[Container]) -> str:
     worst = _worst(case, failed)
-    lead = f"{case.describe_count(failed)} filled the Java heap"
+    option = worst.limit_option or "-Xmx"
+    lead = f"{case.describe_count(failed)} filled the {heap_name(option)}"
+    if option != "-Xmx":
+        lead += f" that {option} sets"
     if not (plan := case.plan_for(worst)):
         return f"{lead}. The request has changed since, and the latest run didn't fill it."
     if not (heap_bytes := plan.recommendation.heap_bytes):
-        return f"{lead}, which more RAM alone doesn't cure: raise -Xmx."
-    fixed = largest_option(plan.group, "heap")
-    change = f"change {fixed.option} to" if fixed else "give the JVM"
-    remedy = f"{lead}, which more RAM alone doesn't cure: {change} {heap_option(heap_bytes)}"
+        return f"{lead}, which more RAM alone doesn't cure: raise {option}."
+    change = "give it"
+    if option == "-Xmx":
+        fixed = largest_option(plan.group, "heap")
+        change = f"change {fixed.option} to" if fixed else "give the JVM"
+    setting = heap_option(heap_bytes, option)
+    remedy = f"{lead}, which more RAM alone doesn't cure: {change} {setting}"
     if plan.raises(Resource.RAM):
         ram = case.instruction(plan, Resource.RAM)
         return f"{remedy}, and {ram}. {evidence.effect_of_remedies(plan)}"
@@ -101,11 +135,11 @@ def child_killed(case: Case) -> Verdict | None:
         return None
     worst = _worst(case, hit)
     remedy = case.instruction_to_raise(worst, Resource.RAM) or f"raise {case.engine.ram}"
-    return Verdict(
+    return _with_error(
         f"{case.describe_count(hit)} exited 0, but a process in it seems to have been killed at "
         f"the limit of {in_mebibytes(worst.ram_requested_bytes or 0)}. Its output may be "
         f"incomplete: check that, and {remedy}.",
-        containers=hit,
+        hit,
     )
 
 
@@ -116,9 +150,7 @@ def disk_full(case: Case) -> Verdict | None:
     worst = max(full, key=lambda one: one.disk_growth_bytes or 0)
     grown = f" after the disk grew by {size(growth)}" if (growth := worst.disk_growth_bytes) else ""
     remedy = case.instruction_to_raise(worst, Resource.TMP) or "give it more temp space"
-    return Verdict(
-        f"{case.describe_count(full)} ran out of disk space{grown}: {remedy}.", containers=full
-    )
+    return _with_error(f"{case.describe_count(full)} ran out of disk space{grown}: {remedy}.", full)
 
 
 @RULES.add("killed", "Killed", "error", "failure")
@@ -130,11 +162,11 @@ def killed_without_a_cause(case: Case) -> Verdict | None:
     how = "got killed" if first.exit_code == KILLED_EXIT_CODE else "had a process killed"
     seen = f" with memory seen at {in_mebibytes(peak)}" if peak is not None else ""
     seen += f" of {in_mebibytes(asked)}" if seen and asked else ""
-    return Verdict(
+    return _with_error(
         f"{case.describe_count(killed)} {how} (exit code {first.exit_code}){seen}, and the log "
         "doesn't say why. A spike in memory between samples could be the cause, so nothing is "
         f"cut; raise {case.engine.ram} if this recurs.",
-        containers=killed,
+        killed,
     )
 
 
@@ -165,7 +197,8 @@ def _after_a_kill(case: Case, container: Container) -> str:
     if not lacked_memory(container) or container.outcome in ("succeeded", "out_of_memory"):
         return ""
     if container.cause_kind == "heap":
-        return "Before that, its Java heap was full: raise -Xmx."
+        option = container.limit_option or "-Xmx"
+        return f"Before that, its {heap_name(option)} was full: raise {option}."
     remedy = case.instruction_to_raise(container, Resource.RAM) or f"raise {case.engine.ram}"
     return f"Before that, a process in it was likely killed for lack of memory: {remedy}."
 
@@ -183,7 +216,10 @@ def timed_out(case: Case) -> Verdict | None:
         remedy = wording.sentence(instruction)
     else:
         remedy = _after_a_kill(case, worst) or f"Raise {limit}{limit.where}."
-    return Verdict(f"{case.describe_count(late)} timed out{after}. {remedy}", containers=late)
+    message = f"{case.describe_count(late)} timed out{after}. {remedy}"
+    # A full disk has a finding of its own, which quotes its error.
+    quotable = [container for container in late if container.cause_kind != "disk_full"]
+    return _with_error(message, quotable)._replace(containers=late)
 
 
 @RULES.add("failed", "Failed", "error", "failure")
@@ -198,12 +234,16 @@ def failed(case: Case) -> list[Verdict]:
         )
 
     failures = case.all_matching(is_unexplained)
-    causes = sorted(grouped(failures, lambda one: one.cause).values(), key=len, reverse=True)
+    causes = sorted(grouped(failures, _cause_and_error).values(), key=len, reverse=True)
     rest = [one for some in causes[_MOST_CAUSES:] for one in some]
     verdicts = [Verdict(_failure(case, some), containers=some) for some in causes[:_MOST_CAUSES]]
     if rest:
         verdicts.append(Verdict(f"{len(rest):,} more failed in other ways.", containers=rest))
     return verdicts
+
+
+def _cause_and_error(container: Container) -> tuple[str | None, str]:
+    return container.cause, re.sub(_PARTICULARS, "", container.error_line or "")
 
 
 def _stopped(container: Container) -> bool:
@@ -214,8 +254,7 @@ def _stopped(container: Container) -> bool:
 def _failure(case: Case, alike: Sequence[Container]) -> str:
     shown = next((one for one in alike if one.error_lines), alike[0])
     cause = f": {shown.cause.rstrip('.')}" if shown.cause else ""
-    line = "".join(shown.error_lines[-1:])
-    quote = line and f' It wrote: "{line}"' + "." * (line[-1] not in ".!?")
+    quote = _quoted(shown.error_line)
     remedy = _after_a_kill(case, shown) or _REMEDIES.get(shown.cause_kind)
     remedy = remedy or f"All that it wrote is in {case.engine.output_log}."
     return f"{case.describe_count(alike)} failed{cause}.{quote} {remedy}"

@@ -14,6 +14,7 @@ from .blocks import Detail, Entries, Entry, Section, Text, shortened
 from .findings import TONES
 
 _MOST_FAILURES, _MOST_NAMES = 10, 3
+_QUOTED = "[the line that is quoted above]"
 
 
 class _Failure(NamedTuple):
@@ -74,8 +75,7 @@ def _cause(failure: _Failure) -> Hashable:
     finding, attempts = failure
     if finding.code != "failed" or not attempts:
         return finding.workflow, finding.step, finding.code, finding.message
-    last_words = attempts[0].error_lines[-1:] if finding.cause_kind == "other" else []
-    return finding.cause_kind, attempts[0].cause, *last_words
+    return finding.cause_kind, attempts[0].cause, attempts[0].error_line
 
 
 def _entry(
@@ -94,13 +94,8 @@ def _entry(
     failed = [one for one in attempts + others if one.outcome in FAILURES]
     if failed and lasting.isdisjoint(failed):
         sentences.append("A later attempt succeeded.")
-    witness = next((one for one in attempts if one.error_lines), next(iter(attempts), None))
-    quote = witness.error_lines if witness else []
-    if detail <= Detail.USUAL and not is_lone:
-        # A program that the kernel kills has no last words, only whatever it was doing.
-        quote = [] if finding.cause_kind == "memory_kill" else quote[-1:]
-    if len(quote) == 1 and quote[0] in finding.message:
-        quote = []
+    witness = _witness(finding, attempts)
+    quote = _quote(finding, witness, is_brief=detail <= Detail.USUAL and not is_lone)
     return Entry(
         Text("" if is_lone else who, TONES[finding.severity], container=witness),
         " ".join(sentences),
@@ -108,6 +103,40 @@ def _entry(
         quote=quote,
         code=finding.code,
     )
+
+
+def _witness(finding: Finding, attempts: Sequence[Container]) -> Container | None:
+    """The attempt whose error the finding quotes, or else one that wrote something."""
+    return max(
+        attempts,
+        key=lambda attempt: (_is_quoted(finding, attempt), bool(attempt.error_lines)),
+        default=None,
+    )
+
+
+def _is_quoted(finding: Finding, attempt: Container) -> bool:
+    return bool(attempt.error_line and f'"{attempt.error_line}"' in finding.message)
+
+
+def excerpt_under(finding: Finding, attempt: Container) -> list[str]:
+    """An attempt's error lines, with a mark in place of the one that the finding quotes."""
+    if not _is_quoted(finding, attempt):
+        return attempt.error_lines
+    lines = [_QUOTED if line == attempt.error_line else line for line in attempt.error_lines]
+    return [] if lines == [_QUOTED] else lines
+
+
+def _quote(finding: Finding, attempt: Container | None, is_brief: bool) -> list[str]:
+    """The output to show under a finding. An attempt with two findings has it under one."""
+    if not attempt:
+        return []
+    if attempt.error_line:
+        is_wanted = _is_quoted(finding, attempt) and not is_brief
+        return excerpt_under(finding, attempt) if is_wanted else []
+    # A program that the kernel kills has no last words, only whatever it was doing.
+    last_words = [] if finding.cause_kind == "memory_kill" else attempt.error_lines[-1:]
+    lines = last_words if is_brief else attempt.error_lines
+    return [] if len(lines) == 1 and lines[0] in finding.message else lines
 
 
 def _named(attempts: Sequence[Container], names: Names) -> str:

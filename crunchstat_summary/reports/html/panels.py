@@ -10,7 +10,7 @@ from ...model.figure import show
 from ...model.groups import by_step, grouped
 from ...model.results import Results
 from ..content.blocks import Entries, Entry, Highlight, Text, Use, tone_of
-from ..content.failures import findings_by_attempt
+from ..content.failures import excerpt_under, findings_by_attempt
 from ..content.findings import TONES
 from ..content.headline import container_headline, highlights
 from ..content.resources import container_uses
@@ -84,7 +84,7 @@ def _panel(
 def _failure(container: Container, finding: Finding) -> Entry:
     sample = f"in sample {container.sample}" if container.sample else ""
     lead = Text(sample, TONES[finding.severity])
-    return Entry(lead, finding.message, finding.title, quote=container.error_lines)
+    return Entry(lead, finding.message, finding.title, quote=excerpt_under(finding, container))
 
 
 def _representatives(containers: Sequence[Container]) -> list[Container]:

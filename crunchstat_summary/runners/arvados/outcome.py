@@ -66,6 +66,7 @@ def facts_of(container: Container, evidence: Evidence) -> Facts:
         is_watched_to_its_end=True,
         series_show_kill=symptoms.shows_kill(container, evidence),
         series_show_full_disk=symptoms.ends_with_full_disk(evidence),
+        series_show_filling_disk=symptoms.ends_with_filling_disk(evidence),
     )
     return as_recorded(facts, record.recording) if record.recording else facts
 

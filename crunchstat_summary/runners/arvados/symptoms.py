@@ -94,6 +94,14 @@ def ends_with_full_disk(evidence: Evidence) -> bool:
     return bool(disk and disk.columns["disk_used_ratio"][-1] >= _FULL_DISK_SHARE)
 
 
+def ends_with_filling_disk(evidence: Evidence) -> bool:
+    """Whether it was full in one of the last samples, or would have been by the next."""
+    if not (disk := evidence.stats.traces.get("disk")):
+        return False
+    last = disk.columns["disk_used_ratio"][-3:]
+    return bool(max(last.max(), 2 * last[-1] - last[-2:][0]) >= _FULL_DISK_SHARE)
+
+
 def shows_kill(container: Container, evidence: Evidence) -> bool:
     """Whether the program's own memory filled the limit, and then it fell or the run ended."""
     if not is_near_its_limit(container, AT_LIMIT_SHARE):

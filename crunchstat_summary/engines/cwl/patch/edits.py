@@ -10,7 +10,7 @@ from ....model.groups import grouped
 from ....model.resources import Resource
 from ....units import listed
 from ...engine import Change
-from ...settings import Setting, Value, heap_option
+from ...settings import Setting, Value, heap_name, heap_option
 from ..dialect import Dialect
 from .document import Node
 from .workflow import Tool, WorkflowFiles, short_name
@@ -78,7 +78,8 @@ class Editor:
                 continue
             matched |= dict.fromkeys(tools, some)
             self.remarks += (
-                f"{step}: change its Java heap to {heap_option(heap_bytes)} by hand, in its command"
+                f"{step}: change its {heap_name(change.advice.limit_option)} to "
+                f"{heap_option(heap_bytes, change.advice.limit_option)} by hand, in its command"
                 for change in some
                 if (heap_bytes := change.advice.heap_bytes)
             )

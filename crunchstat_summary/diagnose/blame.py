@@ -1,0 +1,177 @@
+"""Which of a program's errors ended it: not one that it survived, and not an effect of another."""
+
+import math
+from collections.abc import Sequence
+
+from ..model.container import MEMORY_KINDS, CauseKind
+from . import phrases
+from .causes import KILL
+from .exits import signal_of
+from .messages import STEP, Link, Message, Reading, Standing
+
+# What a program seldom survives, and what brings on errors of every other kind.
+EXHAUSTIONS: frozenset[CauseKind] = MEMORY_KINDS | {
+    "disk_full",
+    "gpu_memory",
+    "shared_memory",
+    "open_files",
+    "threads",
+}
+_OFTEN_SURVIVED = ("missing_file", "missing_command", "network", "permission")
+# A failed allocation can be the mere look of one of these.
+_SHARPER_THAN_ALLOCATION = ("gpu_memory", "shared_memory", "heap", "threads")
+_SIGNAL_KINDS = ("crash", "wrong_processor", "time_limit")
+_SHELL_EXIT_CODES = (126, 127)
+
+# How much ordinary work may lie between two errors, or between an error and the end.
+_SAME_FAULT, CLOSE, _NEAR, _FAR = STEP - 1, 2 * STEP, 8 * STEP, 30 * STEP
+
+
+def ending_error(reading: Reading, exit_code: int | None) -> Message | None:
+    """The last error that the program didn't survive, followed back to what brought it on."""
+    unsurvived = _unsurvived(reading, exit_code)
+    plain, doubtful, shrugged, echoes = (
+        [message for message in unsurvived if message.standing == standing] for standing in Standing
+    )
+    if plain:
+        return _root_or_doubt(_root(plain), doubtful)
+    if shrugged and not (doubtful and doubtful[-1].number > shrugged[-1].number):
+        return _root(shrugged)
+    if doubtful:
+        return _best_of_last(doubtful)
+    words = reading.last_words
+    if words and reading.work - words.work <= STEP and not _is_sudden(exit_code):
+        return words
+    return echoes[0] if echoes else None
+
+
+def is_minor(message: Message) -> bool:
+    """Whether it is a file that the shell or a tool missed, which is seldom the first fault."""
+    return message.kind == "missing_file" and message.is_of_a_tool
+
+
+def _unsurvived(reading: Reading, exit_code: int | None) -> list[Message]:
+    """The errors that too little work followed to show that the program went on."""
+    unsurvived: list[Message] = []
+    next_error: Message | None = None
+    for message in reversed(reading.messages):
+        is_plain = message.standing == Standing.PLAIN
+        # An error is in play for as long as those that it may have brought on are.
+        effect = next_error if is_plain else None
+        work_after = (effect.work if effect else reading.work) - message.work
+        if work_after <= _most_work_after(message, exit_code, is_last=not effect):
+            unsurvived.append(message)
+            next_error = message if is_plain else next_error
+    return unsurvived[::-1]
+
+
+def _most_work_after(message: Message, exit_code: int | None, is_last: bool) -> float:
+    is_plain = message.standing == Standing.PLAIN
+    if is_plain and message.kind in EXHAUSTIONS:
+        return math.inf
+    if _is_sudden(exit_code):
+        if message.kind in _SIGNAL_KINDS:
+            return _FAR
+        return _SAME_FAULT if is_plain and not is_minor(message) else -1
+    if message.standing == Standing.SHRUGGED:
+        return 0
+    if message.standing == Standing.DOUBTFUL:
+        return CLOSE + STEP
+    if message.kind in _OFTEN_SURVIVED and message.is_of_a_tool:
+        return 0 if is_last and exit_code not in _SHELL_EXIT_CODES else STEP
+    if message.is_exception and not message.is_logged:
+        return math.inf
+    return CLOSE if message.kind in _OFTEN_SURVIVED else _FAR
+
+
+def _is_sudden(exit_code: int | None) -> bool:
+    """Whether a signal struck, so that an error which ordinary work followed was not the end."""
+    return signal_of(exit_code) not in (None, "SIGABRT", "SIGPIPE")
+
+
+def _root_or_doubt(root: Message, doubtful: Sequence[Message]) -> Message:
+    """A step's product is missing for a reason, which a line that only may be an error can give."""
+    before = [message for message in doubtful if message.number < root.number]
+    is_effect = is_minor(root) or _misses_a_product(root)
+    if is_effect and before and root.work - before[-1].work <= CLOSE:
+        return _best_of_last(before)
+    return _best_of_last(doubtful) if is_minor(root) and len(doubtful) > len(before) else root
+
+
+def _best_of_last(doubtful: Sequence[Message]) -> Message:
+    last = [message for message in doubtful if message.work == doubtful[-1].work]
+    return next((message for message in last if phrases.DOUBT.search(message.text)), last[-1])
+
+
+def _root(errors: Sequence[Message]) -> Message:
+    root = later = errors[-1]
+    for earlier in reversed(errors[:-1]):
+        if later.link and earlier.is_exception:
+            is_root = root is later and _tells_more(earlier, later)
+        else:
+            is_root = _brought_on(earlier, root)
+        root, later = earlier if is_root else root, earlier
+    return root
+
+
+def _tells_more(earlier: Message, later: Message) -> bool:
+    """Whether an exception tells more than the one that is chained after it."""
+    if not earlier.cause:
+        return False
+    if later.cause:
+        is_deeper = earlier.kind in EXHAUSTIONS and later.kind not in EXHAUSTIONS
+        return is_deeper and later.link != Link.EXPLAINS
+    # Code often looks for a file or a module, and does without it.
+    is_probe = earlier.kind in ("missing_file", "missing_command")
+    return not (is_probe and later.link == Link.INTERRUPTS)
+
+
+def _brought_on(earlier: Message, later: Message) -> bool:
+    """Whether `later` is an effect of `earlier`, or a vaguer report of the same fault."""
+    between = later.work - earlier.work
+    if later.kind in EXHAUSTIONS:
+        is_first = earlier.kind == later.kind or (
+            later.cause is KILL and earlier.kind in EXHAUSTIONS
+        )
+        return between <= _SAME_FAULT and (is_first or earlier.kind in _SHARPER_THAN_ALLOCATION)
+    if earlier.kind in EXHAUSTIONS:
+        return between <= _FAR or not later.is_exception
+    if is_minor(earlier):
+        return (_is_starved(later) and not between) or (is_minor(later) and between <= STEP)
+    if earlier.is_logged and between > _SAME_FAULT:
+        return False
+    if is_minor(later):
+        return True
+    if later.kind == "missing_file" or _is_starved(later):
+        return between <= _reach_of_absence(earlier, later)
+    if later.kind:
+        is_first = later.kind in (earlier.kind, "crash") or earlier.kind not in _OFTEN_SURVIVED
+        return between <= _SAME_FAULT and earlier.kind is not None and is_first
+    return between <= _reach_of_unknown(earlier, later)
+
+
+def _reach_of_absence(earlier: Message, later: Message) -> int:
+    """How long after an error a missing file or an empty pipe can be put down to it."""
+    is_effect = _misses_a_product(later) or _is_starved(later)
+    # "Can't load the reference" leaves it to the next line to say why.
+    is_vague = not earlier.kind and not earlier.is_exception and phrases.VAGUE.search(earlier.text)
+    if is_vague and not later.is_exception and not _misses_a_product(later):
+        return -1
+    return _NEAR if is_effect and earlier.kind not in _OFTEN_SURVIVED else STEP + 1
+
+
+def _reach_of_unknown(earlier: Message, later: Message) -> int:
+    """How long after an error one of no known kind is about the same fault. The first says most."""
+    if later.is_exception and earlier.kind in (None, *_OFTEN_SURVIVED):
+        return 0 if earlier.is_exception and not later.link else -1
+    if earlier.kind in _OFTEN_SURVIVED:
+        return _SAME_FAULT if phrases.VAGUE.search(later.text) else 0
+    return CLOSE + STEP if earlier.kind else _SAME_FAULT
+
+
+def _misses_a_product(message: Message) -> bool:
+    return message.kind == "missing_file" and bool(phrases.PRODUCT.search(message.text))
+
+
+def _is_starved(message: Message) -> bool:
+    return message.kind in (None, "bad_input") and bool(phrases.EMPTY_STREAM.search(message.text))
