@@ -141,6 +141,7 @@ def _facts(
     was_held_up = any(one.stalled_seconds or one.paging for one in step)
     needs_its_ram = any(lacked_memory(one) or one.paging or maps_files(one) for one in step)
     was_resubmitted = any(one.resubmitted_as for one in retries)
+    hides_its_largest = _largest_was_reused_unmeasured(step)
     first_tries = [one for one in originals if one.ram_requested_bytes and one.attempt == 1]
     sizes_in_each_run = (
         {(one.vcpus_requested, one.ram_requested_bytes, one.tmp_requested_bytes) for one in run}
@@ -148,10 +149,17 @@ def _facts(
     )
     return StepFacts(
         has_unexplained_kill=was_killed,
-        may_cut_cores=not (was_killed or was_held_up),
-        may_cut_ram=not (was_killed or needs_its_ram or was_resubmitted),
+        may_cut_cores=not (was_killed or was_held_up or hides_its_largest),
+        may_cut_ram=not (was_killed or needs_its_ram or was_resubmitted or hides_its_largest),
         varies_by_input=any(len(sizes) > 1 for sizes in sizes_in_each_run),
     )
+
+
+def _largest_was_reused_unmeasured(step: Sequence[Container]) -> bool:
+    """Whether a cache spared a job with more input than any that has figures."""
+    unmeasured = [job.input_bytes or 0 for job in step if job.reused and not is_fully_measured(job)]
+    measured = (job.input_bytes or 0 for job in step if is_fully_measured(job))
+    return bool(unmeasured) and max(unmeasured) > max(measured, default=0)
 
 
 def _in_use(groups: list[SizeGroup], step: Sequence[Container]) -> list[SizeGroup]:
