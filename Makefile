@@ -1,13 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
+GUEST ?= $(HOME)/.cache/crunchstat-guest
 
-.PHONY: demo test lint runner-env snakemake-env
+.PHONY: demo test test-containers lint runner-env snakemake-env
 
 demo: .venv/.installed
 	@$(BIN)/crunchstat-summary testdata/workflow --instance-types testdata/instance-types.json --format table
 
 test: .venv/.installed-dev
 	$(BIN)/pytest --numprocesses auto
+
+# Real Docker and Podman, in an emulated machine. As root, with mmdebstrap and qemu-system-x86.
+test-containers: $(GUEST)/disk
+	tests/guest/run.sh $(GUEST) python3 -m pytest -p no:cacheprovider -s tests/guest/check_engines.py
+
+$(GUEST)/disk: tests/guest/build.sh tests/guest/job.service setup.cfg
+	PYTHON=$(PYTHON) tests/guest/build.sh $(GUEST)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -54,10 +54,10 @@ def test_the_readme_shows_the_demo(gold):
 def test_the_help_is_current(gold, command):
     text = command("--help").out
     gold(DOCS / "command.md", filled(DOCS / "command.md", {"help": f"```\n{text}```\n"}))
-    text = subprocess.check_output(
-        [sys.executable, ROOT / "bin/crunchstat-record", "-h"], text=True
-    )
-    gold(DOCS / "recording.md", filled(DOCS / "recording.md", {"help": f"```\n{text}```\n"}))
+    for program, page in (("record", DOCS / "recording.md"), ("cwltool", DOCS / "cwltool.md")):
+        arguments = [sys.executable, ROOT / f"bin/crunchstat-{program}", "-h"]
+        text = subprocess.check_output(arguments, text=True)
+        gold(page, filled(page, {"help": f"```\n{text}```\n"}))
 
 
 def test_the_walk_through_runs_and_shows_what_it_prints(gold, tmp_path):

@@ -41,3 +41,6 @@ def test_from_a_git_url_through_a_wheel(tmp_path):
         done = run(command, *args, cwd=tmp_path)
         assert (done.returncode, done.stderr.count("\n")) == (1, 1)
         assert f"[{extra}]" in done.stderr
+    done = run(command.with_name("crunchstat-cwltool"), "workflow.cwl", cwd=tmp_path)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "[cwl]" in done.stderr

@@ -1,11 +1,8 @@
 """A command's place in a workflow, and the folder that this gives its recording."""
 
 import hashlib
-import json
 import os
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from itertools import count
+from collections.abc import Mapping
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -27,7 +24,6 @@ class Job(NamedTuple):
     step: str
     sample: str | None = None
     name: str | None = None  # where a runner has its own, such as `align_2`
-    after: Sequence["Job"] = ()  # the recorded jobs whose outputs it reads
     engine: str | None = None  # the runner, if advice is to be in its language
     facts: Mapping[str, object] = {}  # further keys for its record
 
@@ -53,16 +49,14 @@ def claim_folder(directory: str, job: Job) -> tuple[str, int]:
             return folder, attempt
 
 
-def job_keys(directory: str, job: Job, attempt: int) -> dict[str, object]:
+def job_keys(job: Job, attempt: int) -> dict[str, object]:
     """The keys of `container.json` that place an attempt in its workflow."""
-    producers = [_last_id(directory, producer) for producer in job.after]
     keys = {
         "id": os.urandom(8).hex(),
         "name": job.full_name(),
         "step": job.step,
         "sample": job.sample,
         "attempt": attempt,
-        "depends_on": [producer for producer in producers if producer] or None,
         "engine": job.engine,
         **job.facts,
     }
@@ -78,12 +72,3 @@ def folder_of(directory: str, job: Job, attempt: int) -> str:
     if len(name) > _MOST_FOLDER_NAME_LENGTH:
         name = f"{name[:_MOST_FOLDER_NAME_LENGTH]}-{hashlib.sha256(name.encode()).hexdigest()[:16]}"
     return os.path.join(directory, f"{name}.{attempt}")
-
-
-def _last_id(directory: str, job: Job) -> str | None:
-    """The id of the job's latest attempt, if it was recorded."""
-    attempts = next(n for n in count() if not os.path.isdir(folder_of(directory, job, n + 1)))
-    path = os.path.join(folder_of(directory, job, attempts), "container.json")
-    with suppress(OSError, ValueError, KeyError), open(path, "rb") as record:
-        return str(json.load(record)["id"])
-    return None

@@ -61,7 +61,7 @@ class Recorder:
             folder, keys = directory, {}
             if job:
                 folder, attempt = claim_folder(directory, job)
-                keys = job_keys(directory, job, attempt)
+                keys = job_keys(job, attempt)
             recording = Recording(
                 folder, self._command, self._environment, self._request, self._secrets
             )

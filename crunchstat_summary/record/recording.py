@@ -39,11 +39,9 @@ class Recording:
             if _FOR_JVMS.search(name)
         }
         self._record: dict[str, object] = {
-            "recorded_by": "crunchstat-record",
+            **bare_record(request),
             "command": [clean_output(word, secrets, is_cut=False) for word in command],
             "environment": {name: options for name, options in heaps.items() if options},
-            "runtime_constraints": {"vcpus": request.vcpus, "ram": request.ram_bytes},
-            **_mounts(request),
         }
         self._clock_offset = time.time() - time.monotonic()  # so that no line goes back in time
         self._last: tuple[float, Sample] | None = None
@@ -120,6 +118,15 @@ class Recording:
     def _stamp(self, at: float) -> str:
         moment = datetime.fromtimestamp(self._clock_offset + at, timezone.utc)
         return f"{moment:%Y-%m-%dT%H:%M:%S.%f}000Z"
+
+
+def bare_record(request: Request) -> dict[str, object]:
+    """The keys of `container.json` that even a job has that never ran."""
+    return {
+        "recorded_by": "crunchstat-record",
+        "runtime_constraints": {"vcpus": request.vcpus, "ram": request.ram_bytes},
+        **_mounts(request),
+    }
 
 
 def _mounts(request: Request) -> dict[str, object]:

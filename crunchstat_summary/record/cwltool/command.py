@@ -22,7 +22,7 @@ Run cwltool, record each job, and report what each step used and should request.
 
 examples:
   crunchstat-cwltool workflow.cwl job.yml
-  crunchstat-cwltool --crunchstat-output new.patch --parallel workflow.cwl job.yml
+  crunchstat-cwltool --crunchstat-output new.patch workflow.cwl job.yml
 """
 _EPILOG = """\
 All other arguments are cwltool's: see cwltool --help.
@@ -72,6 +72,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         name = os.path.basename(workflow.partition("#")[0].partition("?")[0])
         run = WorkflowRun(name, own.crunchstat_dir or scratch, scratch)
         status = hooks.run_cwltool(arguments, run)
+        run.close(status)
         with terminal.messages(0), suppress(KeyboardInterrupt, BrokenPipeError):
             outputs.write(run, are_logs_kept=bool(own.crunchstat_dir))
         return status

@@ -21,6 +21,7 @@ import cwltool.job
 import cwltool.main
 import psutil
 from cwltool.argparser import arg_parser
+from cwltool.builder import Builder
 from cwltool.command_line_tool import CallbackJob, CommandLineTool
 from cwltool.context import LoadingContext, RuntimeContext
 from cwltool.job import JobBase
@@ -89,11 +90,11 @@ class _RecordedTool(CommandLineTool):
         for job in super().job(job_order, output_callbacks, runtimeContext):
             builder = job.builder if isinstance(job, JobBase) else job.cachebuilder
             inputs = list(dict.fromkeys(_input_files(builder.files)))
-            plan = Plan(self.step, sample_name(builder.job, None), inputs, job.outdir)
+            request = self._request(builder, runtimeContext)
+            plan = Plan(self.step, sample_name(builder.job, None), inputs, job.outdir, request)
             if isinstance(job, JobBase):
                 store = runtimeContext.secret_store
                 plan = plan._replace(
-                    request=self._request(job, runtimeContext),
                     time_limit_seconds=job.timelimit or None,
                     secrets=list(store.secrets.values()) if store else [],
                 )
@@ -103,12 +104,12 @@ class _RecordedTool(CommandLineTool):
                 self._run.add_cached(plan)
             yield job
 
-    def _request(self, job: JobBase, context: RuntimeContext) -> Request:
-        resources = job.builder.resources
+    def _request(self, builder: Builder, context: RuntimeContext) -> Request:
+        resources = builder.resources
         if context.select_resources:  # --parallel grants the maxima, and the request is the minima
             context = context.copy()
             context.select_resources = None
-            resources = self.evalResources(job.builder, context)
+            resources = self.evalResources(builder, context)
         sizes = (math.ceil(resources[key]) * MIB for key in ("ram", "tmpdirSize", "outdirSize"))
         return Request(math.ceil(resources["cores"]), *sizes)
 

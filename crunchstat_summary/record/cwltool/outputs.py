@@ -1,6 +1,7 @@
 """Where the report on a run goes: to standard error, or to files that are none of the run's."""
 
 import os
+import shlex
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -39,6 +40,7 @@ class Outputs:
             written = [self._write_to(place, report, run) for place in self._destinations]
             if not written or not all(written):
                 _show(report)
+                say(_way_to_more(run.folder if are_logs_kept else None))
         except Error as error:
             say(str(error))
 
@@ -69,3 +71,13 @@ def _show(report: "Report") -> None:
 
     screen = Terminal(*terminal.abilities_of(sys.stderr))
     write_stream(sys.stderr, ["\n", render(report, terminal=screen)], is_for_people=True)
+
+
+def _way_to_more(folder: str | None) -> str:
+    """The report names options of crunchstat-summary, which this command lacks."""
+    if folder:
+        return f"for the options above, run: crunchstat-summary {shlex.quote(folder)}"
+    return (
+        "the options above are crunchstat-summary's, for logs that --crunchstat-dir keeps\n"
+        "for a patch at once, add --crunchstat-output new.patch"
+    )

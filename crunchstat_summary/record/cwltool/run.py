@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from datetime import datetime, timezone
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from ...cli import terminal
 from ...sources.compression import cause_of
 from ...untrusted import clean_output
 from ..job import Job, Request, claim_folder, folder_of, job_keys
+from ..recording import bare_record
 from . import launch
 
 PROGRAM = "crunchstat-cwltool"
@@ -35,7 +37,7 @@ class Plan(NamedTuple):
     sample: str | None  # where one of its inputs names that
     inputs: Sequence[InputFile]
     output_folder: str
-    request: Request = Request()
+    request: Request
     time_limit_seconds: int | None = None
     secrets: Sequence[str] = ()
 
@@ -60,6 +62,7 @@ class WorkflowRun:
         self._makers: dict[str, str] = {}  # the name of the job that each output folder is of
         self._endings: dict[str, dict[str, object]] = {}
         self._cached: Counter[str] = Counter()
+        self._has_failed_job = False
 
     def expect(self, name: str, plan: Plan) -> None:
         """Hear of a job that is about to run."""
@@ -70,6 +73,7 @@ class WorkflowRun:
                 self.folder = tempfile.mkdtemp(prefix=now, dir=self._directory)
             facts: dict[str, object] = {
                 "workflow": self._workflow,
+                "created_at": datetime.now(timezone.utc).isoformat(),
                 "inputs": [self._described(file) for file in plan.inputs],
             }
             if plan.time_limit_seconds:
@@ -101,7 +105,7 @@ class WorkflowRun:
         """Hear that the job's program is not there to be run."""
         if name in self._plans:
             error = clean_output(f"{program}: command not found", self._plans[name][1].secrets)
-            self._endings[name] = _never_started(error) | {"exit_code": _NOT_FOUND}
+            self._endings[name] = _failure_without_logs(error) | {"exit_code": _NOT_FOUND}
 
     def note_exit(self, name: str, exit_code: int, seconds: float) -> None:
         """Hear that the job's recorded command has ended."""
@@ -111,8 +115,16 @@ class WorkflowRun:
 
     def conclude(self, name: str, has_succeeded: bool) -> None:
         """Record cwltool's verdict, which also rests on `successCodes` and on the outputs."""
-        failure = self._endings.pop(name, None) or _never_started("cwltool could not start it")
+        failure = self._endings.pop(name, None) or _failure_without_logs("it could not be started")
         self._amend(name, {"runner_outcome": "succeeded"} if has_succeeded else failure)
+        self._has_failed_job |= not has_succeeded
+
+    def close(self, status: int) -> None:
+        """Hear cwltool's exit status. A failed run must not read as a success."""
+        if status and self.folder and not self._has_failed_job:
+            self.expect("cwltool", Plan("cwltool", None, [], self.folder, Request()))
+            error = "cwltool failed outside its jobs, as its log explains"
+            self._amend("cwltool", _failure_without_logs(error) | {"exit_code": status})
 
     def _described(self, file: InputFile) -> dict[str, object]:
         path = PurePath(os.path.realpath(file.path))
@@ -124,7 +136,7 @@ class WorkflowRun:
         """Add to the job's record, or make that if no recorder did. The job is then forgotten."""
         if not self.folder or name not in self._plans:
             return
-        job, _ = self._plans.pop(name)
+        job, plan = self._plans.pop(name)
         path = os.path.join(folder_of(self.folder, job, 1), "container.json")
         with self._faults_told(name):
             if os.path.exists(path):
@@ -132,7 +144,8 @@ class WorkflowRun:
                     record = json.load(file)
             else:
                 claim_folder(self.folder, job)
-                record = {"recorded_by": "crunchstat-record", **job_keys(self.folder, job, 1)}
+                record = bare_record(plan.request) | job_keys(job, 1)
+                record["uuid"] = record["id"]  # which tells a reader that no log is missing
             with tempfile.NamedTemporaryFile("w", dir=self.folder, prefix=".", delete=False) as new:
                 json.dump({**record, **keys}, new, indent=2)
             os.replace(new.name, path)
@@ -146,5 +159,5 @@ class WorkflowRun:
             say(f"{self.folder or self._directory}: can't record {name} there: {cause}")
 
 
-def _never_started(error: str) -> dict[str, object]:
+def _failure_without_logs(error: str) -> dict[str, object]:
     return {"state": "Complete", "runner_outcome": "failed", "runtime_status": {"error": error}}

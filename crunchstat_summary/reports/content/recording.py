@@ -33,6 +33,8 @@ def short_lines(results: Results) -> Iterator[Text]:
             yield Text(f"{label:8}{words}")
     if container.cause:
         yield Text(f"Cause: {container.cause}.", tone_of(container.outcome))
+    elif container.cause_kind == "child_kill":
+        yield Text("A process in it was killed for memory, so check its output.", "warning")
     if container.partial:
         yield Text(f"Partial: {container.warnings[0]}.", "warning")
     elif container.cause_kind in MEMORY_KINDS and _met_address_space_limit(container):
