@@ -44,12 +44,21 @@ def _link_by_number(namesakes: list[Container]) -> None:
     unfollowed: list[Container] = []
     for container in sorted(namesakes, key=lambda attempt: attempt.attempt):
         earlier = [] if container.attempt == 1 else unfollowed
-        earlier = [other for other in earlier if other.attempt < container.attempt]
+        earlier = [other for other in earlier if _may_follow(container, other)]
         if earlier:
             before = max(earlier, key=lambda it: (it.location == container.location, it.attempt))
             before.retry = container
             unfollowed = [other for other in unfollowed if other is not before]
         unfollowed.append(container)
+
+
+def _may_follow(later: Container, earlier: Container) -> bool:
+    """A recorder numbers every repeat, but only one that comes after a failure is a retry."""
+    if later.command and earlier.outcome == "succeeded":
+        return False
+    if later.command and earlier.finished_at and _start(later) < earlier.finished_at:
+        return False
+    return earlier.attempt < later.attempt
 
 
 def _link_resubmitted(step: Sequence[Container]) -> None:

@@ -31,8 +31,9 @@ def pool_runs(read: Sequence[Container], saved: Mapping[str, list[Container]]) -
 
 
 def _is_one_collection(run: Sequence[Container]) -> bool:
-    is_unnamed_log = run[0].origin == "log" and not run[0].step_is_given
-    return is_unnamed_log and len({(one.location, one.name) for one in run}) == 1
+    first = run[0]
+    is_lone_log = first.origin == "log" and (not first.step_is_given or first.location == first.run)
+    return is_lone_log and len({(one.location, one.name) for one in run}) == 1
 
 
 def _each_record_once(containers: Sequence[Container]) -> list[Container]:

@@ -51,20 +51,17 @@ class Child:
     def wait(self, seconds: float | None) -> None:
         """Wait until it writes, a signal comes, a process ends, or the time is up."""
         relay, wakeups = self._relay, self.signals.wakeups
-        watched = [wakeups, relay.ours] if relay and relay.ours is not None else [wakeups]
-        readable = ready(watched, seconds)
-        if relay and relay.ours in readable:
-            relay.pass_on()
-        elif relay:
-            relay.copy_modes()
+        readable = ready([wakeups, *(relay.watched() if relay else ())], seconds)
+        if relay:
+            relay.serve(readable)
         if wakeups in readable:
             os.read(wakeups, 4096)
-            self._reap()
             if self.returncode is None:
                 self.signals.pass_on(self._pid)
-                if relay and relay.copy_size():  # it may have asked before we knew
-                    with suppress(OSError):
+                if relay and relay.terminal and relay.terminal.copy_size():
+                    with suppress(OSError):  # it may have asked for the size before we knew
                         os.kill(self._pid, signal.SIGWINCH)
+            self._reap()
 
     def settle(self) -> bool:
         """After its end, let its last processes and output finish. Tell whether all of them did."""
@@ -123,6 +120,8 @@ class Child:
         if self._relay:
             self._relay.drain()
         stop_with(self._pid, number)
+        if self._relay and self._relay.terminal:
+            self._relay.terminal.forget_modes()
 
 
 def given_environment() -> Mapping[str, str]:

@@ -15,11 +15,10 @@ from .helpers import Helper, ready
 
 _PASSED_ON = (
     *(signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGABRT, signal.SIGTERM, signal.SIGIO),
-    *(signal.SIGUSR1, signal.SIGUSR2, signal.SIGXCPU),
+    *(signal.SIGUSR1, signal.SIGUSR2, signal.SIGXCPU, signal.SIGTSTP),
     *(signal.SIGALRM, signal.SIGVTALRM, signal.SIGPROF),
 )
 _DELIVERY_SECONDS = 0.02  # a scheduler signals a job's processes one by one
-_ANSWER_SECONDS = 2
 _STOP_POLL_SECONDS = 0.1
 
 
@@ -27,7 +26,7 @@ class Signals:
     """Catches what would end the recorder, and gives it to the command unless that has it too.
 
     Nothing tells a signal to one process from a signal to its group. So an idle `cat` waits in the
-    group as a witness: if it dies, the signal went to all.
+    group as a witness: if it dies or stops, the signal went to all.
     """
 
     def __init__(self) -> None:
@@ -66,7 +65,8 @@ class Signals:
         caught, self._caught = self._caught, []
         went_to_group = False
         if self._witness and not _answers(self._witness):
-            went_to_group = -self._witness.end() in caught
+            is_suspended = signal.SIGTSTP in caught and _is_stopped(self._witness.process.pid)
+            went_to_group = -self._witness.end() in caught or is_suspended
             self._call_witness()
         for number in dict.fromkeys(caught):
             with suppress(OSError):
@@ -93,7 +93,7 @@ class Signals:
 
 
 def _answers(witness: Helper) -> bool:
-    """Whether it is alive. One that has been sent a fatal signal can't echo another byte."""
+    """Whether it runs. One that has been sent a signal to end or stop can't echo another byte."""
     process = witness.process
     assert process.stdin
     assert process.stdout
@@ -101,8 +101,10 @@ def _answers(witness: Helper) -> bool:
         process.stdin.write(b"?")
     except BrokenPipeError:
         return False
-    is_stopped = not ready([process.stdout.fileno()], _ANSWER_SECONDS)
-    return is_stopped or bool(process.stdout.read(64))
+    while not ready([process.stdout.fileno()], _DELIVERY_SECONDS):
+        if _is_stopped(process.pid):
+            return False
+    return bool(process.stdout.read(1))
 
 
 def _has_spent_own_cpu_limit() -> bool:
@@ -125,7 +127,9 @@ def stop_with(pid: int, number: int) -> None:
                     os.kill(recorder, signal.SIGCONT)
         finally:
             os._exit(0)
+    handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
     os.kill(recorder, number)
+    signal.signal(signal.SIGTSTP, handler)
     os.kill(waker, signal.SIGKILL)
     os.waitpid(waker, 0)
     if _is_stopped(pid):

@@ -97,6 +97,14 @@ def test_an_interrupt_on_a_terminal_arrives_once(shell, tmp_path, way):
     assert shell.until(r"got \d+ !").endswith("got 1 !")
 
 
+def test_ctrl_z_arrives_once_and_stops_nothing_that_handles_it(shell, tmp_path):
+    (tmp_path / "count.py").write_text(COUNTER)
+    shell.type(f"$record -q -- {sys.executable} count.py {signal.SIGTSTP.value}\n")
+    shell.until(r"ready \d+ !")
+    shell.type("\x1a")
+    assert shell.until("<prompt>").endswith("got 1 !\n<prompt>")
+
+
 def test_a_command_that_stops_itself_gives_the_prompt_back(shell):
     assert "Stopped" in shell.run("$record -q -- sh -c 'kill -STOP $$; exit 5'")
     assert shell.run("fg >/dev/null; echo $?") == "5\n"

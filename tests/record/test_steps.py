@@ -42,6 +42,14 @@ def test_only_a_samples_own_retry_makes_up_for_its_failure(tmp_path):
     assert sorted(sample.name for sample in report.samples) == ["A", "B", "C"]
 
 
+def test_a_repeat_of_a_success_is_no_lost_work_and_jobs_named_apart_are_one_run(tmp_path):
+    for _ in range(3):
+        record("-qd", tmp_path, "--step", "align", "--", "sleep", "0.1")
+    report = cs.summarize(*tmp_path.iterdir())
+    assert [job.retry for job in report.containers] == [None] * 3
+    assert len({job.run for job in report.containers}) == 1
+
+
 @pytest.mark.parametrize("name", ["../up", ".hidden", "a/b.zip", "align_2", "é 1", "x" * 280])
 def test_any_name_stays_in_the_folder_and_reads_back(tmp_path, name):
     for step in (name, "align"):

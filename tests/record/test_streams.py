@@ -53,9 +53,22 @@ def test_a_full_screen_program_gets_single_keys_and_restores_the_terminal(tmp_pa
         modes = shell.run("stty -g")
         shell.type(f"$record -q -- {sys.executable} key.py\n")
         shell.until("press")
+        shell.type("\x1a")
+        shell.until("Stopped(?s:.*)<prompt>")
+        shell.type("fg\n")
+        shell.until("press")
         shell.type("x")
         assert "key x" in shell.until("<prompt>")
         assert shell.run("stty -g") == modes
+
+
+def test_a_pager_that_the_command_starts_gets_its_keys(tmp_path):
+    with interactive_shell(tmp_path) as shell:
+        shell.type("$record -q -- sh -c 'seq 1000 | LESS=-Pswaiting less; exit 4'\n")
+        shell.until(r"\n20\r(?s:.*)waiting")
+        shell.type("q")
+        shell.until("<prompt>")
+        assert shell.run("echo $?") == "4\n"
 
 
 @pytest.mark.parametrize("closing", ["<&-", ">&-", "2>&-", "<&- >&- 2>&-"])
