@@ -7,7 +7,7 @@ later stage changes a container.
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 
-from ..model.container import Container
+from ..model.container import UNFINISHED, Container
 from ..model.groups import by_run, grouped
 from ..sources.names import absolute
 from ..untrusted import clean, redact
@@ -15,6 +15,7 @@ from .lineage import link_jobs
 from .retries import continue_attempts
 from .runs import number_runs
 from .samples import name_samples
+from .standalone import separate_namesakes
 from .steps import join_scatters, name_steps
 from .workflows import name_workflows
 
@@ -36,6 +37,7 @@ def assemble(containers: Sequence[Container], by: str | None = None) -> list[Con
         number_runs(workflow)
         join_scatters([one for one in workflow if not one.step_is_given])
     kept = [min(copies, key=_preference) for copies in grouped(containers, _identity).values()]
+    separate_namesakes([job for job in kept if job.is_standalone])
     continue_attempts(kept)
     _redact_names(kept)
     return kept
@@ -43,6 +45,8 @@ def assemble(containers: Sequence[Container], by: str | None = None) -> list[Con
 
 def _identity(container: Container) -> Hashable:
     """What two copies of one container have in common."""
+    if container.is_standalone:  # its attempts share its id, and ids are used again
+        return container.uuid, container.name, container.requested_at or container.attempt
     if container.uuid and container.is_table_row:  # a task's hash is too short to be unique
         return container.uuid, container.name
     if container.uuid or container.request_uuid:
@@ -56,6 +60,8 @@ def _preference(copy: Container) -> tuple[bool, ...]:
     """Of a container that appears twice, the copy that ran it and knows the most comes first."""
     return (
         copy.reused,
+        copy.is_standalone and copy.outcome in UNFINISHED,
+        copy.is_standalone and copy.memory_peak_bytes is None,
         copy.partial,
         not copy.metrics,
         not copy.is_from_cluster,

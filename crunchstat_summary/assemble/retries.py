@@ -36,6 +36,8 @@ def link_retries(containers: Sequence[Container]) -> None:
 
 
 def _work_of(container: Container) -> tuple[object, ...]:
+    if container.is_standalone:
+        return container.step, container.uuid
     return container.run, container.parent_step, container.name, container.namesake
 
 

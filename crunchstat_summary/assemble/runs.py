@@ -71,6 +71,8 @@ def _name_runs_after(report: str, containers: Sequence[Container]) -> None:
     """Reports saved at different times may each have had a run in a folder of the same name."""
     runs = {container.run for container in containers}
     for container in containers:
+        if container.is_standalone:
+            continue
         if not container.is_from_cluster and (container.run or len(containers) > 1):
             container.run = report if len(runs) == 1 else f"{report}:{container.run}"
 
@@ -141,6 +143,10 @@ def within_period(
         began = _began_at(run)
         return not began or not ((since and began < since) or (until and began >= until))
 
-    runs = grouped(containers, lambda one: one.run or one.location)
-    kept = {key for key, run in runs.items() if is_within(run)}
-    return [one for one in containers if (one.run or one.location) in kept]
+    def run_of(container: Container) -> str | None:
+        return container.title if container.is_standalone else container.run or container.location
+
+    if not since and not until:
+        return list(containers)
+    kept = {key for key, run in grouped(containers, run_of).items() if is_within(run)}
+    return [container for container in containers if run_of(container) in kept]

@@ -15,7 +15,8 @@ def diagnose(facts: Facts) -> None:
         container.memory_options = memory_options(
             facts.command, facts.environment, container.ram_requested_bytes
         )
-    if container.outcome in UNSUCCESSFUL or facts.runner_error or is_near_its_limit(container):
+    went_wrong = container.outcome in UNSUCCESSFUL or container.cause_kind or facts.runner_error
+    if went_wrong or is_near_its_limit(container):
         from .verdict import verdict
 
         _set_ending(container, verdict(facts))
@@ -35,5 +36,6 @@ def assume_request(container: Container, vcpus: int | None, ram_bytes: int | Non
 def _set_ending(container: Container, ending: Ending) -> None:
     container.outcome, container.cause = ending.outcome, ending.cause
     container.cause_kind, container.error_lines = ending.kind, list(ending.error_lines)
-    container.error_line, container.limit_option = ending.error_line, ending.limit_option
+    container.error_line = ending.error_line
+    container.limit_option = ending.limit_option or container.limit_option
     container.stated_need_bytes = ending.stated_need_bytes or container.stated_need_bytes

@@ -27,9 +27,9 @@ def verdict(facts: Facts) -> Ending:
     """The scheduler's ending, with what the output, the series and a retry add to it."""
     container = facts.container
     ending = Ending(container.outcome, container.cause, container.cause_kind)
-    if ending.outcome == "succeeded":
+    if ending.outcome == "succeeded" and not ending.kind:
         return _of_success(facts)
-    if ending.outcome in UNSUCCESSFUL and ending.outcome != "preempted":
+    if ending.kind or (ending.outcome in UNSUCCESSFUL and ending.outcome != "preempted"):
         ending = _of_unsuccessful(ending, facts)
     if facts.runner_error and ending.kind != "memory_kill":
         causes = dict.fromkeys(filter(None, [ending.cause, facts.runner_error]))

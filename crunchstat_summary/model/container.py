@@ -111,7 +111,8 @@ class Container:
         "Container", str, "The request's name, else the folder's or the file's.", "")
     step: str = figure(
         "Step", str, "The step that it belongs to: `align` for `align_2` of a scatter.", "")
-    uuid: str | None = figure("UUID", str, "The container's UUID, or a Nextflow task's hash.")
+    uuid: str | None = figure(
+        "UUID", str, "The container's UUID, a Nextflow task's hash, or a Slurm job's id.")
     request_uuid: str | None = figure("Request", str, "The container request's UUID.")
     parent_uuid: str | None = figure("Parent", str, "The container that requested it.")
     attempt: int = figure("Attempt", str, "Counts from 1, through retries and resubmissions.", 1)
@@ -254,7 +255,7 @@ class Container:
     input_bytes: int | None = figure("Input size", size, "The size of its input files.")
 
     engine: str = figure(
-        "Engine", str, "What ran it: `arvados`, `nextflow`, or `command` for a recording.",
+        "Engine", str, "What ran it: `arvados`, `nextflow`, `slurm`, or `command` for a recording.",
         "arvados")
     origin: Origin = figure(
         "Origin", str,
@@ -263,7 +264,7 @@ class Container:
     workflow_id: str | None = figure(
         "Workflow id", str, "On a run's top request, its `template_uuid`, else its `arv:gitPath`.")
     project: str | None = figure("Project", str, "On a run's top request, its project's name.")
-    user: str | None = figure("User", str, "On a run's top request, the name of who ran it.")
+    user: str | None = figure("User", str, "Who ran it: on a Slurm job, or a run's top request.")
     workflow: str | None = figure("Workflow", str, "The name of the workflow that it ran in.")
     run: str | None = figure("Run", str, "The workflow run: its top request's UUID, or its folder.")
     run_number: int = figure(
@@ -288,6 +289,23 @@ class Container:
         "Error", str, "The one line of `error_lines` that says why it failed.")
     stated_need_bytes: int | None = figure(
         "Stated need", size, "The memory that its error says it needed or failed to get.")
+
+    is_standalone: bool = figure(
+        "Standalone", yes_or_no, "It was submitted by itself, and is in no workflow run.", False)
+    work_folder: str | None = figure("Folder", str, "Where a standalone job was submitted.")
+    script: str | None = figure("Script", str, "The batch script that it was submitted as.")
+    nodes: int | None = figure("Nodes", number, "The machines that its request is spread over.")
+    ram_per_core: bool | None = figure(
+        "RAM is per core", yes_or_no, "Its RAM was asked for by the core, and not by the node.")
+    cores_are_fixed: bool = figure(
+        "Cores are fixed", yes_or_no,
+        "Its cores follow from its tasks or its nodes, so no other number is advised.", False)
+    ram_is_fixed: bool = figure(
+        "RAM is fixed", yes_or_no,
+        "It holds whole nodes, or its RAM is shared out among nodes or parts, so none is cut.",
+        False)
+    peak_may_be_missed: bool = figure(
+        "Peak may be missed", yes_or_no, "It ended before memory can have been read twice.", False)
 
     instance: InstanceType | None = nested("Instance", "The machine, from `node.json`.")
     gpu_requested: Gpu | None = nested("Requested GPUs", "The request's GPU constraints.")
@@ -332,6 +350,12 @@ class Container:
     def is_table_row(self) -> bool:
         """Whether it is one row of a table of a run's tasks, and has no log of its own."""
         return self.origin == "row"
+
+    @property
+    def title(self) -> str:
+        """Its name, and its id where many jobs may have that name."""
+        has_id = self.is_standalone and self.uuid != self.name
+        return f"{self.name} {self.uuid}" if has_id else self.name
 
     def requested_mib(self) -> float | None:
         """The RAM that it asked for, in MiB."""

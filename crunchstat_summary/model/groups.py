@@ -98,8 +98,9 @@ RunGroups = dict[str | None, RunGroup]
 
 
 def runs_of(containers: Iterable[Container]) -> RunGroups:
-    """Each run's containers, by their `run`."""
-    return {run: RunGroup(members) for run, members in by_run(containers).items()}
+    """Each run's containers, by their `run`. Unrelated jobs make no run."""
+    related = (container for container in containers if not container.is_standalone)
+    return {run: RunGroup(members) for run, members in by_run(related).items()}
 
 
 def top_runners(containers: Iterable[Container]) -> list[Container]:

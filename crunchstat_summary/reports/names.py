@@ -34,7 +34,7 @@ class Names:
 
     def of_request(self, container: Container) -> str:
         """Its name, with a number if others have that name too."""
-        name = self.shortened(container.name, container.step)
+        name = self.shortened(container.title, container.step)
         return f"{name} [{container.namesake}]" if container.namesake > 1 else name
 
     def with_sample(self, container: Container) -> str:

@@ -1,0 +1,1 @@
+"""The language of `sbatch`: its options, the lines to paste, and the patch of a script."""
