@@ -100,7 +100,8 @@ def summarize(
     if baseline is not None and not isinstance(baseline, Report):  # first, to fail early
         baseline = _report([baseline], replace(options, series=False), overrides)
     period = replace(options.query, since=start, until=end)
-    report = _report(sources, replace(options, query=period), overrides)
+    earlier = baseline.containers if baseline else []
+    report = _report(sources, replace(options, query=period), overrides, earlier)
     _log_prices(report, prices)
     if baseline is not None:
         from .rollup.comparison import compare
@@ -117,12 +118,19 @@ def _time(value: Time | None, parse: Callable[[str], datetime] = parse_time) -> 
     return parse(value if isinstance(value, str) else value.isoformat())
 
 
-def _report(sources: Sequence[Source], options: Options, overrides: _Overrides) -> Report:
+def _report(
+    sources: Sequence[Source],
+    options: Options,
+    overrides: _Overrides,
+    baseline: Sequence[Container] = (),
+) -> Report:
     loaded, query = load(sources, options), options.query
     _log_origins(loaded)
     saved = list(loaded.saved.values())
     is_lone_report = len(saved) == 1 and not loaded.containers and not loaded.errors
-    if is_lone_report and not any([*overrides, query.since, query.until, query.skip_children]):
+    if is_lone_report and not any(
+        [*overrides, baseline, query.since, query.until, query.skip_children]
+    ):
         report = Report.as_saved(saved[0])
     else:
         missed_earlier = dict.fromkeys(error for one in saved for error in one.errors)
@@ -132,6 +140,7 @@ def _report(sources: Sequence[Source], options: Options, overrides: _Overrides) 
             [*loaded.errors, *missed_earlier],
             overrides.at,
             overrides.rates or next((one.rates for one in saved if one.rates), None),
+            baseline,
         )
         report.has_unread_sources = loaded.has_unread_sources
     for remark in loaded.remarks:

@@ -48,12 +48,16 @@ class Report(Results):
         errors: Sequence[str] = (),
         at: datetime | None = None,
         rates: Rates | None = None,
+        baseline: Sequence[Container] = (),
     ) -> None:
-        """Work out every figure. `at` is the instant at which the queues are counted."""
+        """Work out every figure.
+
+        `at` is the instant at which the queues are counted. The `baseline` bounds the advice.
+        """
         prices = Prices(cluster, rates)
         prices.assume_costs(containers)
         link_retries(containers)
-        advice = advise(containers, prices)
+        advice = advise(containers, prices, baseline)
         steps = summarize_steps(containers, advice.recommendations)
         groups = runs_of(containers)
         runs, samples = summarize_runs(groups), summarize_samples(containers, groups)

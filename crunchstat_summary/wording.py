@@ -144,7 +144,7 @@ def describe_trial(change: Change, runs: int) -> str:
     """What to try, and what that would save."""
     engine, advice, trial = change.engine, change.advice, change.advice.trial
     assert trial
-    values = [f"{engine.ram} {engine.ram.write(engine.ram.in_units(trial.ram_bytes))}"]
+    values = [f"{engine.ram} {engine.ram.write(engine.ram.in_units(trial.ram_bytes or 0))}"]
     if trial.vcpus != advice.vcpus:
         values.append(f"{engine.cores} {trial.vcpus}")
     if advice.from_expression:
@@ -158,10 +158,13 @@ def describe_trial(change: Change, runs: int) -> str:
     return f"Try {listed(values)} {scope}, with {engine.retry} at {factor}.{result}"
 
 
-def why_a_trial(advice: Recommendation) -> str:
+def why_a_trial(change: Change) -> str:
     """Why the smaller request is no safe change."""
+    advice = change.advice
+    if not change.tries_less_ram:
+        return "A shorter limit may start sooner, but run times vary."
     if advice.ram_is_known:
-        return "A few of its containers need far more, and would be retried."
+        return f"A few of its {change.engine.nouns.container}s need far more, and would be retried."
     return f"The page cache hides its need, which is {size(advice.ram_floor_bytes or 0)} or more."
 
 
@@ -169,7 +172,10 @@ def explanation(change: Change) -> list[str]:
     """What to say of a change above its settings, or in their place."""
     advice = change.advice
     if not change.is_needed:
-        verdict = "keep its request as it is."
+        where = f" where it asks for {present_request(advice)}" if advice.from_expression else ""
+        verdict = (
+            f"no change is safe{where}." if advice.trial else f"keep its request as it is{where}."
+        )
     elif advice.from_expression:
         verdict = (
             f"its requests differ by input. Have their expression change {new_values(change)}."
@@ -177,7 +183,14 @@ def explanation(change: Change) -> list[str]:
     else:
         verdict = f"change {new_values(change)}."
     by_hand = "The heap is set in its command." if advice.heap_bytes else ""
-    return [f"{change.label}: {verdict}", by_hand, *advice.evidence, _trial_in_settings(change)]
+    withheld = dict.fromkeys(change.withheld.values())
+    return [
+        f"{change.label}: {verdict}",
+        by_hand,
+        *withheld,
+        *advice.evidence,
+        _trial_in_settings(change),
+    ]
 
 
 def _trial_in_settings(change: Change) -> str:
@@ -185,11 +198,13 @@ def _trial_in_settings(change: Change) -> str:
         return ""
     place = f" on {trial.instance_type}" if trial.instance_type else ""
     saving = f" It would save {rough_money(trial.saving)}{place}." if trial.saving else ""
-    retry = f"{change.engine.retry} at {number(trial.retry_multiplier)} times the RAM"
+    retry = ""
+    if change.tries_less_ram:
+        retry = f", with {change.engine.retry} at {number(trial.retry_multiplier)} times the RAM"
     if change.taken_trial:
-        return f"This is a trial, with {retry}: run one sample first.{saving}"
-    values = new_values(change.with_trial())
-    return f"To try on one sample, add --trials: it sets {values}, with {retry}.{saving}"
+        return f"This is a trial{retry}: run one sample first.{saving}"
+    values = new_values(change.with_trial()) or "the present request"
+    return f"To try on one sample, add --trials: it sets {values}{retry}.{saving}"
 
 
 def no_advice(label: str, why: str, engine: Engine) -> str:

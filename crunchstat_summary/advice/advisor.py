@@ -5,11 +5,13 @@ from dataclasses import replace
 
 from msgspec import Struct
 
+from ..engines.registry import engine_of
 from ..model.advice import Finding, Group, Recommendation, total_gain
 from ..model.container import UNSUCCESSFUL, Container
-from ..model.groups import StepKey, by_step
+from ..model.groups import StepKey
 from ..pricing import Prices
 from .evidence import evidence, reason
+from .history import histories
 from .plan import Plan
 from .rules import RULES
 from .rules.rule import Case, Surroundings
@@ -28,7 +30,9 @@ class Advice(Struct):
     findings: list[Finding]
 
 
-def advise(containers: Sequence[Container], prices: Prices) -> Advice:
+def advise(
+    containers: Sequence[Container], prices: Prices, baseline: Sequence[Container] = ()
+) -> Advice:
     """Advise on every step. The findings are in the order in which a reader should see them."""
     failed_steps = (one for one in containers if one.outcome in UNSUCCESSFUL and one.parent_step)
     surroundings = Surroundings(
@@ -38,25 +42,29 @@ def advise(containers: Sequence[Container], prices: Prices) -> Advice:
         },
     )
     advice = Advice({}, [])
-    for key, members in by_step(containers).items():
-        groups = size_groups(members)
-        plans = [
-            Plan(group, prices.pricing_of(group.first)) for group in groups if group.can_be_advised
-        ]
+    for key, history in histories(containers, baseline):
+        engine = engine_of(history.containers[0])
+        groups = size_groups(history, as_one_after_trouble=engine.replaces_settings)
+        plans = [Plan(group, prices.pricing_of(group.first)) for group in groups]
+        plans = [plan for plan in plans if plan.has_advice]
         offers = {plan: offer for plan in plans if (offer := offer_trial(plan))}
-        advice.recommendations[key] = [
-            replace(
-                plan.recommendation,
-                trial=offers[plan].trial if plan in offers else None,
-                reason=reason(plan),
-                evidence=evidence(plan),
-            )
-            for plan in plans
-        ]
-        case = Case(members, groups, plans, offers, surroundings)
+        case = Case(history.containers, groups, plans, offers, surroundings)
+        advice.recommendations[key] = [_finished(plan, case) for plan in plans]
         advice.findings += (finding for rule in RULES.values() for finding in rule.apply(case))
     advice.findings.sort(key=lambda finding: _rank(finding, advice))
     return advice
+
+
+def _finished(plan: Plan, case: Case) -> Recommendation:
+    """The plan's recommendation, with its words and what may be tried beyond it."""
+    trial = case.offers[plan].trial if plan in case.offers else None
+    return replace(
+        plan.recommendation,
+        trial=trial,
+        about_right=plan.recommendation.about_right and not trial,
+        reason=reason(plan),
+        evidence=evidence(plan),
+    )
 
 
 def _rank(finding: Finding, advice: Advice) -> tuple[int, list[float], str, int]:

@@ -1,6 +1,7 @@
 """What a command's own options, such as `-Xmx`, mean for the RAM that it must be given."""
 
 import math
+from collections.abc import Iterable
 
 from ..model.container import Container
 from ..model.machines import MemoryOption
@@ -15,16 +16,20 @@ def ram_for(option_bytes: int) -> int:
     return round_up(option_bytes + overhead, thresholds.RAM_STEP_BYTES)
 
 
-def largest_option(group: SizeGroup, kind: str | None = None) -> MemoryOption | None:
-    """The option that lets a member use most, of one kind or of any."""
-    options = (option for one in group.members for option in one.memory_options)
+def largest_option(containers: Iterable[Container], kind: str | None = None) -> MemoryOption | None:
+    """The option that lets one of them use most, of one kind or of any."""
+    options = (option for container in containers for option in container.memory_options)
     wanted = (option for option in options if kind in (None, option.kind))
     return max(wanted, key=lambda option: option.size_bytes, default=None)
 
 
-def least_ram(group: SizeGroup, used_bytes: int) -> int:
-    """The least RAM that the commands' options allow, for programs that used `used_bytes`."""
-    return max((_least_for(one, used_bytes) for one in group.members), default=0)
+def ram_for_options(group: SizeGroup) -> int:
+    """The least RAM that the options of its present commands allow."""
+    with_options = [container for container in group.latest if container.memory_options]
+    if not with_options:
+        return 0
+    used_bytes = group.highest(Container.own_memory_bytes) or 0
+    return max(_least_for(container, used_bytes) for container in with_options)
 
 
 def _least_for(container: Container, used_bytes: int) -> int:
@@ -40,24 +45,52 @@ def _least_for(container: Container, used_bytes: int) -> int:
 
 def fills_request(container: Container) -> MemoryOption | None:
     """The buffer that was sized to fill the request, so that more RAM would be filled too."""
-    least = thresholds.BUFFER_FILLS_SHARE * (container.ram_requested_bytes or math.inf)
-    buffers = (option for option in container.memory_options if option.kind == "buffer")
-    return next((buffer for buffer in buffers if buffer.size_bytes >= least), None)
+    for option in container.memory_options:
+        least = thresholds.BUFFER_FILLS_SHARE * (container.ram_requested_bytes or math.inf)
+        if option.kind == "buffer" and option.size_bytes >= least:
+            return option
+    return None
 
 
 def heap_above_request(group: SizeGroup) -> MemoryOption | None:
-    heap, asked = largest_option(group, "heap"), group.first.ram_requested_bytes
+    """The heap option that lets a JVM outgrow the present request."""
+    heap, asked = largest_option(group.latest, "heap"), group.first.ram_requested_bytes
     return heap if heap and asked and heap.size_bytes > asked else None
 
 
+def full_heaps(group: SizeGroup) -> list[Container]:
+    """The containers that filled a heap, or another limit of their own, which is no larger now."""
+    full = [container for container in group.out_of_memory if container.cause_kind == "heap"]
+    return [container for container in full if not _has_grown_since(container, group)]
+
+
+def _has_grown_since(full: Container, group: SizeGroup) -> bool:
+    if full in group.latest:
+        return False
+    then, now = largest_option([full]), largest_option(group.latest)
+    if then and now:
+        return now.size_bytes > then.size_bytes
+    successor = group.successor(full)  # the limit is out of sight, so only a success can tell
+    asked, had = group.first.ram_requested_bytes or 0, full.ram_requested_bytes or 0
+    return bool(successor and successor.run != full.run and asked >= had) or (
+        asked > had and all(latest.outcome == "succeeded" for latest in group.latest)
+    )
+
+
 def larger_heap(group: SizeGroup) -> int | None:
-    """The heap to give a JVM whose heap was full, or None if none was."""
-    if not (full := [one for one in group.members if one.cause_kind == "heap"]):
+    """The heap, or other limit of its own, to give a program that filled it; else None."""
+    if not (full := full_heaps(group)):
         return None
-    fixed = [option for one in full for option in one.memory_options if option.kind == "heap"]
-    if fixed:
-        return round_up(thresholds.HEAP_FACTOR * max(one.size_bytes for one in fixed), MIB)
-    # The heap was a share of the request, or is set where the log doesn't show it.
-    used = max(one.memory_floor_bytes or 0 for one in full)
-    room = thresholds.HEAP_SHARE * max(one.ram_requested_bytes or 0 for one in full)
-    return round_up(max(thresholds.HEAP_FACTOR * used, room), thresholds.RAM_STEP_BYTES) or None
+    stated = max(container.stated_need_bytes or 0 for container in full)
+    if fixed := largest_option(full, "heap"):
+        return round_up(max(thresholds.HEAP_FACTOR * fixed.size_bytes, stated), MIB)
+    # The limit was a share of the request, or is set where the log doesn't show it.
+    is_no_jvm = any(container.limit_option not in (None, "-Xmx") for container in full)
+    own_limit = largest_option(full, "buffer") if is_no_jvm else None
+    used = max(container.memory_floor_bytes or 0 for container in full)
+    room = thresholds.HEAP_SHARE * max(container.ram_requested_bytes or 0 for container in full)
+    if not used and not own_limit:  # it may have had all of that already
+        room *= thresholds.HEAP_FACTOR
+    had = max(used, own_limit.size_bytes if own_limit else 0)
+    least = max(thresholds.HEAP_FACTOR * had, room, thresholds.STATED_FACTOR * stated)
+    return round_up(least, thresholds.RAM_STEP_BYTES) or None

@@ -1,13 +1,16 @@
 """How many cores to request, by replaying each container's CPU use with fewer, and how long."""
 
 import math
+from collections.abc import Iterator
 from itertools import count
 
 from ..model.container import Container
+from ..model.resources import Resource
 from ..units import round_up
 from . import thresholds
 from .needs import Need
-from .sizes import SizeGroup, is_too_short
+from .signs import is_too_short, was_starved
+from .sizes import SizeGroup
 
 
 def slowdown(container: Container, cores: int | None) -> float:
@@ -25,6 +28,9 @@ def _fewest_cores(container: Container) -> int:
         # A mean hides bursts, so it gets a margin, unless that might be more than any machine has.
         margin = thresholds.MEAN_CORES_FACTOR if container.vcpus_requested else 1
         needed = margin * (container.cpu_mean_cores or 0)
+        limit = container.time_limit_seconds or math.inf
+        if (container.run_seconds or 0) > thresholds.TIME_TO_SPARE_SHARE * limit:
+            needed = max(needed, container.vcpus_requested or 0)  # any slowdown may end it
         return max(math.ceil(needed - thresholds.MEAN_CORES_SLACK), 1)
     most = max((level.cores for level in container.cpu_profile), default=1)
     tolerated = thresholds.MAX_SLOWDOWN_SHARE
@@ -50,40 +56,73 @@ def is_serial(container: Container) -> bool:
     """Whether it kept one core busy, and is known never to have used much more."""
     mean, peak = container.cpu_mean_cores or 0, container.cpu_peak_cores
     is_busy = mean >= thresholds.SERIAL_MEAN_CORES
-    return is_busy and peak is not None and peak <= thresholds.SERIAL_PEAK_CORES
+    return (
+        is_busy
+        and not was_starved(container)
+        and peak is not None
+        and peak <= thresholds.SERIAL_PEAK_CORES
+    )
 
 
 def can_size_cores(group: SizeGroup) -> bool:
-    return any(one.cpu_profile or one.cpu_mean_cores is not None for one in group.fully_measured)
+    """Whether any container that can argue for less has a known use of cores."""
+    return any(done.cpu_profile or done.cpu_mean_cores is not None for done in group.fully_measured)
 
 
-def size_cores(group: SizeGroup) -> Need | None:
-    """The cores to request, or None if there is no ground for a change."""
-    current = group.first.vcpus_requested
+def cores_by_use(group: SizeGroup) -> Need | None:
+    """The cores that its use calls for, or None if that is unknown."""
     if not can_size_cores(group):
         return None
-    advised = max(_fewest_cores(one) for one in group.members if not is_too_short(one))
-    if not current:
+    now = group.request[Resource.CORES]
+    advised = max(_fewest_cores(c) for c in group.evidence if not is_too_short(c))
+    if not now:
         return Need(advised)
-    if uncapped := list(filter(is_uncapped, group.fully_measured)):
-        return Need(max(current, *(round(one.cpu_mean_cores or 0) for one in uncapped)))
-    return Need(min(advised, current)) if group.step.may_cut_cores else None
+    uncapped = [c for c in group.fully_measured if is_uncapped(c)]
+    # A program that took more than each of two requests takes more than any.
+    if {container.vcpus_requested for container in uncapped} == {now}:
+        return Need(max(now, *(round(container.cpu_mean_cores or 0) for container in uncapped)))
+    return Need(min(advised, now))
 
 
-def size_time(group: SizeGroup) -> Need | None:
-    """The time limit to request, or None if there is no ground for a change."""
-    current = group.first.time_limit_seconds
-    longest = max(one.run_seconds or 0 for one in group.members)
-    late = [one for one in group.members if one.outcome == "timed_out"]
-    if not late and (not group.fully_measured or not longest or not group.step.may_cut_cores):
+def grow_with_attempt(group: SizeGroup) -> bool:
+    """Whether a retry got more cores than the attempt before it."""
+    return any(
+        (failed.retry.vcpus_requested or 0) > (failed.vcpus_requested or math.inf)
+        for failed in group.troubled
+        if failed.retry
+    )
+
+
+def time_by_use(group: SizeGroup) -> Need | None:
+    """The time limit that its run times call for, or None if those are unknown."""
+    longest = max(container.run_seconds or 0 for container in group.evidence)
+    if not group.fully_measured or not longest:
         return None
-    if late:
-        longest = max(longest, *(one.time_limit_seconds or 0 for one in late))
-        return Need(
-            _in_steps(thresholds.TIMED_OUT_FACTOR * longest), "It timed out.", is_urgent=True
-        )
-    advised = _in_steps(max(thresholds.TIME_FACTOR * longest, thresholds.TIME_LEAST_SECONDS))
-    return Need(min(advised, current or advised))
+    return Need(_in_steps(max(thresholds.TIME_FACTOR * longest, thresholds.TIME_LEAST_SECONDS)))
+
+
+def least_time(group: SizeGroup) -> Iterator[Need]:
+    """Each length that the time limit must not be below."""
+    now = group.request[Resource.TIME]
+    for late in (container for container in group.troubled if container.outcome == "timed_out"):
+        had = max(late.time_limit_seconds or 0, late.run_seconds or 0)
+        if not late.time_limit_seconds:  # only a longer success shows that time was what it lacked
+            successor = group.successor(late)
+            took = successor.run_seconds if successor else None
+            had = took if took and took > had else 0
+        least = _in_steps(thresholds.TIMED_OUT_FACTOR * had)
+        if now and group.is_mended(late, Resource.TIME):
+            least = min(least, now)
+        if least:
+            yield Need(least, "It timed out.", is_urgent=True)
+    longest = max((done.run_seconds or 0 for done in group.fully_measured), default=0)
+    if (
+        now
+        and any(done.time_limit_seconds != now for done in group.fully_measured)
+        and longest > now
+    ):
+        least = _in_steps(thresholds.TIMED_OUT_FACTOR * longest)
+        yield Need(least, "It has run for longer than its limit is now.", is_urgent=True)
 
 
 def _in_steps(seconds: float) -> int:

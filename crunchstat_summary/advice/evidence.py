@@ -20,6 +20,7 @@ from . import thresholds
 from .commands import largest_option
 from .plan import Plan
 
+_SIZED = frozenset({Resource.CORES, Resource.RAM})
 _ALL_BUT_CACHE = tuple(one for one in Resource if one is not Resource.KEEP_CACHE)
 
 
@@ -34,10 +35,12 @@ def use_of(plan: Plan, resource: Resource) -> str:
     if resource is Resource.CORES:
         if not (means := known(one.cpu_mean_cores for one in group.fully_measured)):
             return ""
-        used = f"{number(max(means))} of its {cores(now)}" if now else cores(max(means))
-        return f"it used {'at most' if len(means) > 1 else 'about'} {used} on average"
+        used = cores(max(means)) + (f" on average, with {now} requested" if now else " on average")
+        if now and max(means) <= now:
+            used = f"{number(max(means))} of its {cores(now)} on average"
+        return f"it used {'at most' if len(means) > 1 else 'about'} {used}"
     if resource is Resource.TIME:
-        longest = max(one.run_seconds or 0 for one in group.members)
+        longest = max(one.run_seconds or 0 for one in group.evidence)
         return f"it took up to {duration(longest)}" + (f" of its {duration(now)}" if now else "")
     requested = f", with {in_mebibytes(now)} requested" if now else ""
     if resource is Resource.TMP:
@@ -46,7 +49,7 @@ def use_of(plan: Plan, resource: Resource) -> str:
     if (peak := group.highest(lambda one: one.memory_peak_bytes)) is None:
         return ""
     cache = (
-        " with the page cache" if any(one.memory_includes_cache for one in group.members) else ""
+        " with the page cache" if any(one.memory_includes_cache for one in group.evidence) else ""
     )
     return f"memory peaked at {in_mebibytes(peak)}{cache}{requested}"
 
@@ -102,7 +105,7 @@ def reason(plan: Plan) -> str | None:
     if plan.recommendation.heap_bytes:
         return f"Its {heap_name(plan.recommendation.limit_option)} was full."
     for resource, need in plan.needs.items():
-        if need and need.reason and plan.raises(resource):
+        if need.reason and plan.raises(resource):
             return need.reason
     changed = [one for one in _ALL_BUT_CACHE if one in plan.changes]
     if not all(plan.current[one] for one in changed):  # it has no request to set against its use
@@ -116,23 +119,29 @@ def evidence(plan: Plan) -> list[str]:
     """What a recommendation rests on and what it would do, a sentence each."""
     group, advice = plan.group, plan.recommendation
     clauses = ["its request is about right"] if advice.about_right else []
-    clauses.append(f"this rests on {count(len(group.fully_measured), 'finished container')}")
+    noun = plan.engine.nouns.container
+    if group.fully_measured:
+        clauses.append(f"this rests on {count(len(group.fully_measured), f'finished {noun}')}")
+    elif not group.out_of_memory:
+        clauses.append(f"no {noun} of it was measured to its end")
     clauses += [use_of(plan, one) for one in (Resource.CORES, Resource.RAM, Resource.TMP)]
-    if advice.ram_is_known is False and any(one.memory_includes_cache for one in group.members):
+    if advice.ram_is_known is False and any(one.memory_includes_cache for one in group.evidence):
         clauses.append(f"without the cache it needs at least {size(advice.ram_floor_bytes or 0)}")
-    if option := largest_option(group):
+    if option := largest_option(group.latest):
         named = option.option or f"its default {option.kind.partition('_')[0]}"
         clauses.append(f"with {named}, it may use {in_mebibytes(option.size_bytes)}")
     if advice.keep_cache_bytes:
         fetched = size(group.highest(lambda one: one.keep_fetched_bytes) or 0)
         clauses.append(f"it fetched up to {fetched} through its Keep cache")
     if group.out_of_memory:
-        clauses.append(f"{count(len(group.out_of_memory), 'container')} ran out of memory")
+        clauses.append(f"{count(len(group.out_of_memory), noun)} ran out of memory")
     if group.earlier:
-        clauses.append(f"RAM also allows for {count(len(group.earlier), 'earlier container')}")
-    if group.step.has_unexplained_kill:
-        clauses.append("nothing is cut, since a container was killed for an unknown reason")
-    elif plan.is_priced and any(one not in plan.changes for one in plan.cuts):
+        clauses.append(f"RAM also allows for {count(len(group.earlier), f'earlier {noun}')}")
+    holds = [hold for hold in plan.bounds.holds if hold.resources & _SIZED]
+    if holds and group.fully_measured:
+        kept = [resource.value for resource in Resource if resource in holds[0].resources & _SIZED]
+        clauses.append(f"it keeps its {listed(kept)}, since {holds[0].reason}")
+    elif plan.pays_by_machine and any(one not in plan.changes for one in plan.cuts):
         clauses.append(f"{'no other' if lowered(plan) else 'no'} cut would save anything")
     effects = [effect_of_cuts(plan)] if lowered(plan) else []
     if plan.remedies and all(map(plan.current.get, plan.remedies)):

@@ -6,30 +6,21 @@ from itertools import combinations
 from ..engines.engine import Change
 from ..engines.registry import engine_of
 from ..model.advice import Recommendation
-from ..model.container import Container
 from ..model.resources import Amounts, Resource
 from ..pricing.pricing import Pricing
 from ..units import MIB, round_up
 from . import thresholds
-from .commands import larger_heap
-from .cores import can_size_cores, size_cores, size_time, slowdown
+from .bounds import Bounds
+from .commands import full_heaps, larger_heap, largest_option
+from .cores import can_size_cores, cores_by_use, grow_with_attempt, slowdown
 from .costs import Bill
 from .needs import Need
-from .ram import is_ram_known, size_ram
+from .ram import is_ram_known, ram_by_use
+from .signs import requested
 from .sizes import SizeGroup
-from .storage import cache_to_keep, can_size_tmp, size_keep_cache, size_tmp
+from .storage import cache_to_keep, can_size_tmp, keep_cache_by_use, tmp_by_use
 
 _NO_DIFFERENCE = 1e-9  # in dollars
-
-
-def _asked_by(container: Container) -> dict[Resource, int | None]:
-    return {
-        Resource.CORES: container.vcpus_requested,
-        Resource.RAM: container.ram_requested_bytes,
-        Resource.TMP: container.tmp_requested_bytes,
-        Resource.KEEP_CACHE: container.keep_cache_bytes(),
-        Resource.TIME: container.time_limit_seconds,
-    }
 
 
 class Plan:
@@ -41,59 +32,91 @@ class Plan:
 
     def __init__(self, group: SizeGroup, pricing: Pricing) -> None:
         self.group, self.pricing, self.engine = group, pricing, engine_of(group.first)
-        self.current = _asked_by(group.first)
-        self.current[Resource.TMP] = group.highest(lambda one: one.tmp_requested_bytes)
+        self.current, self.bounds = group.request, Bounds(group, self.engine)
         # Reused containers help to choose the request, but nothing is saved on them.
         self.whole_bill = Bill(group.members, pricing, group.spared)
-        ran = [one for one in group.members if not one.reused]
+        ran = [member for member in group.members if not member.reused]
         has_reused = len(ran) < len(group.members)
         self.paid_bill = Bill(ran, pricing, group.spared) if has_reused else self.whole_bill
 
+        self._wishes = self._by_use()
+        self.needs: dict[Resource, Need] = {}
         self.remedies: dict[Resource, int] = {}
         self.precautions: dict[Resource, int] = {}
         self.cuts: dict[Resource, int] = {}
-        self.needs = self._needs()
-        for resource, need in self.needs.items():
-            now, setting = self.current[resource], self.engine.setting_for(resource)
-            if need and setting and need.amount != now:
-                need = need._replace(amount=setting.accepted(need.amount))
-            if need and (not now or need.amount > now):
-                is_required = need.is_urgent or not now
-                (self.remedies if is_required else self.precautions)[resource] = need.amount
-            elif need and need.amount != now:
-                self.cuts[resource] = need.amount
+        for resource, wish in self._wishes.items():
+            if need := self.bounds.admit(resource, wish):
+                self.needs[resource] = need
+                self._kind_of_change(resource, need)[resource] = need.amount
         self.changes = self._choose()
 
+    def _by_use(self) -> dict[Resource, Need | None]:
+        group, engine = self.group, self.engine
+        wishes = {Resource.CORES: cores_by_use(group), Resource.RAM: ram_by_use(group, engine)}
+        if engine.tmp:
+            wishes[Resource.TMP] = tmp_by_use(group)
+        if engine.keep_cache:
+            wishes[Resource.KEEP_CACHE] = keep_cache_by_use(group)
+        if engine.needs_time_limit:
+            wishes[Resource.TIME] = None  # it only ever rises, after a timeout
+        return wishes
+
+    def _kind_of_change(self, resource: Resource, need: Need) -> dict[Resource, int]:
+        now = self.current[resource]
+        if not now or (need.is_urgent and need.amount > now):
+            return self.remedies
+        return self.precautions if need.amount > now else self.cuts
+
+    @property
+    def has_advice(self) -> bool:
+        """Whether there is anything to recommend, if only that a request should stay."""
+        if self.changes or larger_heap(self.group):
+            return True
+        has_request = self.current[Resource.CORES] or self.current[Resource.RAM]
+        is_judged = self.group.fully_measured or self.group.out_of_memory
+        return bool(has_request and (is_judged or self.engine.replaces_settings))
+
+    @property
+    def cuts_to_try(self) -> Amounts:
+        """The cuts that a trial may make, which can be more than are safe."""
+        needs = {
+            key: self.bounds.admit(key, wish, is_trial=True) for key, wish in self._wishes.items()
+        }
+        return {
+            resource: need.amount
+            for resource, need in needs.items()
+            if need and need.amount < (self.current[resource] or 0)
+        }
+
+    @cached_property
+    def pays_by_machine(self) -> bool:
+        """Whether a cut pays only if it leads to a cheaper machine."""
+        return self.pricing.pays_by_machine and self.is_priced
+
     def advised(self, resource: Resource) -> int | None:
+        """The amount to ask for, changed or not."""
         return self.changes.get(resource, self.current[resource])
 
     def lowers(self, resource: Resource) -> bool:
+        """Whether it is to ask for less than it does."""
         return (self.advised(resource) or 0) < (self.current[resource] or 0)
 
     def raises(self, resource: Resource) -> bool:
+        """Whether it is to ask for more than it does, or than an unknown amount."""
         return (self.advised(resource) or 0) > (self.current[resource] or 0)
 
     @cached_property
     def is_priced(self) -> bool:
+        """Whether the present request has a price."""
         return self.whole_bill.cost({}) is not None
-
-    def _needs(self) -> dict[Resource, Need | None]:
-        group, engine = self.group, self.engine
-        return {
-            Resource.CORES: size_cores(group),
-            Resource.RAM: size_ram(group, engine),
-            Resource.TMP: size_tmp(group) if engine.tmp else None,
-            Resource.KEEP_CACHE: size_keep_cache(group) if engine.keep_cache else None,
-            Resource.TIME: size_time(group) if engine.needs_time_limit else None,
-        }
 
     def _choose(self) -> Amounts:
         rises = {**self.remedies, **self.precautions}
-        limit = self.whole_bill.cost(self.remedies) if self.is_priced else None
+        limit = self.whole_bill.cost(self.remedies) if self.pays_by_machine else None
         if limit is None:
             return self.with_cache_kept({**rises, **self._large_cuts()})
-        if self._costs_at_most(cheapest := self.cheapest_with(rises), limit):
-            return cheapest
+        if self._costs_at_most(cheapest := self.cheapest_with(rises, self.cuts), limit):
+            return self._with_free_ram(cheapest)
         # Its machine is tight as it is, so it gets what that gives for nothing, and no cut.
         changes = dict(self.remedies)
         for resource, amount in self.precautions.items():
@@ -105,7 +128,7 @@ class Plan:
         return changes
 
     def _large_cuts(self) -> Amounts:
-        """The cuts to make where no price can tell whether they pay."""
+        """The cuts to make where no machine's price tells whether they are worth it."""
         return {
             resource: amount
             for resource, amount in self.cuts.items()
@@ -113,9 +136,17 @@ class Plan:
             and not (resource is Resource.CORES and self.group.first.gpu_requested)
         }
 
-    def cheapest_with(self, fixed: Amounts) -> Amounts:
-        """These changes, with the fewest of the other cuts that give the lowest cost."""
-        cuts = [cut for cut in self.cuts.items() if cut[0] not in fixed]
+    def _with_free_ram(self, changes: Amounts) -> Amounts:
+        """A cut takes all the RAM that its machine gives for the same price."""
+        now = self.current[Resource.RAM] or 0
+        if changes.get(Resource.RAM, now) >= now:
+            return changes
+        most = self.pricing.free_ram(self.group.first, changes) or changes[Resource.RAM]
+        return {**changes, Resource.RAM: min(most, now)}
+
+    def cheapest_with(self, fixed: Amounts, possible: Amounts) -> Amounts:
+        """These changes, with the fewest of the possible cuts that give the lowest cost."""
+        cuts = [cut for cut in possible.items() if cut[0] not in fixed]
         best = self.with_cache_kept(fixed)
         for some in (one for size in range(len(cuts)) for one in combinations(cuts, size + 1)):
             changes = self._with_free_cores(self.with_cache_kept({**fixed, **dict(some)}))
@@ -140,6 +171,7 @@ class Plan:
         return changes
 
     def with_cache_kept(self, changes: Amounts) -> Amounts:
+        """The same changes, with the Keep cache named where less RAM would shrink it."""
         ram_bytes = changes.get(Resource.RAM)
         kept = cache_to_keep(self.group, ram_bytes) if ram_bytes and self.engine.keep_cache else 0
         return {Resource.KEEP_CACHE: kept, **changes} if kept else changes
@@ -172,6 +204,7 @@ class Plan:
         group, changes, pricing = self.group, self.changes, self.pricing
         was, quote = pricing.quote(group.first, {}), pricing.quote(group.first, changes)
         before, after = self.paid_for({}), self.paid_for(changes)
+        heap_bytes, heap = larger_heap(group), largest_option(group.latest, "heap")
         return Recommendation(
             vcpus=self.advised(Resource.CORES),
             ram_bytes=self.advised(Resource.RAM),
@@ -179,8 +212,13 @@ class Plan:
             ram_floor_bytes=group.highest(lambda one: one.memory_floor_bytes),
             ram_ceiling_bytes=group.highest(lambda one: one.memory_peak_bytes),
             ram_free_up_to_bytes=pricing.free_ram(group.first, changes),
-            heap_bytes=larger_heap(group),
-            limit_option=next(filter(None, (each.limit_option for each in group.members)), None),
+            limit_option=next(
+                filter(None, (full.limit_option for full in full_heaps(group))), None
+            ),
+            heap_bytes=heap_bytes,
+            current_heap_bytes=heap.size_bytes if heap and heap_bytes else None,
+            needs_retry=self._needs_retry(),
+            cores_grow_with_attempt=grow_with_attempt(group),
             tmp_bytes=self.advised(Resource.TMP),
             outdir_bytes=self._outdir_bytes(),
             keep_cache_bytes=changes.get(Resource.KEEP_CACHE),
@@ -193,12 +231,12 @@ class Plan:
             saving=None if before is None or after is None else round(before - after, 9),
             tentative=len(group.fully_measured) < thresholds.CONFIDENT_CONTAINERS,
             about_right=self._is_about_right(),
-            from_expression=group.step.varies_by_input,
+            from_expression=group.varies_by_input,
             containers=len(group.members),
             current_vcpus=self.current[Resource.CORES],
             current_ram_bytes=self.current[Resource.RAM],
             current_tmp_bytes=self.current[Resource.TMP],
-            current_outdir_bytes=group.highest(lambda one: one.outdir_requested_bytes),
+            current_outdir_bytes=group.first.outdir_requested_bytes,
             current_keep_cache_bytes=self.current[Resource.KEEP_CACHE],
             current_time_limit_seconds=self.current[Resource.TIME],
             current_instance_type=was.machine if was else None,
@@ -229,8 +267,17 @@ class Plan:
             and is_ram_known(group)
             and (not tmp_matters or can_size_tmp(group))
         )
-        is_untroubled = group.step.may_cut_cores and group.step.may_cut_ram
-        return bool(is_measured and is_untroubled and not (self.changes or self.precautions))
+        is_held = self.bounds.hold_on(Resource.CORES) or self.bounds.hold_on(Resource.RAM)
+        return bool(is_measured and not (is_held or self.changes or self.precautions))
+
+    def _needs_retry(self) -> bool:
+        """After a kill the new RAM is a guess, and a retry saves a whole run if it is wrong."""
+        kills = (killed for killed in self.group.out_of_memory if killed.cause_kind != "heap")
+        unretried = [killed for killed in kills if not killed.retry and killed.attempt == 1]
+        is_ignored = any(failed.failure_is_ignored for failed in self.group.troubled)
+        return (
+            bool(self.engine.retry and self.advised(Resource.RAM) and unretried) and not is_ignored
+        )
 
     def _saved(self, resource: Resource, unit: int) -> float | None:
         """The fall in the requested amount times the run time, in `unit`-seconds."""
@@ -238,14 +285,14 @@ class Plan:
         if not self.current[resource] or not bill.attempts:
             return None
         for one in bill.attempts if self.changes else ():
-            asked = _asked_by(one)[resource] or 0
+            asked = requested(one, resource) or 0
             saved += asked * (one.run_seconds or 0)
             saved -= self.changes.get(resource, asked) * bill.seconds(one, self.changes)
         return round(saved / unit, 3)
 
     def _outdir_bytes(self) -> int | None:
         """The output folder's share of the temp space: as before, but neither part a sliver."""
-        outdir = self.group.highest(lambda one: one.outdir_requested_bytes)
+        outdir = self.group.first.outdir_requested_bytes
         now, then = self.current[Resource.TMP], self.changes.get(Resource.TMP)
         if not outdir or not now or not then:
             return outdir

@@ -1,17 +1,29 @@
-"""How much RAM to request."""
+"""How much RAM to request: what its use calls for, and the least that its troubles allow."""
 
 import math
 from collections.abc import Iterable, Iterator
 
 from ..engines.engine import Engine
+from ..engines.settings import heap_name
 from ..errors import UsageError
 from ..model.container import Container
+from ..model.groups import grouped
 from ..model.limits import NEAR_LIMIT_SHARE
-from ..units import round_up
+from ..model.resources import Resource
+from ..units import round_up, size
 from . import thresholds
-from .commands import fills_request, heap_above_request, larger_heap, least_ram, ram_for
+from .commands import (
+    fills_request,
+    full_heaps,
+    heap_above_request,
+    larger_heap,
+    ram_for,
+    ram_for_options,
+)
+from .history import work_of
 from .needs import Need
-from .sizes import SizeGroup, is_fully_measured, is_too_short, lacked_memory, maps_files
+from .signs import is_fully_measured, is_swapping, is_too_short, lacked_memory, maps_files
+from .sizes import SizeGroup
 
 
 def recommend_ram(peak_bytes: Iterable[float]) -> int:
@@ -33,25 +45,10 @@ def recommend_ram(peak_bytes: Iterable[float]) -> int:
     return round_up(highest + margin, thresholds.RAM_STEP_BYTES)
 
 
-def is_swapping(container: Container) -> bool:
-    return (container.swap_peak_bytes or 0) >= thresholds.SWAPPING_BYTES
-
-
-def _share_of_request(container: Container) -> float:
-    """Its own memory over its request. The page cache is left out, since that proves nothing."""
-    if lacked_memory(container) or container.paging or is_too_short(container):
-        return 0
-    return (container.own_memory_bytes() or 0) / (container.ram_requested_bytes or math.inf)
-
-
-def is_near_limit(container: Container) -> bool:
-    is_near = _share_of_request(container) >= NEAR_LIMIT_SHARE
-    return is_above_request(container) or (is_near and not fills_request(container))
-
-
-def is_above_request(container: Container) -> bool:
-    """Whether it used more than it asked for, as it can where nothing enforces the request."""
-    return _share_of_request(container) > thresholds.UNCAPPED_FACTOR
+def own_peak(container: Container) -> int:
+    """The most memory of its own that it can have had, by its record; 0 if that is unknown."""
+    peak = container.own_memory_bytes()
+    return peak + (container.memory_rounding_bytes or 0) if peak else 0
 
 
 def demand(container: Container) -> int:
@@ -62,18 +59,33 @@ def demand(container: Container) -> int:
     return peak + ((container.swap_peak_bytes or 0) if is_swapping(container) else 0)
 
 
-def _measured(group: SizeGroup) -> list[Container]:
-    return [one for one in group.fully_measured if one.memory_peak_bytes is not None]
+def is_near_limit(container: Container, request: int | None) -> bool:
+    """Whether its own memory, without the page cache, came near this request or passed it."""
+    if not request or (container.own_memory_bytes() or 0) < NEAR_LIMIT_SHARE * request:
+        return False
+    if lacked_memory(container) or container.paging or is_too_short(container):
+        return False
+    return (container.own_memory_bytes() or 0) > request or not fills_request(container)
+
+
+def with_peaks(group: SizeGroup) -> list[Container]:
+    """The containers whose peaks can argue for less."""
+    return [done for done in group.fully_measured if done.memory_peak_bytes is not None]
 
 
 def is_ram_known(group: SizeGroup) -> bool | None:
     """False where the page cache hides the need, and None where memory wasn't measured."""
-    if not (measured := _measured(group)):
+    if not (measured := with_peaks(group)):
         return None
-    if any(maps_files(one) or _is_full_of_cache(one) for one in measured):
+    if any(map(maps_files, measured)):
         return False
-    ceiling = recommend_ram(one.memory_peak_bytes or 0 for one in measured)
-    floor = recommend_ram(one.own_memory_bytes() or 0 for one in measured)
+    with_cache = [container for container in measured if container.memory_includes_cache]
+    if not with_cache:
+        return True
+    if any(map(_is_full_of_cache, with_cache)):
+        return False
+    ceiling = recommend_ram(container.memory_peak_bytes or 0 for container in measured)
+    floor = recommend_ram(container.own_memory_bytes() or 0 for container in measured)
     return ceiling < thresholds.OVER_REQUEST_FACTOR * floor
 
 
@@ -83,79 +95,146 @@ def _is_full_of_cache(container: Container) -> bool:
     return (container.own_memory_bytes() or 0) < near <= (container.memory_peak_bytes or 0)
 
 
-def size_ram(group: SizeGroup, engine: Engine) -> Need | None:
-    """The RAM to request, or None if there is nothing to size it by."""
-    troubles = list(_after_trouble(group))
-    if not troubles and not _by_use(group):
+def ram_by_use(group: SizeGroup, engine: Engine) -> Need | None:
+    """The RAM that the peaks call for. A request that proved enough, with room, isn't raised."""
+    if not (measured := with_peaks(group)):
         return None
-    current = group.first.ram_requested_bytes or 0
-    need = max([*troubles, *_other_needs(group, engine)], key=lambda need: need.amount)
-    cure = next((trouble for trouble in troubles if trouble.amount > current), None)
-    is_urgent = bool(cure) or any(map(is_above_request, group.members))
-    return Need(need.amount, cure.reason if cure else need.reason, is_urgent)
+    now, peaks = group.request[Resource.RAM], list(map(demand, measured))
+    # Others show only a lower bound of their need, which counts when it is above the rest.
+    highest = max(demand(other) for other in group.evidence if not lacked_memory(other))
+    advised = recommend_ram([*peaks, highest] if highest > max(peaks) else peaks)
+    if now:
+        is_tight = any(is_near_limit(c, now) for c in group.evidence) or any(
+            map(is_swapping, group.members)
+        )
+        if is_tight:
+            advised = max(advised, now)
+        elif unmended_kills(group):  # no more than has been enough since
+            advised = min(advised, max(done.ram_requested_bytes or advised for done in measured))
+        else:
+            advised = min(advised, now)
+    if engine.ram_margin and not _follows_its_request(group):
+        advised = max(advised, math.ceil(engine.ram_margin * max(map(own_peak, group.evidence))))
+    return Need(advised)
 
 
-def _other_needs(group: SizeGroup, engine: Engine) -> Iterator[Need]:
-    current = group.first.ram_requested_bytes or 0
-    yield Need(_by_use(group))
-    yield Need(_earlier_need(group))
-    if not group.step.may_cut_ram or any(map(fills_request, group.members)):
-        yield Need(current)
-    by_options = least_ram(group, group.highest(Container.own_memory_bytes) or 0)
+def _follows_its_request(group: SizeGroup) -> bool:
+    """Whether the same work took more once it was given more, as a heap or a buffer does."""
+    now = group.request[Resource.RAM] or 0
+    smaller = [
+        c for c in group.earlier if is_fully_measured(c) and 0 < (c.ram_requested_bytes or 0) < now
+    ]
+    before = grouped(smaller, work_of)
+
+    def share(container: Container) -> float:
+        return own_peak(container) / (container.ram_requested_bytes or math.inf)
+
+    pairs = (
+        [(old, new) for new in group.latest for old in before.get(work_of(new), ())]
+        if before
+        else []
+    )
+    return bool(pairs) and all(
+        own_peak(new) > own_peak(old) and share(new) >= thresholds.FOLLOWING_SHARE * share(old)
+        for old, new in pairs
+    )
+
+
+def least_ram(group: SizeGroup, engine: Engine) -> Iterator[Need]:
+    """Each amount that the RAM must not be below, the gravest reason first."""
+    now = group.request[Resource.RAM] or 0
+    if heap_bytes := larger_heap(group):
+        option = next(filter(None, (full.limit_option for full in full_heaps(group))), None)
+        yield Need(ram_for(heap_bytes), f"Its {heap_name(option)} was full.", is_urgent=True)
+    for killed in group.out_of_memory:
+        yield from _after_lack_of_memory(killed, group)
+    for paged in (container for container in group.troubled if container.paging):
+        least = thresholds.PAGING_FACTOR * (paged.ram_requested_bytes or 0)
+        least = min(least, now) if group.is_mended(paged, Resource.RAM) else least
+        yield Need(_in_steps(least), "It was paging.", is_urgent=True)
+
+    yield from _above_every_peak(group)
+    by_options = ram_for_options(group)
     if heap_above_request(group):
         yield Need(by_options, "Its Java heap may outgrow its request.")
-    else:
-        yield Need(min(by_options, current or by_options))
+    elif by_options:
+        yield Need(min(by_options, now or by_options))
     if group.first.is_runner:
         usual = thresholds.RUNNER_RAM_BYTES + engine.added_ram(group.first.collection_cache_bytes)
-        yield Need(min(usual, current or usual))
+        yield Need(min(usual, now or usual))
 
 
-def _by_use(group: SizeGroup) -> int:
-    """The RAM that the peaks call for. A request that proved enough, with room, isn't raised."""
-    if not (measured := _measured(group)):
-        return 0
-    peaks = list(map(demand, measured))
-    # Others show only a lower bound of their need, which counts when it is above the rest.
-    highest = max(demand(one) for one in group.members if not lacked_memory(one))
-    advised = recommend_ram([*peaks, highest] if highest > max(peaks) else peaks)
-    if any(is_near_limit(one) or is_swapping(one) for one in group.members):
-        return max(advised, group.first.ram_requested_bytes or 0)
-    return min(advised, max(one.ram_requested_bytes or advised for one in measured))
+def _above_every_peak(group: SizeGroup) -> Iterator[Need]:
+    now = group.request[Resource.RAM]
+    measured = [container for container in group.evidence if container.own_memory_bytes()]
+    if not measured:
+        return
+    largest = max(measured, key=own_peak)
+    peak, had = largest.own_memory_bytes() or 0, largest.ram_requested_bytes or 0
+    if not now or peak <= now:
+        yield Need(min(peak + 1, now or peak + 1))
+    elif not lacked_memory(largest) or largest.cause_kind == "heap":  # a kill has its own need
+        least = recommend_ram(own_peak(c) for c in measured if c is largest or not lacked_memory(c))
+        least = min(least, had) if had > peak else least  # that was enough for it
+        yield Need(least, f"It has used {size(peak)}, which is more than it asks for.", is_urgent=True)
 
 
-def _after_trouble(group: SizeGroup) -> Iterator[Need]:
-    """The least RAM that would have spared the members that ran out of it, or paged."""
-    if heap_bytes := larger_heap(group):
-        yield Need(ram_for(heap_bytes), "Its Java heap was full.")
-    for killed in group.out_of_memory:
-        if killed.cause_kind != "heap" and (amount := _after_kill(killed, group)):
-            yield Need(round_up(amount, thresholds.RAM_STEP_BYTES), "It ran out of memory.")
-    for member in group.members:
-        if member.paging and (
-            amount := thresholds.PAGING_FACTOR * (member.ram_requested_bytes or 0)
-        ):
-            yield Need(round_up(amount, thresholds.RAM_STEP_BYTES), "It was paging.")
+def _after_lack_of_memory(killed: Container, group: SizeGroup) -> Iterator[Need]:
+    if killed.cause_kind == "heap":
+        return
+    failed_at = max(killed.ram_requested_bytes or 0, demand(killed))
+    least = thresholds.OUT_OF_MEMORY_FACTOR * failed_at
+    if successor := shown_need(killed, group):
+        least = max(failed_at + thresholds.RAM_STEP_BYTES, own_peak(successor) + 1)
+    stated = killed.stated_need_bytes or 0
+    if not is_plausible(stated):
+        return
+    if stated:  # on top of what it held already
+        least = max(least, ram_for(stated + own_peak(killed)))
+    if group.is_mended(killed, Resource.RAM):
+        least = min(least, max(group.request[Resource.RAM] or 0, stated))
+        yield Need(math.ceil(least), "It ran out of memory.", is_urgent=True)
+    elif least:
+        yield Need(_in_steps(least), "It ran out of memory.", is_urgent=True)
 
 
-def _earlier_need(group: SizeGroup) -> int:
-    """The RAM that runs under an earlier request call for, up to what has sufficed since."""
-    if not group.earlier:
-        return 0
-    need = recommend_ram(map(demand, [*_measured(group), *group.earlier]))
-    return min(need, group.first.ram_requested_bytes or need)
+def is_plausible(allocation_bytes: int) -> bool:
+    """Whether any machine has so much. A larger allocation is a fault, and no need."""
+    return allocation_bytes <= thresholds.MOST_RAM_BYTES
+
+
+def unmended_kills(group: SizeGroup) -> list[Container]:
+    """The containers that lacked RAM, for whose work the present request is unproven."""
+    return [
+        killed
+        for killed in group.out_of_memory
+        if killed.cause_kind != "heap" and not group.is_mended(killed, Resource.RAM)
+    ]
 
 
 def shown_need(killed: Container, group: SizeGroup) -> Container | None:
-    """The retry that succeeded, if its peak accounts for the kill."""
-    retry, limit = group.last_retry(killed), killed.ram_requested_bytes or 0
-    if not retry or not is_fully_measured(retry):
+    """The container that finished a killed one's work, if its peak accounts for the kill."""
+    successor = group.successor(killed)
+    if not successor or not is_fully_measured(successor) or killed.cause_kind == "heap":
         return None
-    return retry if demand(retry) >= NEAR_LIMIT_SHARE * limit else None
+    if killed.ram_requested_bytes:
+        return (
+            successor
+            if demand(successor) >= NEAR_LIMIT_SHARE * killed.ram_requested_bytes
+            else None
+        )
+    # The request is unknown, but it held all that succeeded at once in the same run.
+    held = group.first_attempt_peaks.get(killed.run, 0)
+    return successor if demand(successor) > max(held, demand(killed)) else None
 
 
-def _after_kill(killed: Container, group: SizeGroup) -> int:
-    failed_at = max(killed.ram_requested_bytes or 0, demand(killed))
-    if shown_need(killed, group):
-        return failed_at + thresholds.RAM_STEP_BYTES
-    return math.ceil(thresholds.OUT_OF_MEMORY_FACTOR * failed_at)
+def is_killed_at_unknown_size(group: SizeGroup) -> bool:
+    """Whether it lacked memory under a request that is unknown, so that any value may be a cut."""
+    return any(
+        not killed.ram_requested_bytes and killed.ram_is_enforced and not shown_need(killed, group)
+        for killed in group.out_of_memory
+    )
+
+
+def _in_steps(size_bytes: float) -> int:
+    return round_up(size_bytes, thresholds.RAM_STEP_BYTES)

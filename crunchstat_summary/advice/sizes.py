@@ -3,196 +3,214 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from msgspec import Struct, field
-
-from ..engines.registry import engine_of
 from ..model.arithmetic import known
-from ..model.container import FAILURES, KILLED_EXIT_CODE, MEMORY_KINDS, Container
-from ..model.groups import by_run, grouped
+from ..model.container import FAILURES, Container
+from ..model.groups import grouped
+from ..model.resources import Resource
+from ..units import END_OF_TIME
 from . import thresholds
+from .history import History, are_of_one_run, asked_at, is_submitted_alone, work_of
+from .signs import is_fully_measured, lacked_memory, requested
+
+Size = tuple[int | None, int | None]  # cores and RAM
 
 
-def is_too_short(container: Container) -> bool:
-    """Whether it has too few samples to size by. The Keep mount's earlier lines don't count."""
-    if container.measured_to_exit:
-        return False
-    if "cpu" in container.metrics:
-        seconds = [sum(level.seconds for level in container.cpu_profile)]
-    else:
-        seconds = known([container.elapsed_seconds, container.run_seconds])
-    return bool(seconds) and round(min(seconds)) <= thresholds.SHORT_RUN_SECONDS
+class SizeGroup:
+    """The containers of a step that ask for the same cores and RAM, and what else bears on those.
 
+    `latest` are the first attempts that show the present request. `members` are all that asked for
+    it, in any run, with their retries. `earlier` asked for something else, or are the baseline's.
+    """
 
-def has_cpu_use(container: Container) -> bool:
-    """Whether anything is known of its CPU use, from samples or as a total."""
-    return container.cpu_seconds is not None or container.cpu_mean_cores is not None
+    def __init__(self, history: History, latest: list[Container], varies_by_input: bool) -> None:
+        self.history, self.latest, self.varies_by_input = history, latest, varies_by_input
+        self.first = latest[0]
+        self.members: list[Container] = []
+        self.earlier: list[Container] = []
 
+    @cached_property
+    def evidence(self) -> list[Container]:
+        """Every container that says something of what this size needs."""
+        return self.members + self.earlier
 
-def is_fully_measured(container: Container) -> bool:
-    """Whether it finished and was measured throughout. Only such evidence lowers a request."""
-    is_measured = has_cpu_use(container) or container.memory_peak_bytes is not None
-    is_whole = container.outcome in ("succeeded", "unknown") and not container.partial
-    return is_whole and is_measured and not is_too_short(container) and not container.cause_kind
-
-
-def is_unexplained_kill(container: Container) -> bool:
-    if container.cause_kind:
-        return container.cause_kind == "unexplained_kill"
-    return container.outcome == "failed" and container.exit_code == KILLED_EXIT_CODE
-
-
-def lacked_memory(container: Container) -> bool:
-    return container.outcome == "out_of_memory" or container.cause_kind in MEMORY_KINDS
-
-
-def _needs_more_time(container: Container) -> bool:
-    return container.outcome == "timed_out" and engine_of(container).needs_time_limit
-
-
-def maps_files(container: Container) -> bool:
-    """Whether it maps large files, such as a database. They count as cache, and are needed."""
-    return (container.major_faults or 0) >= thresholds.MAPPED_FAULTS
-
-
-class StepFacts(Struct, frozen=True):
-    """What any container of a step means for all of them."""
-
-    has_unexplained_kill: bool
-    may_cut_cores: bool
-    may_cut_ram: bool
-    varies_by_input: bool
-
-
-class SizeGroup(Struct, eq=False, dict=True):
-    """The containers of a step that asked for the same cores and RAM, and their retries."""
-
-    members: list[Container]  # the first has the group's size; retries may have more RAM
-    retries: dict[Container, Container]  # by the one that failed
-    step: StepFacts
-    earlier: list[Container] = field(default_factory=list)  # of sizes that are no longer asked for
-
-    @property
-    def first(self) -> Container:
-        return self.members[0]
+    @cached_property
+    def request(self) -> dict[Resource, int | None]:
+        """What it asks for now."""
+        request = {resource: requested(self.first, resource) for resource in Resource}
+        request[Resource.TMP] = max(known(c.tmp_requested_bytes for c in self.latest), default=None)
+        request[Resource.TIME] = max(known(c.time_limit_seconds for c in self.latest), default=None)
+        return request
 
     @cached_property
     def fully_measured(self) -> list[Container]:
-        return list(filter(is_fully_measured, self.members))
+        """The containers that can argue for less."""
+        return list(filter(is_fully_measured, self.evidence))
+
+    @cached_property
+    def troubled(self) -> list[Container]:
+        """The containers that didn't simply succeed."""
+        return [c for c in self.evidence if c.outcome != "succeeded" or c.cause_kind or c.paging]
 
     @cached_property
     def out_of_memory(self) -> list[Container]:
-        """The members that lacked memory, or that the runner resubmitted with more RAM."""
-        return [
-            one
-            for one in self.members
-            if lacked_memory(one)
-            or (one.resubmitted_as and one in self.retries and not is_unexplained_kill(one))
-        ]
+        """The containers that lacked memory, under any request."""
+        return list(filter(lacked_memory, self.troubled))
 
     @cached_property
     def spared(self) -> set[Container]:
-        """The members whose work a retry finished: enough RAM would have saved their cost."""
-        retries = {one: self.last_retry(one) for one in self.out_of_memory}
-        return {one for one, retry in retries.items() if retry and retry.outcome == "succeeded"}
+        """The containers whose work a retry finished: enough RAM would have saved their cost."""
+        return {killed for killed in self.out_of_memory if _was_finished_by_larger_retry(killed)}
 
-    @property
-    def can_be_advised(self) -> bool:
-        has_basis = not self.step.has_unexplained_kill or self.first.ram_requested_bytes
-        has_remedy = self.out_of_memory or any(
-            one.paging or one.cause_kind == "disk_full" or _needs_more_time(one)
-            for one in self.members
-        )
-        return bool(has_remedy or (self.fully_measured and has_basis))
-
-    @property
+    @cached_property
     def runs(self) -> int:
-        return len(by_run(self.members))
-
-    def last_retry(self, killed: Container) -> Container | None:
-        retry = self.retries.get(killed)
-        while retry and retry in self.retries:
-            retry = self.retries[retry]
-        return retry
+        """The number of runs that its members are in."""
+        return len({member.run for member in self.members})
 
     def highest(self, figure: Callable[[Container], int | None]) -> int | None:
-        return max(known(map(figure, self.members)), default=None)
+        """The most that any of its evidence has of a figure."""
+        return max(known(map(figure, self.evidence)), default=None)
 
+    def successor(self, failed: Container) -> Container | None:
+        """The container that finished a failed one's work: its retry, or one of another run."""
+        retry = failed.last_retry()
+        if retry and retry.outcome == "succeeded":
+            return retry
+        others = [
+            c for c in self._successes.get(work_of(failed), ()) if not are_of_one_run(c, failed)
+        ]
+        return max(others, key=lambda done: done.memory_peak_bytes or 0, default=None)
 
-def size_groups(step: Sequence[Container]) -> list[SizeGroup]:
-    """A step's containers by size, most RAM first. A retry stays with the size that failed."""
-    retries = _retries(step)
-    retried = set(retries.values())
-    originals = [container for container in step if container not in retried]
-    facts = _facts(step, originals, retries)
-    groups = []
-    sizes = grouped(originals, lambda one: (one.vcpus_requested, one.ram_requested_bytes))
-    for members in sizes.values():
-        for member in members:  # grows as it goes, since a retry may be retried
-            if retry := retries.get(member):
-                members.append(retry)
-        groups.append(SizeGroup(members, retries, facts))
-    return sorted(_in_use(groups, step), key=lambda one: -(one.first.ram_requested_bytes or 0))
-
-
-def _facts(
-    step: Sequence[Container], originals: Sequence[Container], retries: dict[Container, Container]
-) -> StepFacts:
-    was_killed = any(map(is_unexplained_kill, step))
-    was_held_up = any(one.stalled_seconds or one.paging for one in step)
-    needs_its_ram = any(lacked_memory(one) or one.paging or maps_files(one) for one in step)
-    was_resubmitted = any(one.resubmitted_as for one in retries)
-    hides_its_largest = _largest_was_reused_unmeasured(step)
-    first_tries = [one for one in originals if one.ram_requested_bytes and one.attempt == 1]
-    sizes_in_each_run = (
-        {(one.vcpus_requested, one.ram_requested_bytes, one.tmp_requested_bytes) for one in run}
-        for run in by_run(first_tries).values()
-    )
-    return StepFacts(
-        has_unexplained_kill=was_killed,
-        may_cut_cores=not (was_killed or was_held_up or hides_its_largest),
-        may_cut_ram=not (was_killed or needs_its_ram or was_resubmitted or hides_its_largest),
-        varies_by_input=any(len(sizes) > 1 for sizes in sizes_in_each_run),
-    )
-
-
-def _largest_was_reused_unmeasured(step: Sequence[Container]) -> bool:
-    """Whether a cache spared a job with more input than any that has figures."""
-    unmeasured = [job.input_bytes or 0 for job in step if job.reused and not is_fully_measured(job)]
-    measured = (job.input_bytes or 0 for job in step if is_fully_measured(job))
-    return bool(unmeasured) and max(unmeasured) > max(measured, default=0)
-
-
-def _in_use(groups: list[SizeGroup], step: Sequence[Container]) -> list[SizeGroup]:
-    """The groups that need advice: where the latest run did well on one size, only that one."""
-    if len(groups) == 1:
-        return groups
-    starts = {run: known(one.started_at for one in some) for run, some in by_run(step).items()}
-    if not all(starts.values()):
-        return groups
-    began = {run: min(times) for run, times in starts.items()}
-    latest = max(began.values())
-    current, *others = (
-        group for group in groups if any(began[one.run] == latest for one in group.members)
-    )
-    asked = current.first.ram_requested_bytes
-    if others or not asked or not current.fully_measured:
-        return groups
-    kept = [current]
-    for group in (group for group in groups if group is not current):
-        if any((one.ram_requested_bytes or 0) >= asked for one in group.out_of_memory):
-            kept.append(group)
+    def is_mended(self, failed: Container, resource: Resource) -> bool:
+        """Whether the step has asked for more since, and that was enough for the same work."""
+        had, now = requested(failed, resource), self.request[resource]
+        if not had or not now or had >= now:
+            return False
+        if failed.sample or failed.step_is_given:
+            successes = self._successes.get(work_of(failed), ())
         else:
-            current.earlier += group.members
-    return kept
+            successes = [member for member in self.members if member.outcome == "succeeded"]
+        return any(had < (requested(done, resource) or 0) <= now for done in successes)
+
+    @cached_property
+    def first_attempt_peaks(self) -> dict[str | None, int]:
+        """For each run, the highest peak of a container that succeeded without a retry."""
+        at_once = (done for done in self.fully_measured if done.attempt == 1)
+        runs = grouped(at_once, lambda done: done.run)
+        return {run: max(done.memory_peak_bytes or 0 for done in runs[run]) for run in runs}
+
+    @cached_property
+    def _successes(self) -> dict[str, list[Container]]:
+        done = (c for c in self.evidence if c.outcome == "succeeded" and not c.cause_kind)
+        return grouped(done, work_of)
 
 
-def _retries(step: Sequence[Container]) -> dict[Container, Container]:
-    """Map each failure to the first of its retries that had more RAM."""
-    retries = {}
-    for failure in (container for container in step if container.outcome in FAILURES):
-        retry, had = failure.retry, failure.ram_requested_bytes or 0
-        while retry and (retry.ram_requested_bytes or 0) <= had:
-            retry = retry.retry
-        if retry and retry.step == failure.step:
-            retries[retry] = failure
-    return {failure: retry for retry, failure in retries.items()}
+def _was_finished_by_larger_retry(killed: Container) -> bool:
+    retry = killed.last_retry()
+    had_more = retry and (retry.ram_requested_bytes or 0) > (killed.ram_requested_bytes or 0)
+    return bool(retry and had_more and retry.outcome == "succeeded")
+
+
+def size_groups(history: History, as_one_after_trouble: bool = False) -> list[SizeGroup]:
+    """A group for each size that the step asks for now, most RAM first.
+
+    With `as_one_after_trouble`, several sizes are joined under the largest if any was too small.
+    """
+    retries = {container.retry for container in history.containers if container.retry}
+    sizes = _present_sizes(history, retries)
+    if as_one_after_trouble and len(sizes) > 1 and any(map(_had_trouble, sizes.values())):
+        sizes = dict([max(sizes.items(), key=lambda item: _order(item[0]))])
+    varies = len(sizes) > 1 or _varies_in_temp_space(next(iter(sizes.values())))
+    groups = {size: SizeGroup(history, sizes[size], varies) for size in _worth_advice(sizes)}
+
+    largest = next(iter(groups.values()))
+    by_work = (
+        {work_of(c): group for group in groups.values() for c in group.latest} if varies else {}
+    )
+    for container in history.containers:
+        if container in retries:
+            continue
+        group = groups.get(_size(container))
+        place = group.members if group else by_work.get(work_of(container), largest).earlier
+        attempt: Container | None = container
+        while attempt:  # a retry stays with the size that failed
+            place.append(attempt)
+            attempt = attempt.retry
+    for container in history.baseline:
+        (groups.get(_size(container)) or by_work.get(work_of(container), largest)).earlier.append(
+            container
+        )
+    return list(groups.values())
+
+
+def _size(container: Container) -> Size:
+    return container.vcpus_requested, container.ram_requested_bytes
+
+
+def _order(size: Size) -> tuple[int, int]:
+    return size[1] or 0, size[0] or 0
+
+
+def _had_trouble(first_attempts: Sequence[Container]) -> bool:
+    return any(lacked_memory(first) or first.outcome == "timed_out" for first in first_attempts)
+
+
+def _varies_in_temp_space(first_attempts: Sequence[Container]) -> bool:
+    return len({first.tmp_requested_bytes for first in first_attempts if not first.reused}) > 1
+
+
+def _present_sizes(history: History, retries: set[Container]) -> dict[Size, list[Container]]:
+    """The latest first attempts, by size. Reused containers and retries keep older requests."""
+    runs = [
+        [c for c in run if c.attempt == 1 and not c.reused and c not in retries]
+        for run in history.runs
+    ]
+    runs = [run for run in runs if run]
+    if not runs:
+        originals = [container for container in history.containers if container not in retries]
+        return _only_newest([first for first in originals if first.attempt == 1] or originals)
+    if is_submitted_alone(runs[-1][0]):
+        return _only_newest(runs[-1])
+    latest = _without_redone(_by_size(runs[-1]), runs[-1][0].run, history)
+    # A run of a few inputs may show only some of the sizes that an expression gives.
+    for earlier in map(_by_size, reversed(runs[:-1])):
+        if len(earlier) > len(latest) and latest.keys() < earlier.keys():
+            return earlier | latest
+        if earlier.keys() != latest.keys():
+            break
+    return latest
+
+
+def _without_redone(
+    sizes: dict[Size, list[Container]], run: str | None, history: History
+) -> dict[Size, list[Container]]:
+    """Work that failed before may have been given more by hand, which is a retry of a kind."""
+    if len(sizes) == 1:
+        return sizes
+    before = [c for c in history.containers if c.run != run] + history.baseline
+    failed_at = {work_of(c): _size(c) for c in before if c.outcome in FAILURES}
+    return {
+        size: alike
+        for size, alike in sizes.items()
+        if not all(failed_at.get(work_of(first), size) != size for first in alike)
+    } or sizes
+
+
+def _by_size(first_attempts: Sequence[Container]) -> dict[Size, list[Container]]:
+    """A request that some records lack is no size of its own, where others have it."""
+    sizes = grouped(first_attempts, _size)
+    return {size: alike for size, alike in sizes.items() if size[1]} or sizes
+
+
+def _only_newest(containers: Sequence[Container]) -> dict[Size, list[Container]]:
+    newest = max(
+        reversed(containers), key=lambda c: (bool(asked_at(c)), asked_at(c) or END_OF_TIME)
+    )
+    return {_size(newest): [newest]}
+
+
+def _worth_advice(sizes: dict[Size, list[Container]]) -> list[Size]:
+    """Of very many sizes, only the largest and those that were too small get advice."""
+    largest, *others = sorted(sizes, key=_order, reverse=True)
+    if len(others) >= thresholds.MOST_SIZES:
+        others.sort(key=lambda size: not _had_trouble(sizes[size]))
+    return [largest, *sorted(others[: thresholds.MOST_SIZES - 1], key=_order, reverse=True)]

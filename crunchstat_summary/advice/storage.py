@@ -1,14 +1,19 @@
 """How much temp space and Keep cache to request."""
 
+from collections.abc import Iterator
+
 from ..model.container import Container
 from ..model.machines import default_keep_cache
+from ..model.resources import Resource
 from ..units import round_up
 from . import thresholds
 from .needs import Need
-from .sizes import SizeGroup, is_too_short
+from .signs import is_too_short
+from .sizes import SizeGroup
 
 
 def is_disk_nearly_full(container: Container) -> bool:
+    """Whether the temp folder's file system nearly filled, whoever filled it."""
     return (container.disk_peak_ratio or 0) >= thresholds.DISK_FULL_SHARE
 
 
@@ -19,27 +24,31 @@ def filled_the_disk(container: Container) -> bool:
 
 
 def can_size_tmp(group: SizeGroup) -> bool:
-    return any(one.disk_growth_bytes is not None for one in group.fully_measured)
+    """Whether any container that can argue for less has a known use of temp space."""
+    return any(done.disk_growth_bytes is not None for done in group.fully_measured)
 
 
-def size_tmp(group: SizeGroup) -> Need | None:
-    """The temp space to request, or None if there is no ground for a change."""
-    current = group.highest(lambda one: one.tmp_requested_bytes) or 0
-    used = group.highest(Container.tmp_used_bytes)
-    if failed := [one for one in group.members if one.cause_kind == "disk_full"]:
-        had = max(current, *(one.disk_growth_bytes or 0 for one in failed))
-        return Need(
-            _tmp_amount(thresholds.DISK_FULL_FACTOR * had), "Its disk filled.", is_urgent=True
-        )
+def tmp_by_use(group: SizeGroup) -> Need | None:
+    """The temp space that its use calls for, or None if there is no ground for a change."""
+    now, used = group.request[Resource.TMP] or 0, group.highest(Container.tmp_used_bytes)
     if used is None or group.first.is_runner:
         return None
     if any(map(filled_the_disk, group.members)):
-        return Need(max(_tmp_amount(thresholds.DISK_FULL_FACTOR * used), current))
+        return Need(max(_tmp_amount(thresholds.DISK_FULL_FACTOR * used), now))
     advised = _tmp_amount(thresholds.TMP_FACTOR * used)
-    if used > (current or thresholds.TMP_LEAST_BYTES):
+    if used > (now or thresholds.TMP_LEAST_BYTES):
         return Need(advised)
-    may_cut = current and can_size_tmp(group) and not group.step.has_unexplained_kill
-    return Need(min(advised, current)) if may_cut else None
+    return Need(min(advised, now)) if now and can_size_tmp(group) else None
+
+
+def least_tmp(group: SizeGroup) -> Iterator[Need]:
+    """Each amount that the temp space must not be below."""
+    for full in (container for container in group.troubled if container.cause_kind == "disk_full"):
+        had = max(full.tmp_requested_bytes or 0, full.disk_growth_bytes or 0)
+        least = _tmp_amount(thresholds.DISK_FULL_FACTOR * had)
+        if group.is_mended(full, Resource.TMP):
+            least = min(least, group.request[Resource.TMP] or least)
+        yield Need(least, "Its disk filled.", is_urgent=True)
 
 
 def _tmp_amount(size_bytes: float) -> int:
@@ -60,9 +69,9 @@ def _present_cache(first: Container) -> int | None:
     return first.keep_cache_bytes() or default_keep_cache(first.ram_requested_bytes or 0)
 
 
-def size_keep_cache(group: SizeGroup) -> Need | None:
+def keep_cache_by_use(group: SizeGroup) -> Need | None:
     """A larger cache for a step whose cache thrashes."""
-    if not (current := _present_cache(group.first)) or not any(map(is_thrashing, group.members)):
+    if not (current := _present_cache(group.first)) or not any(map(is_thrashing, group.latest)):
         return None
     amount = max(thresholds.KEEP_CACHE_FACTOR * current, thresholds.KEEP_CACHE_LEAST_BYTES)
     return Need(amount, "Its Keep cache thrashed.")

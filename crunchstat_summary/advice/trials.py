@@ -1,4 +1,4 @@
-"""Smaller requests that may be too small: worth a try, with a retry that has enough RAM."""
+"""Smaller requests that may be too small: worth a try, with a retry that has enough."""
 
 import math
 from typing import NamedTuple
@@ -8,10 +8,12 @@ from ..model.container import Container
 from ..model.resources import Amounts, Resource
 from ..units import round_up
 from . import thresholds
-from .commands import least_ram
+from .commands import ram_for_options
+from .cores import time_by_use
 from .costs import Bill
+from .needs import Need
 from .plan import Plan
-from .ram import demand, is_ram_known, recommend_ram
+from .ram import demand, is_ram_known, recommend_ram, with_peaks
 
 
 class Offer(NamedTuple):
@@ -22,23 +24,47 @@ class Offer(NamedTuple):
 
 
 def offer_trial(plan: Plan) -> Offer | None:
-    group, safe = plan.group, plan.advised(Resource.RAM)
-    is_known = is_ram_known(group) if plan.engine.retry else None
-    if is_known is None or not safe or not plan.current[Resource.RAM] or group.first.is_runner:
+    """Less RAM, a shorter time limit, both or neither."""
+    if any(failed.failure_is_ignored for failed in plan.group.troubled):
+        return None  # the retry would take the place of the workflow's own way with errors
+    offer, seconds = _less_ram(plan), _shorter_time(plan)
+    if seconds and not offer:
+        keep_cache_bytes = plan.changes.get(Resource.KEEP_CACHE)
+        trial = Trial(vcpus=plan.advised(Resource.CORES), keep_cache_bytes=keep_cache_bytes)
+        trial.ram_bytes = plan.advised(Resource.RAM)
+        offer = Offer(trial, [])
+    if offer:
+        offer.trial.time_limit_seconds = seconds
+    return offer
+
+
+def _shorter_time(plan: Plan) -> int | None:
+    """It saves no money, and run times vary more than peaks do, so it is never a safe change."""
+    now = plan.current[Resource.TIME]
+    if not now or not plan.engine.needs_time_limit or plan.bounds.hold_on(Resource.TIME):
         return None
-    if not group.step.may_cut_ram or plan.remedies or Resource.RAM in plan.precautions:
+    need = plan.bounds.admit(Resource.TIME, time_by_use(plan.group), is_trial=True)
+    return need.amount if need and now >= thresholds.OVER_REQUEST_FACTOR * need.amount else None
+
+
+def _less_ram(plan: Plan) -> Offer | None:
+    group, safe = plan.group, plan.advised(Resource.RAM)
+    if not plan.engine.retry or not safe or not plan.current[Resource.RAM] or group.first.is_runner:
+        return None
+    if (is_known := is_ram_known(group)) is None:
         return None
     least, outliers = _without_outliers(plan) if is_known else (_above_floor(plan), [])
-    if least >= safe or not (changes := _changes_for(plan, least, safe)):
+    if not least or least >= safe or not (changes := _changes_for(plan, least, safe)):
         return None
+
+    # The runner submits the product unrounded, and the API refuses a fraction of a byte.
     ram_bytes = changes[Resource.RAM]
-    multiplier = max(math.ceil(10 * safe / ram_bytes) / 10, float(thresholds.RETRY_FACTOR))
-    retry = {**changes, Resource.RAM: math.ceil(multiplier * ram_bytes)}
-    if plan.is_priced and plan.pricing.fits(group.first, retry) is False:
-        multiplier, retry = (
-            math.floor(100 * safe / ram_bytes) / 100,
-            {**changes, Resource.RAM: safe},
-        )
+    multiplier = max(math.ceil(safe / ram_bytes), thresholds.RETRY_FACTOR)
+    retry = {**changes, Resource.RAM: multiplier * ram_bytes}
+    if outliers and not plan.bounds.admit_first_attempt(ram_bytes, multiplier):
+        return None
+    if plan.pricing.fits(group.first, retry) is False:
+        return None
     if plan.is_priced and (_saving(plan, plan.whole_bill, changes, retry, outliers) or 0) <= 0:
         return None
     quote = plan.pricing.quote(group.first, changes)
@@ -53,54 +79,72 @@ def offer_trial(plan: Plan) -> Offer | None:
     return Offer(trial, outliers)
 
 
-def _above_floor(plan: Plan) -> int:
-    """The least to try where the page cache hides the need."""
+def _above_floor(plan: Plan) -> int | None:
+    """The least to try where the page cache hides the need. One lack of memory ends such trials."""
     group = plan.group
-    floor = group.highest(lambda one: one.memory_floor_bytes) or 0
+    if group.out_of_memory or plan.remedies or Resource.RAM in plan.precautions:
+        return None
+    floor = group.highest(lambda container: container.memory_floor_bytes) or 0
     least = max(thresholds.TRIAL_FACTOR * floor, floor + thresholds.TRIAL_MARGIN_BYTES)
     if all(map(_filled_at_once, group.fully_measured)):
         least = max(least, thresholds.TRIAL_BLIND_BYTES)
-    if not plan.is_priced:  # No instance type lifts it, and a deeper cut adds little but risk.
-        least = max(least, thresholds.TRIAL_LEAST_SHARE * (plan.advised(Resource.RAM) or 0))
-    return max(round_up(least, thresholds.RAM_STEP_BYTES), least_ram(group, floor))
+    if (
+        not plan.pays_by_machine
+    ):  # No instance type lifts it, and a deeper cut adds little but risk.
+        most = group.highest(lambda container: container.ram_requested_bytes) or 0
+        least = max(least, thresholds.TRIAL_LEAST_SHARE * min(most, _highest_demand(plan)))
+    wish = Need(round_up(least, thresholds.RAM_STEP_BYTES))
+    need = plan.bounds.admit(Resource.RAM, wish, is_trial=True)
+    return need.amount if need else None
 
 
-def _filled_at_once(one: Container) -> bool:
+def _highest_demand(plan: Plan) -> int:
+    return recommend_ram(map(demand, with_peaks(plan.group)))
+
+
+def _filled_at_once(container: Container) -> bool:
     """Whether the cache filled its request so early that the floor says little."""
-    moved = sum(filter(None, [one.keep_read_bytes, one.disk_read_bytes, one.disk_write_bytes]))
-    return moved > thresholds.TRIAL_BLIND_FACTOR * (one.ram_requested_bytes or math.inf)
+    moved = container.keep_read_bytes, container.disk_read_bytes, container.disk_write_bytes
+    limit = thresholds.TRIAL_BLIND_FACTOR * (container.ram_requested_bytes or math.inf)
+    return sum(filter(None, moved)) > limit
 
 
-def _without_outliers(plan: Plan) -> tuple[int, list[Container]]:
+def _without_outliers(plan: Plan) -> tuple[int | None, list[Container]]:
     """The RAM for all but the few containers that need far more, and those few."""
-    measured = sorted(
-        (one for one in plan.group.fully_measured if one.memory_peak_bytes), key=demand
-    )
-    most_outliers = int(thresholds.OUTLIER_SHARE * len(measured))
-    for count in range(most_outliers, 0, -1):
-        usual, outliers = measured[:-count], measured[-count:]
-        if demand(outliers[0]) < thresholds.OUTLIER_FACTOR * demand(usual[-1]):
+    group = plan.group
+    if set(plan.remedies) - {Resource.RAM} or len(group.spared) < len(group.out_of_memory):
+        return None, []
+    measured = sorted(with_peaks(group), key=demand)
+    for count in range(int(thresholds.OUTLIER_SHARE * len(measured)), 0, -1):
+        usual_peak, outlying_peak = demand(measured[-count - 1]), demand(measured[-count])
+        if outlying_peak < thresholds.OUTLIER_FACTOR * usual_peak:
             continue
-        least = max(recommend_ram(map(demand, usual)), least_ram(plan.group, demand(usual[-1])))
-        if demand(outliers[0]) >= thresholds.OUTLIER_FACTOR * least:
+        usual = recommend_ram(map(demand, measured[:-count]))
+        least = max(usual, ram_for_options(group), plan.engine.ram_margin * usual_peak)
+        least = plan.engine.ram.accepted(least)
+        outliers = measured[-count:]
+        # A trial that was taken kills just these few at first, and that is no reason to end it.
+        killed_others = {killed.last_retry() for killed in group.out_of_memory} - set(outliers)
+        if outlying_peak >= thresholds.OUTLIER_FACTOR * least and not killed_others:
             return least, outliers[::-1]
-    return plan.advised(Resource.RAM) or 0, []
+    return None, []
 
 
 def _changes_for(plan: Plan, least: int, safe: int) -> Amounts | None:
-    """With prices, all the RAM of the cheapest type that has `least`; else a clear cut."""
-    rises = {resource: plan.changes[resource] for resource in filter(plan.raises, plan.changes)}
-    if not plan.is_priced:
+    """By the machine, all the RAM of the cheapest type that has `least`; else a clear cut."""
+    if not plan.pays_by_machine:
         is_clear = least <= thresholds.TRIAL_SHARE * safe
         return plan.with_cache_kept({**plan.changes, Resource.RAM: least}) if is_clear else None
-    changes = plan.cheapest_with({**rises, Resource.RAM: least})
-    ram_bytes = plan.pricing.free_ram(plan.group.first, changes) or least
+    rises = {resource: plan.changes[resource] for resource in filter(plan.raises, plan.changes)}
+    cheapest = plan.cheapest_with({**rises, Resource.RAM: least}, plan.cuts_to_try)
+    # A cut in temp space stays as the safe advice has it: a trial is about RAM.
+    changes = {**rises, Resource.RAM: least}
+    changes |= {key: amount for key, amount in plan.changes.items() if key is Resource.TMP}
+    changes |= {key: amount for key, amount in cheapest.items() if key is Resource.CORES}
+    ram_bytes = plan.pricing.free_ram(plan.group.first, plan.with_cache_kept(changes))
     if not ram_bytes or ram_bytes >= safe:
         return None
-    # A cut in temp space stays as the safe advice has it: a trial is about RAM.
-    kept: Amounts = {one: amount for one, amount in plan.changes.items() if one is Resource.TMP}
-    varied = {one: changes[one] for one in (Resource.CORES,) if one in changes}
-    return plan.with_cache_kept({**rises, **kept, **varied, Resource.RAM: ram_bytes})
+    return plan.with_cache_kept({**changes, Resource.RAM: ram_bytes})
 
 
 def _saving(
@@ -110,7 +154,7 @@ def _saving(
     if not bill.attempts:
         return 0.0
     retried = Bill(set(outliers).intersection(bill.attempts), plan.pricing, ())
-    costs = bill.cost(plan.changes), bill.cost(changes), retried.cost(retry) or 0
-    if costs[0] is None or costs[1] is None:
+    safe_cost, trial_cost = bill.cost(plan.changes), bill.cost(changes)
+    if safe_cost is None or trial_cost is None:
         return None
-    return round(costs[0] - costs[1] - costs[2], 9)
+    return round(safe_cost - trial_cost - (retried.cost(retry) or 0), 9)

@@ -1,7 +1,7 @@
 """What an engine declares, and the advice in its terms."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import Struct
@@ -53,6 +53,9 @@ class Engine:
     needs_time_limit = False  # its schedulers queue a step by its limit, so that is sized
     has_instance_types = False  # a price list tells which machine a request gets
     has_patch = False
+    # Its format stands in for the last one that was used, and overrides the workflow's own values.
+    replaces_settings = False
+    ram_margin = 0.0  # RAM is at least this many times the peak, where peaks are often missed
 
     cores_variable = "the number of cores"  # what passes the granted cores to a tool
     output_log = "its output"  # where all that a step wrote can be read
@@ -92,6 +95,14 @@ class Engine:
             for resource, setting, (now, advised) in amounts
             if setting and advised
         ]
+
+    def depends_on_its_ram(self, step: str) -> bool:
+        """Whether a step is known to give other results with less RAM."""
+        return False
+
+    def reconciled(self, changes: Sequence["Change"], others: Sequence[str]) -> list["Change"]:
+        """The changes as they can stand in one document. `others` are the steps without advice."""
+        return list(changes)
 
     def added_ram(self, runner_cache_bytes: int | None) -> int:
         """The RAM that a workflow runner adds to what its setting names."""
@@ -144,8 +155,10 @@ class Change(Struct, frozen=True, kw_only=True):
     workflow: str | None = None
     is_runner: bool = False
     has_parent: bool = False
-    is_largest_size: bool = True  # of its step's
     taken_trial: "Trial | None" = None
+    safe: "Recommendation | None" = None  # the advice without the trial that it has taken
+    takes_spot: bool = False  # it is to move to spot instances too
+    withheld: Mapping[Resource, str] = {}  # settings that must not be written, and why not
 
     @property
     def values(self) -> list[Value]:
@@ -160,11 +173,18 @@ class Change(Struct, frozen=True, kw_only=True):
     @property
     def is_needed(self) -> bool:
         """Whether there is anything to do."""
-        return bool(self.changed or self.advice.heap_bytes)
+        return bool(self.changed or self.advice.heap_bytes or self.takes_spot)
 
     def with_trial(self) -> "Change":
         """The same, with the values of any trial in place of the safe ones."""
-        return replace(self, advice=self.advice.with_trial(), taken_trial=self.advice.trial)
+        tried = self.advice.with_trial()
+        return replace(self, advice=tried, taken_trial=self.advice.trial, safe=self.advice)
+
+    @property
+    def tries_less_ram(self) -> bool:
+        """Whether its trial, taken or not, has less RAM than is safe, and not only less time."""
+        trial, safe = self.advice.trial, self.safe or self.advice
+        return bool(trial and trial.ram_bytes != safe.ram_bytes)
 
     def in_terms_of(self, engine: Engine) -> "Change":
         """The same advice for another engine, rounded up to what that accepts."""

@@ -18,6 +18,7 @@ class Setting(Struct, frozen=True):
     unit: int = 1  # the bytes or seconds that a value of 1 stands for
     write: Callable[[int], str] = str
     step: int = 1  # a new value is a multiple of this many units
+    least: int = 1  # and no less than this many
 
     def __str__(self) -> str:
         return self.name
@@ -33,7 +34,7 @@ class Setting(Struct, frozen=True):
 
     def accepted(self, amount: float) -> int:
         """The least cores, bytes or seconds, from `amount` up, that it can be given."""
-        return round_up(amount, self.step * self.unit)
+        return max(round_up(amount, self.step * self.unit), self.least * self.unit)
 
 
 class Value(NamedTuple):

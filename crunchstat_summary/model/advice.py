@@ -18,6 +18,7 @@ from ..units import (
 from .arithmetic import known, total
 from .container import CauseKind, outcome_in_words
 from .figure import figure, nested, short_repr
+from .resources import Amounts, Resource
 
 Severity = Literal["error", "warning", "info"]
 Group = Literal["failure", "saving", "risk", "note"]
@@ -33,12 +34,13 @@ def total_gain(savings: Iterable[float | None]) -> float | None:
 class Trial:
     """A smaller request that is worth trying on one sample, with a retry in case it fails."""
 
-    ram_bytes: int = figure("RAM", size, "The RAM to try.", 0)
+    ram_bytes: int | None = figure("RAM", size, "The RAM to try, which may be the safe amount.")
     vcpus: int | None = figure("Cores", cores, "The cores to request with it.")
     keep_cache_bytes: int | None = figure(
         "Keep cache", size, "The Keep cache to request with it, where it has to be set.")
-    retry_multiplier: float = figure(
-        "Retry factor", number, "The factor on the RAM for a retry after it runs out.", 2.0)
+    time_limit_seconds: int | None = figure("Time limit", duration, "A shorter limit to try.")
+    retry_multiplier: int | float = figure(
+        "Retry factor", number, "The whole factor on the RAM for a retry after it runs out.", 2)
     instance_type: str | None = figure(
         "Instance type", str, "The type that the dispatcher would try first.")
     saving: float | None = figure(
@@ -61,6 +63,10 @@ class Recommendation:
         "Java heap", size, "The heap to give a JVM whose heap was full, or another's own limit.")
     limit_option: str | None = figure(
         "Own limit", str, "The option that `heap_bytes` is for, such as `-Xmx`.")
+    needs_retry: bool = figure(
+        "Needs a retry", yes_or_no, "It was once killed for memory, and was not retried.", False)
+    cores_grow_with_attempt: bool = figure(
+        "Cores grow", yes_or_no, "Its retries were given more cores, and should be again.", False)
     ram_free_up_to_bytes: int | None = figure(
         "RAM at no extra cost", size, "The most RAM that the same instance type would give.")
     tmp_bytes: int | None = figure(
@@ -70,7 +76,7 @@ class Recommendation:
         "Keep cache", size, "The Keep cache to request, where it has to be set.")
     keep_cache_in_ram: bool = figure("Cache in RAM", yes_or_no, "That cache is in RAM.", False)
     time_limit_seconds: int | None = figure(
-        "Time limit", duration, "The time to request of Nextflow, where it should change.")
+        "Time limit", duration, "The time to request, where it has to rise.")
     runner_cache_bytes: int | None = figure(
         "Collection cache", size, "The part of a workflow runner's RAM that it adds to `ramMin`.")
     instance_type: str | None = figure(
@@ -91,6 +97,8 @@ class Recommendation:
     containers: int = figure("Containers", number, "The containers that it covers.", 0)
     current_vcpus: int | None = figure("Requested cores", cores, "What they asked for.")
     current_ram_bytes: int | None = figure("Requested RAM", size, "What they asked for.")
+    current_heap_bytes: int | None = figure(
+        "Present heap", size, "The `-Xmx` that they had, where `heap_bytes` replaces it.")
     current_tmp_bytes: int | None = figure("Requested temp space", size, "What they asked for.")
     current_outdir_bytes: int | None = figure(
         "Requested output space", size, "The output folder's part of that.")
@@ -119,6 +127,15 @@ class Recommendation:
         """The words to add to a statement of this advice, where it rests on few containers."""
         return " (tentative)" if self.tentative else ""
 
+    def with_amounts(self, amounts: Amounts) -> "Recommendation":
+        """The same advice, but for these cores, RAM and time. One that isn't given has no value."""
+        seconds = amounts.get(Resource.TIME)
+        return replace(
+            self, vcpus=amounts.get(Resource.CORES), ram_bytes=amounts.get(Resource.RAM),
+            time_limit_seconds=seconds,
+            current_time_limit_seconds=seconds and self.current_time_limit_seconds,
+        )
+
     def with_ram(self, ram_bytes: int | None) -> "Recommendation":
         """The same advice, but for its RAM."""
         return replace(self, ram_bytes=ram_bytes)
@@ -130,6 +147,7 @@ class Recommendation:
         return replace(
             self, ram_bytes=trial.ram_bytes, vcpus=trial.vcpus, about_right=False,
             keep_cache_bytes=trial.keep_cache_bytes,
+            time_limit_seconds=trial.time_limit_seconds or self.time_limit_seconds,
         )
 
 

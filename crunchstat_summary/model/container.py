@@ -103,7 +103,7 @@ class Gap:
 
 
 # fmt: off
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, eq=False)
 class Container:
     """One attempt at running a container."""
 
@@ -200,6 +200,8 @@ class Container:
     ram_requested_bytes: int | None = figure("Requested RAM", size, "The request's `ram`.")
     address_space_limit_bytes: int | None = figure(
         "Address space limit", size, "The `ulimit -v` that a recorded command ran under.")
+    ram_is_unlimited: bool = figure(
+        "RAM is unlimited", yes_or_no, "Its record shows that it set no limit on RAM.", False)
     ram_is_enforced: bool = figure(
         "RAM is enforced", yes_or_no, "False where nothing can have held it to its request.", True)
 
@@ -333,10 +335,6 @@ class Container:
     files: StepFiles | None = field(default=None, compare=False, repr=False)
     # The container that took over its work. It is linked anew whenever a report is made or opened.
     retry: "Container | None" = field(default=None, compare=False, repr=False)
-
-    def __hash__(self) -> int:
-        """Containers are keys of maps and members of sets, by what they were and where."""
-        return hash((self.uuid, self.location, self.name, self.namesake, self.started_at))
 
     def __repr__(self) -> str:
         return short_repr(self, "name", "attempt", "outcome", "run_seconds", "cost")

@@ -14,6 +14,8 @@ from .pricing import Pricing, Quote
 class ByInstanceType(Pricing):
     """A request pays for a whole machine, so a cut pays only if it leads to a cheaper one."""
 
+    pays_by_machine = True
+
     def __init__(self, cluster: Cluster) -> None:
         super().__init__(cluster)
         self._dispatcher = Dispatcher(cluster)

@@ -20,6 +20,8 @@ class Quote(NamedTuple):
 class Pricing:
     """A way to price requests. This one knows no price, and a subclass overrides what it knows."""
 
+    pays_by_machine = False  # else every core and byte counts, so that any cut pays a little
+
     def __init__(self, cluster: Cluster | None = None) -> None:
         self.cluster = cluster or Cluster()
 

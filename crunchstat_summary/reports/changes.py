@@ -14,7 +14,6 @@ def changes_of(results: Results, trials: bool = False) -> list[Change]:
     for step in results.steps:
         containers = members.get((step.workflow, step.name), [])
         for advice in step.recommended_per_size if containers else ():
-            most_ram = step.recommended_per_size[0].current_ram_bytes
             change = Change(
                 engine=engine_of(containers[0]),
                 advice=advice,
@@ -23,7 +22,6 @@ def changes_of(results: Results, trials: bool = False) -> list[Change]:
                 workflow=step.workflow,
                 is_runner=any(container.is_runner for container in containers),
                 has_parent=step.parent is not None,
-                is_largest_size=advice.current_ram_bytes == most_ram,
             )
             changes.append(change.with_trial() if trials else change)
     return sorted(changes, key=_gains, reverse=True)

@@ -14,9 +14,14 @@ from .names import Names
 def render(results: Results, engine: Engine, trials: bool) -> str:
     """The settings of every step that is written in this engine's format, or in none."""
     snippets, remarks, caveats = [], [], []
-    for change in changes_of(results, trials):
-        if not change.engine.format:
-            change = change.in_terms_of(engine)
+    changes = [
+        change if change.engine.format else change.in_terms_of(engine)
+        for change in changes_of(results, trials)
+    ]
+    own = [change for change in changes if change.engine.format == engine.format]
+    foreign = [change for change in changes if change.engine.format != engine.format]
+    without_advice = [step.name for step in results.steps if not step.recommended]
+    for change in (*engine.reconciled(own, without_advice), *foreign):
         if change.engine.format != engine.format:
             remarks.append(engine.comment([wording.other_format(change)]))
         elif snippet := change.engine.snippet(change):

@@ -23,7 +23,7 @@ CASES = {
     "failed": (LEAN.but(exit_code=2), 'It wrote: "error: bad input"'),
     "cpu-over-requested": (LEAN.but(vcpus=8), "coresMin to 2"),
     "single-threaded": (LEAN.but(vcpus=4, cpu=1), "threads option"),
-    "ram-over-requested": (LEAN.but(ram=16 * GiB), "ramMin to 3680"),
+    "ram-over-requested": (LEAN.but(ram=16 * GiB), "ramMin to 6871"),
     "tmp-over-requested": (LEAN.but(tmp=150 * GiB), "tmpdirMin to 1024"),
     "paging": (
         LEAN.but(cgroup=2, memory=GiB, page_cache=3 * GiB, major_faults=3000, disk_read=50 * MiB),
@@ -67,7 +67,7 @@ def steps_for(code):
 
 
 def test_every_code_has_a_case():
-    assert {*CODES, "time-over-requested"} == set(RULES)  # that one is Nextflow's
+    assert {*CODES, "time-over-requested", "impossible-reading"} == set(RULES)  # Nextflow's
 
 
 @pytest.mark.parametrize("code", CODES)

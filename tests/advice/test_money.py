@@ -84,7 +84,7 @@ def test_no_cut_goes_below_what_the_command_may_use(tmp_path, command, least):
 def test_a_runner_s_own_collection_cache_is_taken_off_its_setting(tmp_path):
     command = ("arvados-cwl-runner", "--collection-cache-size=2048")
     runner = LEAN.but(supervisor=True, command=command, ram=16 * GiB, cpu=0.1, memory=200 * MiB)
-    report = report_on(tmp_path, runner)
+    report = report_on(tmp_path, runner, prices=None)
     assert advice(report).ram_bytes == 3 * GiB
     assert "ramMin: 1024\n" in report.render("cwl")
 

@@ -33,7 +33,7 @@ class TestRecommendRam:
 def test_an_oversized_scatter(tmp_path):
     report = report_on(tmp_path, *scatter(OVERSIZED, 12))
     advised = advice(report)
-    assert (advised.vcpus, advised.ram_bytes) == (2, cs.recommend_ram([2 * GiB] * 12))
+    assert (advised.vcpus, advised.ram_bytes) == (2, 2980 * MiB)  # all that its machine gives
     assert (advised.current_instance_type, advised.instance_type) == ("m5.2xlarge", "c5.large")
     assert advised.ram_free_up_to_bytes == 2980 * MiB
     assert advised.cost == pytest.approx(12 * 0.09 * 610 / 3600)
@@ -100,8 +100,8 @@ def test_each_size_is_advised_apart(tmp_path):
     report = report_on(tmp_path, *scatter(OVERSIZED, 3), large)
     big, small = report.steps[0].recommended_per_size
     assert report.steps[0].recommended == big  # the one that is safe for all
-    assert (small.containers, small.ram_bytes) == (3, cs.recommend_ram([2 * GiB] * 3))
-    assert (big.containers, big.ram_bytes) == (1, cs.recommend_ram([20 * GiB]))
+    assert (small.containers, small.ram_bytes) == (3, 2980 * MiB)
+    assert (big.containers, big.ram_bytes) == (1, big.ram_free_up_to_bytes)
     assert report.workflow.saving == pytest.approx(small.saving + big.saving)
     assert codes(report) == ["cpu-over-requested", "ram-over-requested"]
     assert all("requests differ by input" in finding.message for finding in report.findings)
@@ -127,7 +127,7 @@ def test_the_runner_is_advised_as_such(tmp_path):
     runner = LEAN.but(
         supervisor=True, vcpus=4, ram=16 * GiB, cpu=0.02, memory=200 * MiB, tmp=50 * GiB
     )
-    report = report_on(tmp_path, runner)
+    report = report_on(tmp_path, runner, prices=None)
     assert (advice(report).vcpus, advice(report).ram_bytes) == (1, 1280 * MiB)
     assert codes(report) == ["cpu-over-requested", "ram-over-requested"]
     assert "ramMin to 1024 in arv:WorkflowRunnerResources" in report.findings[1].message
@@ -199,7 +199,7 @@ class TestTraps:
         assert (advice(report), codes(report)) == (None, ["stats-missing"])
 
     def test_a_sampled_peak_is_only_a_lower_bound(self, tmp_path):
-        report = report_on(tmp_path, OVERSIZED.but(memory_peak=9 * GiB))
+        report = report_on(tmp_path, OVERSIZED.but(memory_peak=9 * GiB), prices=None)
         assert advice(report).ram_bytes == cs.recommend_ram([9 * GiB])
 
     def test_page_cache_at_the_limit_is_no_reason_to_raise(self, tmp_path):
@@ -211,7 +211,7 @@ class TestTraps:
         assert report.workflow.used_mib_seconds <= 1024 * 600
 
     def test_a_low_peak_with_page_cache_is_safe_to_cut_to(self, tmp_path):
-        report = report_on(tmp_path, OVERSIZED.but(cgroup=2, page_cache=GiB))
+        report = report_on(tmp_path, OVERSIZED.but(cgroup=2, page_cache=GiB), prices=None)
         assert advice(report).ram_bytes == cs.recommend_ram([3 * GiB])
 
     def test_one_busy_interval_keeps_no_cores_and_its_slowdown_is_paid_for(self, tmp_path):

@@ -1,5 +1,6 @@
-// Evaluates a Nextflow config with stand-ins for Nextflow's own words. For each process name, it
-// prints what the selectors that match it set in the first attempt and in the second.
+// Evaluates Nextflow configs with stand-ins for Nextflow's own words. For each process, it prints
+// what the selectors that match it set in the first attempt and in the second. A process goes by
+// its own name, then its alias, then its qualified name, and a later one's settings win.
 Integer.metaClass.getMB = { -> delegate * 2L**20 }
 Integer.metaClass.getGB = { -> delegate * 2L**30 }
 Integer.metaClass.getMin = { -> delegate * 60 }
@@ -14,14 +15,17 @@ class Process {
     }
 }
 
-def input = new groovy.json.JsonSlurper().parse(System.in, 'UTF-8')
-def process = new Process()
-new GroovyShell(new Binding(process: { body -> process.with(body) })).evaluate(input.config)
-
 def valueOf = { setting, attempt ->
     setting instanceof Closure ? [task: [attempt: attempt, exitStatus: 137]].with(setting) : setting
 }
-println groovy.json.JsonOutput.toJson(input.names.collectEntries { name ->
-    def settings = process.selectors.findAll { name ==~ it.key }.values().sum([:])
-    [name, settings.collectEntries { key, one -> [key, [1, 2].collect { valueOf(one, it) }] }]
-})
+def evaluated = { given ->
+    def process = new Process()
+    new GroovyShell(new Binding(process: { body -> process.with(body) })).evaluate(given.config)
+    given.names.collectEntries { name, spellings ->
+        def names = [*spellings, name.tokenize(':').last(), name]
+        def blocks = names.collectMany { each -> process.selectors.findAll { each ==~ it.key }*.value }
+        [name, blocks.sum([:]).collectEntries { key, it -> [key, [valueOf(it, 1), valueOf(it, 2)]] }]
+    }
+}
+def input = new groovy.json.JsonSlurper().parse(System.in, 'UTF-8')
+println groovy.json.JsonOutput.toJson(input.collectEntries { key, it -> [key, evaluated(it)] })

@@ -46,7 +46,8 @@ def test_advice_is_pooled_over_runs_but_not_over_workflows(runs):
     aligns = {one["workflow"]: one for one in report["steps"] if one["name"] == "align"}
     assert {name: step["containers"] for name, step in aligns.items()} == {"germline": 6, "rna": 1}
     pooled, apart = (aligns[name]["recommended"] for name in ("germline", "rna"))
-    assert pooled["ram_bytes"] > 6 * GiB > apart["ram_bytes"]
+    assert pooled["ram_bytes"] > 6 * GiB
+    assert apart["ram_ceiling_bytes"] < pooled["ram_ceiling_bytes"] == 6 * GiB
     assert (pooled["tentative"], apart["tentative"]) == (False, True)
     savings = [one["saving"] for one in report["findings"] if one["saving"]]
     assert len(set(savings)) > 2
@@ -166,52 +167,3 @@ def test_one_bad_source_never_costs_the_rest(runs, tmp_path, command):
     workflow = json.loads(out)["workflow"]
     assert (status, workflow["runs"], workflow["partial"]) == (1, 3, True)
     assert "cut.json: it is a damaged report" in err
-
-
-def changed_request(tmp_path, before, after):
-    report = history(
-        write_run(tmp_path / "mon", 0, align=before), write_run(tmp_path / "tue", 1, align=after)
-    )
-    (step,) = [step for step in report["steps"] if step["name"] == "align"]
-    findings = [finding for finding in report["findings"] if finding["step"] == "align"]
-    return step["recommended_per_size"], findings
-
-
-def test_a_request_that_was_since_corrected_draws_no_advice(tmp_path):
-    (advice,), findings = changed_request(tmp_path, 3, {"count": 3, "vcpus": 2, "ram": 4 * GiB})
-    assert (advice["about_right"], advice["containers"], findings) == (True, 3, [])
-
-
-def test_an_earlier_peak_stops_a_cut(tmp_path):
-    (advice,), _ = changed_request(tmp_path, {"memory": 9 * GiB}, {"count": 3, "ram": 16 * GiB})
-    assert 9 * GiB < advice["ram_bytes"] <= 16 * GiB
-
-
-def test_a_later_run_with_more_ram_shows_the_need_after_a_kill(tmp_path):
-    killed = {"ram": 4 * GiB, "memory": 4 * GiB, "ending": "out_of_memory"}
-    (advice,), findings = changed_request(tmp_path, killed, {"ram": 12 * GiB, "memory": 9 * GiB})
-    assert advice["ram_bytes"] > 9 * GiB
-    assert findings[0]["message"] == (
-        "1 of 2 containers ran out of memory with 4096 MiB requested. "
-        "The latest run had a higher ramMin, and that was enough."
-    )
-
-
-def test_a_heap_that_was_raised_is_not_to_be_raised_again(tmp_path):
-    error = "java.lang.OutOfMemoryError: Java heap space"
-    full = {"command": ("java", "-Xmx4g"), "ram": 6 * GiB, "exit_code": 1, "last_words": (error,)}
-    _, findings = changed_request(tmp_path, full, {"command": ("java", "-Xmx8g"), "ram": 9 * GiB})
-    assert findings[0]["message"] == (
-        "1 of 2 containers filled the Java heap. "
-        "The request has changed since, and the latest run didn't fill it."
-    )
-
-
-def test_a_kill_at_more_than_the_latest_request_still_gets_its_advice(tmp_path):
-    killed = {"memory": 24 * GiB, "ending": "out_of_memory"}
-    (larger, _), findings = changed_request(tmp_path, killed, {"ram": 4 * GiB})
-    assert larger["ram_bytes"] == 36 * GiB
-    assert (
-        "set ramMin to 36864, only where it asks for 8 cores and 24576 MiB"
-        in findings[0]["message"]
-    )

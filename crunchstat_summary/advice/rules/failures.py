@@ -12,10 +12,10 @@ from ...model.groups import grouped
 from ...model.resources import Resource
 from ...units import duration, in_mebibytes, moment, money, size
 from .. import evidence
-from ..commands import largest_option
+from ..commands import full_heaps, largest_option
 from ..plan import Plan
-from ..ram import shown_need
-from ..sizes import is_unexplained_kill, lacked_memory
+from ..ram import is_killed_at_unknown_size, is_plausible, shown_need, unmended_kills
+from ..signs import is_unexplained_kill, lacked_memory
 from .rule import Case, Rules, Verdict
 
 RULES = Rules()
@@ -45,9 +45,7 @@ _MOST_CAUSES = 5  # that one step's failures are told apart by
 
 @RULES.add("out-of-memory", "Out of memory", "error", "failure")
 def out_of_memory(case: Case) -> list[Verdict]:
-    current = [one for group in case.groups for one in group.out_of_memory]
-    earlier = [one for group in case.groups for one in group.earlier if lacked_memory(one)]
-    failed = [one for one in current + earlier if one.outcome in ("out_of_memory", "failed")]
+    failed = case.all_matching(_ended_for_lack_of_memory)
     by_remedy = grouped(failed, lambda one: (one.cause_kind == "heap", one.limit_option))
     verdicts = [
         _with_error((_full_heap if is_heap else _lack_of_ram)(case, some), some)
@@ -55,6 +53,10 @@ def out_of_memory(case: Case) -> list[Verdict]:
     ]
     saving = total_gain(map(_saving_by_not_failing, case.plans)) or None
     return [*(first._replace(saving=saving) for first in verdicts[:1]), *verdicts[1:]]
+
+
+def _ended_for_lack_of_memory(container: Container) -> bool:
+    return container.outcome in ("out_of_memory", "failed") and lacked_memory(container)
 
 
 def _with_error(message: str, failed: Sequence[Container]) -> Verdict:
@@ -74,17 +76,15 @@ def _saving_by_not_failing(plan: Plan) -> float | None:
     return None if whole is None or by_cuts is None else round(whole - by_cuts, 9)
 
 
-def _worst(case: Case, failed: Sequence[Container]) -> Container:
-    """The one that failed with most RAM, among those whose request is still in use."""
-    return max(failed, key=lambda one: (bool(case.plan_for(one)), one.ram_requested_bytes or 0))
+def _worst(failed: Sequence[Container]) -> Container:
+    """The one that failed with most RAM."""
+    return max(failed, key=lambda container: container.ram_requested_bytes or 0)
 
 
 def _lack_of_ram(case: Case, failed: Sequence[Container]) -> str:
-    worst = _worst(case, failed)
+    worst = _worst(failed)
     fate = "ran out of memory"
-    if worst.outcome != "out_of_memory":
-        fate = "failed, for lack of memory as the runner judged,"
-    elif worst.cause_kind == "allocation":
+    if worst.cause_kind == "allocation":
         fate = "failed to allocate memory"
     elif worst.cause_kind == "child_kill":
         fate = "had a process killed for lack of memory"
@@ -92,14 +92,20 @@ def _lack_of_ram(case: Case, failed: Sequence[Container]) -> str:
     if asked := worst.ram_requested_bytes:
         bound = "up to " if len({one.ram_requested_bytes for one in failed}) > 1 else ""
         lead += f" with {bound}{in_mebibytes(asked)} requested"
-    if not (plan := case.plan_for(worst)):
-        return f"{lead}. The latest run had a higher {case.engine.ram}, and that was enough."
-    if retry := shown_need(worst, plan.group):
-        lead += f", and a retry peaked at {in_mebibytes(retry.memory_peak_bytes or 0)}"
+    group, plan, ram = case.group_of(worst), case.plan_for(worst), case.engine.ram
+    if not unmended_kills(group):
+        return f"{lead}. A later run had a higher {ram}, and that was enough."
+    if successor := shown_need(worst, group):
+        who = "a retry" if successor is worst.last_retry() else "in another run it"
+        lead += f", and {who} peaked at {in_mebibytes(successor.memory_peak_bytes or 0)}"
     if stated := max(container.stated_need_bytes or 0 for container in failed):
         lead += f", and needs at least {size(stated)}"
-    if not plan.raises(Resource.RAM):
-        return f"{lead}: raise {case.engine.ram}."
+    if not is_plausible(stated):
+        return f"{lead}, which no machine has: check its input and its options."
+    if is_killed_at_unknown_size(group):
+        return f"{lead}: raise {ram}. What it had is not on record, so any value might be a cut."
+    if not plan or not plan.raises(Resource.RAM):
+        return f"{lead}. It asks for enough more now, but has yet to do that work."
     remedy = f"{lead}: {case.instruction(plan, Resource.RAM)}. {evidence.effect_of_remedies(plan)}"
     if worst.cause_kind == "allocation" and 2 * (worst.memory_peak_bytes or 0) < (asked or 0):
         return f"{remedy.strip()} It asked for very much at once, so check its input too."
@@ -107,25 +113,28 @@ def _lack_of_ram(case: Case, failed: Sequence[Container]) -> str:
 
 
 def _full_heap(case: Case, failed: Sequence[Container]) -> str:
-    worst = _worst(case, failed)
+    worst = _worst(failed)
     option = worst.limit_option or "-Xmx"
     lead = f"{case.describe_count(failed)} filled the {heap_name(option)}"
     if option != "-Xmx":
         lead += f" that {option} sets"
-    if not (plan := case.plan_for(worst)):
-        return f"{lead}. The request has changed since, and the latest run didn't fill it."
-    if not (heap_bytes := plan.recommendation.heap_bytes):
+    group, plan = case.group_of(worst), case.plan_for(worst)
+    if not full_heaps(group):
+        return f"{lead}. That has been raised since."
+    if not plan or not (heap_bytes := plan.recommendation.heap_bytes):
         return f"{lead}, which more RAM alone doesn't cure: raise {option}."
     change = "give it"
     if option == "-Xmx":
-        fixed = largest_option(plan.group, "heap")
+        fixed = largest_option(group.latest, "heap")
         change = f"change {fixed.option} to" if fixed else "give the JVM"
     setting = heap_option(heap_bytes, option)
     remedy = f"{lead}, which more RAM alone doesn't cure: {change} {setting}"
     if plan.raises(Resource.RAM):
         ram = case.instruction(plan, Resource.RAM)
         return f"{remedy}, and {ram}. {evidence.effect_of_remedies(plan)}"
-    return f"{remedy}. Its {in_mebibytes(plan.current[Resource.RAM] or 0)} of RAM hold that."
+    if asked := plan.current[Resource.RAM]:
+        return f"{remedy}. Its {in_mebibytes(asked)} of RAM hold that."
+    return f"{remedy}, with room for it in {case.engine.ram}."
 
 
 @RULES.add("child-killed", "A process was killed", "warning", "failure")
@@ -133,7 +142,7 @@ def child_killed(case: Case) -> Verdict | None:
     hit = case.current_matching(lambda one: one.outcome == "succeeded" and lacked_memory(one))
     if not hit:
         return None
-    worst = _worst(case, hit)
+    worst = _worst(hit)
     remedy = case.instruction_to_raise(worst, Resource.RAM) or f"raise {case.engine.ram}"
     return _with_error(
         f"{case.describe_count(hit)} exited 0, but a process in it seems to have been killed at "
@@ -150,6 +159,8 @@ def disk_full(case: Case) -> Verdict | None:
     worst = max(full, key=lambda one: one.disk_growth_bytes or 0)
     grown = f" after the disk grew by {size(growth)}" if (growth := worst.disk_growth_bytes) else ""
     remedy = case.instruction_to_raise(worst, Resource.TMP) or "give it more temp space"
+    if case.group_of(worst).is_mended(worst, Resource.TMP):
+        remedy = "a later run had more, and that was enough"
     return _with_error(f"{case.describe_count(full)} ran out of disk space{grown}: {remedy}.", full)
 
 
@@ -212,6 +223,8 @@ def timed_out(case: Case) -> Verdict | None:
     limit = case.engine.time_limit
     if all(one.stalled_seconds or one.paging for one in late):
         remedy = f"It {'paged' if worst.paging else 'had stalled'}, which more time won't cure."
+    elif case.group_of(worst).is_mended(worst, Resource.TIME):
+        remedy = f"A later run had a higher {limit}, and that was enough."
     elif instruction := case.instruction_to_raise(worst, Resource.TIME):
         remedy = wording.sentence(instruction)
     else:

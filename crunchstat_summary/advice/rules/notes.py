@@ -1,5 +1,6 @@
 """Rules that call for no change of request: things to try, and things to know."""
 
+import re
 from dataclasses import replace
 
 from msgspec import structs
@@ -12,11 +13,12 @@ from ...model.groups import by_run
 from ...units import duration, in_mebibytes, listed, money, percent, size
 from .. import thresholds
 from ..plan import Plan
-from ..sizes import has_cpu_use, is_fully_measured, is_too_short, maps_files
+from ..signs import has_cpu_use, is_fully_measured, is_too_short, maps_files
 from .rule import Case, Rules, Verdict
 
 RULES = Rules()
 _MOST_NAMES = 3
+_FIGURES = re.compile(r"[\d.,]+ ?\w*")  # without them, readings of one kind are alike
 
 
 @RULES.add("memory-unknown", "Need for RAM unknown", "info", "note")
@@ -24,9 +26,9 @@ def memory_unknown(case: Case) -> Verdict | None:
     hidden = [plan for plan in case.plans if plan.recommendation.ram_is_known is False]
     if not hidden or case.current_matching(lambda one: one.paging):
         return None
-    savings = {plan: case.offers[plan].trial.saving for plan in hidden if plan in case.offers}
+    savings = {plan: case.offers[plan].trial.saving for plan in hidden if _has_less_ram(case, plan)}
     plan = max(savings, key=lambda one: savings[one] or 0, default=hidden[0])
-    if any(map(maps_files, plan.group.members)):
+    if any(map(maps_files, plan.group.evidence)):
         faults = plan.group.highest(lambda one: one.major_faults) or 0
         return Verdict(
             f"It maps files into memory ({faults:,} major faults). They count as page cache and "
@@ -55,6 +57,12 @@ def uneven_memory(case: Case) -> Verdict | None:
         f"{listed(names)} used up to {in_mebibytes(most)}, and the other {len(usual):,} at most "
         f"{in_mebibytes(others)}. {_describe_trial(case, plan)}",
         further_saving=total_gain(offer.trial.saving for offer in uneven.values()),
+    )
+
+
+def _has_less_ram(case: Case, plan: Plan) -> bool:
+    return (
+        plan in case.offers and case.offers[plan].trial.ram_bytes != plan.recommendation.ram_bytes
     )
 
 
@@ -124,6 +132,20 @@ def straggler(case: Case) -> str | None:
     )
 
 
+@RULES.add("impossible-reading", "Readings left out", "warning", "note")
+def impossible_reading(case: Case) -> Verdict | None:
+    if not (affected := case.all_matching(lambda container: container.discarded_readings)):
+        return None
+    examples = {
+        _FIGURES.sub("", reading): f"{container.name}, {reading}"
+        for container in reversed(affected)
+        for reading in container.discarded_readings
+    }
+    said = "; of ".join(list(reversed(examples.values()))[:_MOST_NAMES])
+    lead = f"{case.describe_count(affected)} had readings that can't be true, which are left out."
+    return Verdict(f"{lead} Of {said}.", containers=affected)
+
+
 @RULES.add("too-short", "Very short", "info", "note")
 def too_short(case: Case) -> str | None:
     unfailed = _unfailed(case)
@@ -135,6 +157,8 @@ def too_short(case: Case) -> str | None:
 
 @RULES.add("stats-missing", "Samples missing", "info", "note")
 def stats_missing(case: Case) -> str | None:
+    if all(container.discarded_readings for container in case.containers):
+        return None
     if fully_measured := case.current_matching(is_fully_measured):
         if not any(map(has_cpu_use, fully_measured)):
             return "The log has no CPU samples, so there is no advice on CPU."

@@ -7,8 +7,8 @@ from ...units import cores, in_mebibytes, percent, round_up, size
 from .. import thresholds
 from ..commands import heap_above_request
 from ..cores import is_saturated, is_uncapped
-from ..ram import is_above_request, is_near_limit, is_swapping
-from ..sizes import is_fully_measured
+from ..ram import is_near_limit, own_peak, unmended_kills
+from ..signs import is_fully_measured, is_swapping
 from ..storage import filled_the_disk, is_disk_nearly_full, is_thrashing
 from .rule import Case, Rules, Verdict
 
@@ -40,19 +40,28 @@ def paging(case: Case) -> Verdict | None:
 
 
 @RULES.add("ram-near-limit", "Close to its RAM limit", "warning", "risk")
-def ram_near_limit(case: Case) -> str | None:
-    if not (tight := case.current_matching(is_near_limit)):
-        return None
-    worst = max(tight, key=lambda one: one.own_memory_bytes() or 0)
-    used, asked = worst.own_memory_bytes() or 0, worst.ram_requested_bytes or 1
-    plan = case.plan_for(worst)
-    # With enough evidence the advised margin is itself thin, and then there is nothing to say.
-    if plan and Resource.RAM not in {**plan.remedies, **plan.precautions}:
-        return None
+def ram_near_limit(case: Case) -> Verdict | None:
+    for plan in case.plans:
+        asked = plan.current[Resource.RAM]
+        # With enough evidence the advised margin is itself thin, and then there is nothing to say.
+        if not asked or Resource.RAM not in {**plan.remedies, **plan.precautions}:
+            continue
+        # The retry of a kill had more, and that kill has a finding of its own.
+        suspects = plan.group.latest if unmended_kills(plan.group) else plan.group.evidence
+        if tight := [container for container in suspects if is_near_limit(container, asked)]:
+            return _too_close(case, max(tight, key=own_peak), asked)
+    return None
+
+
+def _too_close(case: Case, worst: Container, asked: int) -> Verdict:
+    used = worst.own_memory_bytes() or 0
     use = f"{in_mebibytes(used)}, {percent(used / asked)} of the {in_mebibytes(asked)} requested"
-    danger = ", and would be killed where that is enforced" if is_above_request(worst) else ""
-    caveat = case.engine.peak_caveat if danger else ""
-    return f"It used {use}{danger}: {_remedy(case, worst, Resource.RAM)}. {caveat}"
+    remedy = _remedy(case, worst, Resource.RAM)
+    if used <= asked:
+        return Verdict(f"It used {use}: {remedy}.")
+    danger = "and would be killed where that is enforced"
+    message = f"It used {use}, {danger}: {remedy}. {case.engine.peak_caveat}"
+    return Verdict(message, title="Over its RAM request")
 
 
 @RULES.add("heap-above-request", "Java heap above its request", "warning", "risk")
@@ -93,8 +102,10 @@ def cpu_saturated(case: Case) -> Verdict | None:
     worst = max(uncapped or busy, key=lambda one: one.cpu_mean_cores or 0)
     used = f"{cores(worst.cpu_mean_cores or 0)} on average, with {worst.vcpus_requested} requested"
     remedy = case.instruction_to_raise(worst, Resource.CORES) or "more may make it finish sooner"
+    meant = uncapped or busy
+    used = f"up to {used}" if len(meant) > 1 else used
     return Verdict(
-        f"{case.describe_count(busy)} used {used}: {remedy}.", "warning" if uncapped else None
+        f"{case.describe_count(meant)} used {used}: {remedy}.", "warning" if uncapped else None
     )
 
 

@@ -43,7 +43,7 @@ class Case(Struct, dict=True):
 
     @cached_property
     def _plans_by_member(self) -> dict[Container, Plan]:
-        return {one: plan for plan in self.plans for one in plan.group.members}
+        return {one: plan for plan in self.plans for one in plan.group.evidence}
 
     def all_matching(self, test: Callable[[Container], object]) -> list[Container]:
         return list(filter(test, self.containers))
@@ -52,13 +52,23 @@ class Case(Struct, dict=True):
         """The containers that pass the test, less those whose request has since been changed."""
         return [one for group in self.groups for one in group.members if test(one)]
 
+    def group_of(self, container: Container) -> SizeGroup:
+        """The size that a container bears on."""
+        groups = (group for group in self.groups if container in group.evidence)
+        return self.groups[0] if len(self.groups) == 1 else next(groups, self.groups[0])
+
     def plan_for(self, container: Container) -> Plan | None:
+        """The plan for the size that a container bears on, if that has any advice."""
         return self._plans_by_member.get(container)
 
     def describe_count(self, chosen: Sequence[Container]) -> str:
         """The subject of a sentence about these containers: `It`, or `2 of 12 containers`."""
         members = len(self.containers)
-        return "It" if members == 1 else f"{len(chosen):,} of {count(members, 'container')}"
+        return (
+            "It"
+            if members == 1
+            else f"{len(chosen):,} of {count(members, self.engine.nouns.container)}"
+        )
 
     def instruction(self, plan: Plan, resource: Resource) -> str:
         """What to set the resource to, and where, if that is not for all of the step."""
@@ -80,6 +90,7 @@ class Verdict(NamedTuple):
     saving: float | None = None
     further_saving: float | None = None
     containers: Sequence[Container] = ()
+    title: str | None = None  # None for its rule's usual one
 
 
 Test = Callable[[Case], str | Verdict | list[Verdict] | None]
@@ -101,7 +112,7 @@ class Rule(Struct, frozen=True):
         for verdict in said if isinstance(said, list) else [said]:
             yield Finding(
                 code=self.code,
-                title=self.title,
+                title=verdict.title or self.title,
                 severity=verdict.severity or self.severity,
                 group=self.group,
                 message=verdict.message.strip(),

@@ -7,7 +7,7 @@ from ...units import count
 from .. import evidence
 from ..cores import is_serial
 from ..plan import Plan
-from ..sizes import is_fully_measured
+from ..signs import is_fully_measured
 from .rule import Case, Rules, Verdict
 
 RULES = Rules()
@@ -41,7 +41,13 @@ def tmp_over_requested(case: Case) -> Verdict | None:
 
 @RULES.add("time-over-requested", "More time than it takes", "info", "saving")
 def time_over_requested(case: Case) -> Verdict | None:
-    return _over_request(case, Resource.TIME)
+    for plan, offer in case.offers.items():
+        if seconds := offer.trial.time_limit_seconds:
+            limit = case.engine.time_limit
+            use = evidence.use_of(plan, Resource.TIME)
+            trial = f"try {limit} {limit.write(limit.in_units(seconds))}, which may start sooner"
+            return Verdict(wording.sentence(f"{use}: {trial}"))
+    return None
 
 
 def _cutting(case: Case, resource: Resource) -> list[Plan]:

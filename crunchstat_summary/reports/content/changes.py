@@ -79,7 +79,7 @@ def _trials(
         _entry(
             one,
             f"May save {rough_money(saving(one))}." * bool(saving(one)),
-            wording.why_a_trial(one.advice),
+            wording.why_a_trial(one),
             detail,
         )
         for one in shown

@@ -39,6 +39,7 @@ class Task(NamedTuple):
     queue: str | None
     cpus: int | None
     memory: int | None
+    has_no_memory_limit: bool  # the record has the column, and no value in it
     time_limit: float | None
     submitted_at: datetime | None
     started_at: datetime | None
@@ -98,6 +99,7 @@ def task_of(row: Row) -> Task:
         queue=value("queue", str),
         cpus=value("cpus", _whole) or None,
         memory=value("memory", _size) or None,
+        has_no_memory_limit=row.get("memory") == "-",
         time_limit=value("time", _seconds) or None,
         submitted_at=submitted_at,
         started_at=started_at,

@@ -106,5 +106,6 @@ def _container(task: Task, ending: Ending, readings: Readings) -> Container:
         disk_write_bytes=task.write_bytes,
         vcpus_requested=task.cpus,
         ram_requested_bytes=task.memory,
+        ram_is_unlimited=task.has_no_memory_limit,
         time_limit_seconds=round(task.time_limit or 0) or None,
     )
