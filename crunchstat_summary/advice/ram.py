@@ -176,7 +176,9 @@ def _above_every_peak(group: SizeGroup) -> Iterator[Need]:
     elif not lacked_memory(largest) or largest.cause_kind == "heap":  # a kill has its own need
         least = recommend_ram(own_peak(c) for c in measured if c is largest or not lacked_memory(c))
         least = min(least, had) if had > peak else least  # that was enough for it
-        yield Need(least, f"It has used {size(peak)}, which is more than it asks for.", is_urgent=True)
+        yield Need(
+            least, f"It has used {size(peak)}, which is more than it asks for.", is_urgent=True
+        )
 
 
 def _after_lack_of_memory(killed: Container, group: SizeGroup) -> Iterator[Need]:

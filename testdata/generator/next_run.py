@@ -10,7 +10,7 @@ from .samples import genomics_workflow
 from .steps import Step, workflow, write_workflow
 
 _PATCHED = {
-    "align": {"vcpus": 2, "ram": 5104 * MiB, "keep_cache_disk": 20224 * MiB},
+    "align": {"vcpus": 2, "ram": 6871 * MiB, "keep_cache_disk": 20224 * MiB},
     "call-variants": {"ram": 19776 * MiB},
     "collect-metrics": {"ram": 9024 * MiB, "command": ("java", "-Xmx8g"), "seconds": 2700},
 }

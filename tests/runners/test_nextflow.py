@@ -104,7 +104,7 @@ def test_the_default_trace_gets_values_and_says_what_would_add_the_rest():
     report = read(trace_text(TASKS, DEFAULT_COLUMNS))
     assert essentials(report) == EXPECTED
     table = prose(report.render())
-    assert "SORT: Set cpus to 2, memory to" in table
+    assert "SORT: Set cpus to 2 and memory to 6.GB" in table
     assert "add cpus, memory, time and attempt to trace.fields" in table
 
 

@@ -99,7 +99,7 @@ def damaged(draw, originals):
 def in_blocks(data, size):
     """Each container's figures, and its series."""
     found = read_bundle(StreamBundle(io.BytesIO(data)), Reading(block_bytes=size)).containers
-    return found, [
+    return [vars(container) | {"traces": None} for container in found], [
         {
             (name, column): np.array([trace.times, values]).tobytes()
             for name, trace in container.traces.items()
