@@ -45,9 +45,9 @@ def ending_error(reading: Reading, exit_code: int | None) -> Message | None:
     return echoes[0] if echoes else None
 
 
-def is_minor(message: Message) -> bool:
-    """Whether it is a file that the shell or a tool missed, which is seldom the first fault."""
-    return message.kind == "missing_file" and message.is_of_a_tool
+def is_effect(message: Message) -> bool:
+    """Whether it may well be the mere effect of an error that was written elsewhere, or nowhere."""
+    return _is_minor(message) or _misses_a_product(message)
 
 
 def _unsurvived(reading: Reading, exit_code: int | None) -> list[Message]:
@@ -72,7 +72,7 @@ def _most_work_after(message: Message, exit_code: int | None, is_last: bool) -> 
     if _is_sudden(exit_code):
         if message.kind in _SIGNAL_KINDS:
             return _FAR
-        return _SAME_FAULT if is_plain and not is_minor(message) else -1
+        return _SAME_FAULT if is_plain and not _is_minor(message) else -1
     if message.standing == Standing.SHRUGGED:
         return 0
     if message.standing == Standing.DOUBTFUL:
@@ -92,15 +92,16 @@ def _is_sudden(exit_code: int | None) -> bool:
 def _root_or_doubt(root: Message, doubtful: Sequence[Message]) -> Message:
     """A step's product is missing for a reason, which a line that only may be an error can give."""
     before = [message for message in doubtful if message.number < root.number]
-    is_effect = is_minor(root) or _misses_a_product(root)
-    if is_effect and before and root.work - before[-1].work <= CLOSE:
+    if is_effect(root) and before and root.work - before[-1].work <= CLOSE:
         return _best_of_last(before)
-    return _best_of_last(doubtful) if is_minor(root) and len(doubtful) > len(before) else root
+    return _best_of_last(doubtful) if _is_minor(root) and len(doubtful) > len(before) else root
 
 
 def _best_of_last(doubtful: Sequence[Message]) -> Message:
     last = [message for message in doubtful if message.work == doubtful[-1].work]
-    return next((message for message in last if phrases.DOUBT.search(message.text)), last[-1])
+    on_a_subject = [message for message in last if message.subject]
+    negative = [message for message in last if phrases.DOUBT.search(message.text)]
+    return on_a_subject[0] if on_a_subject else (negative or last)[-1]
 
 
 def _root(errors: Sequence[Message]) -> Message:
@@ -136,28 +137,30 @@ def _brought_on(earlier: Message, later: Message) -> bool:
         return between <= _SAME_FAULT and (is_first or earlier.kind in _SHARPER_THAN_ALLOCATION)
     if earlier.kind in EXHAUSTIONS:
         return between <= _FAR or not later.is_exception
-    if is_minor(earlier):
-        return (_is_starved(later) and not between) or (is_minor(later) and between <= STEP)
+    if _is_minor(earlier):
+        return (_is_starved(later) and not between) or (_is_minor(later) and between <= STEP)
     if earlier.is_logged and between > _SAME_FAULT:
         return False
-    if is_minor(later):
+    if _is_minor(later):
         return True
     if later.kind == "missing_file" or _is_starved(later):
         return between <= _reach_of_absence(earlier, later)
+    if later.kind == "crash" and not between:
+        return True
     if later.kind:
-        is_first = later.kind in (earlier.kind, "crash") or earlier.kind not in _OFTEN_SURVIVED
+        is_first = later.kind == earlier.kind or earlier.kind not in _OFTEN_SURVIVED
         return between <= _SAME_FAULT and earlier.kind is not None and is_first
     return between <= _reach_of_unknown(earlier, later)
 
 
 def _reach_of_absence(earlier: Message, later: Message) -> int:
     """How long after an error a missing file or an empty pipe can be put down to it."""
-    is_effect = _misses_a_product(later) or _is_starved(later)
+    is_likely = _misses_a_product(later) or _is_starved(later)
     # "Can't load the reference" leaves it to the next line to say why.
     is_vague = not earlier.kind and not earlier.is_exception and phrases.VAGUE.search(earlier.text)
     if is_vague and not later.is_exception and not _misses_a_product(later):
         return -1
-    return _NEAR if is_effect and earlier.kind not in _OFTEN_SURVIVED else STEP + 1
+    return _NEAR if is_likely and earlier.kind not in _OFTEN_SURVIVED else STEP + 1
 
 
 def _reach_of_unknown(earlier: Message, later: Message) -> int:
@@ -166,7 +169,7 @@ def _reach_of_unknown(earlier: Message, later: Message) -> int:
         return 0 if earlier.is_exception and not later.link else -1
     if earlier.kind in _OFTEN_SURVIVED:
         return _SAME_FAULT if phrases.VAGUE.search(later.text) else 0
-    return CLOSE + STEP if earlier.kind else _SAME_FAULT
+    return CLOSE + STEP if earlier.kind or earlier.subject else _SAME_FAULT
 
 
 def _misses_a_product(message: Message) -> bool:
@@ -175,3 +178,8 @@ def _misses_a_product(message: Message) -> bool:
 
 def _is_starved(message: Message) -> bool:
     return message.kind in (None, "bad_input") and bool(phrases.EMPTY_STREAM.search(message.text))
+
+
+def _is_minor(message: Message) -> bool:
+    """Whether it is a file that the shell or a tool missed, which is seldom the first fault."""
+    return message.kind == "missing_file" and message.is_of_a_tool

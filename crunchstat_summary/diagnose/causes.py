@@ -137,9 +137,10 @@ CAUSES = (
         r"connection (?:refused|reset|timed out|aborted|closed by)|no route to host"
         r"|network is (?:un|d)",
         r"name or service not known|name resolution|unknownhost|getaddrinfo|no such host\b",
-        rf"{_FAILED_TO} (?:connect|resolve (?:host|proxy)|establish|contact|reach)\b",
+        rf"{_FAILED_TO} (?:connect|resolve (?:host|proxy)|establish (?:\w+ ){{0,3}}connection"
+        r"|contact|reach)\b",
         r"\be(?:conn(?:refused|reset)|timedout|hostunreach|ai_again)\b|max retries exceeded",
-        r"(?:connect(?:ion)?|socket(?:timeout)?|ssl|proxy|gai)(?:error|exception)\b"
+        r"(?:connect(?:ion\w{0,8}?)?|socket(?:timeout)?|ssl|proxy|gai)(?:error|exception)\b"
         r"|remotedisconnected",
         r"(?:read|operation|request|handshake|i/o) time(?:d )?out"
         r"|certificate (?:verif|problem|has exp)",
@@ -163,6 +164,7 @@ CAUSES = (
         r"|bad interpreter",
         r"error while loading shared libraries|cannot open shared object|required file not found",
         r"\benv: .{1,80}: no such file|cannot run program|spawn(?:sync)? \S+ enoent|can't exec ",
+        r"(?:not found|not available|is required).{0,80}\binstall\b",
         r"no package called|can't locate \S+ in @inc|cannot load such file"
         r"|cannot find (?:module|package)",
         r"unable to access jarfile|could not find or load main class|noclassdeffound|classnotfound",
@@ -191,7 +193,8 @@ CAUSES = (
         rf"not an? (?:valid|recogni[sz]ed|known) {_OPTION}"
         r"|error: argument [-\w]+(?:/[-\w]+)*: (?!can)",
         rf"{_BAD} (?:\w+ ){{0,3}}(?:for|of|to) (?:the )?(?:{_OPTION}|word|['\"]?--?[a-z])",
-        rf"{_BAD}.{{0,40}}[\s'\"\u2018`]--?[a-z]|^(?=.{{0,80}}?[\s'\"]--?[a-z][\w-]*\b.{{0,30}}(?:must|"
+        rf"{_BAD}.{{0,40}}[\s'\"\u2018`]--?[a-z]"
+        r"|^(?=.{0,80}?[\s'\"]--?[a-z][\w-]*\b.{0,30}(?:must|"
         r"requires|is required|cannot be|invalid))|mutually exclusive|missing (?:file )?operand",
         r"(?:must|need to|please) (?:specify|provide|supply)\b"
         r"|must be (?:specified|provided|given)",
@@ -221,11 +224,13 @@ CAUSES = (
         r"|invalid compressed data",
     )),
     Cause("bad_input", "an input is not as it expects", any_of(
-        rf"not (?:(?:in|an?|valid|look like|appear to be|recogni[sz]ed as) )+(?:\w+ )?{_DATA}"
+        r"not (?:(?:in|an?|valid|look like|(?:appear|seem) to be|known|recogni[sz]ed as) )+"
+        rf"(?:\w+ )?{_DATA}"
         rf"(?:ped)?\b(?! (?:with|for|to)\b)|not {_FORMAT}\b|as (?:an )?archive"
         rf"|cannot identify {_DATA}",
         r"(?:header|signature|magic \w+) not found|exec format error",  # htslib's for a bad format
-        rf"{_BAD} (?:[\w-]+ ){{0,3}}(?:{_DATA}|format|magic|characters?|byte|line|data|cigar"
+        rf"{_BAD} (?!output)(?:[\w-]+ ){{0,3}}(?:{_DATA}|format|magic|characters?|byte|line|data"
+        r"|cigar"
         r"|quality)\b",
         rf"{_BAD} (?:integer|real|numeric|number of (?:characters|fields|columns))",
         r"mal-?formed|ill-formed|not well-formed"

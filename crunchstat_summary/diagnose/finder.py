@@ -3,20 +3,21 @@
 A wrong cause is worse than none, so an error that the program may have survived gives no cause.
 """
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from ..model.container import MEMORY_KINDS
 from ..untrusted import clean_output
 from . import phrases
-from .blame import CLOSE, EXHAUSTIONS, ending_error, is_minor
-from .causes import KILL, SUBJECTS, Cause, cause_of
+from .blame import CLOSE, EXHAUSTIONS, ending_error, is_effect
+from .causes import KILL, Cause
 from .messages import Message, Reading, Standing
 from .schedulers import find_scheduler_verdict
 from .stated_sizes import stated_need
 
-_LINES_AROUND, _LAST_LINES = 2, 4  # so that an excerpt has at most 12
+_MOST_ERROR_LINES = 12
+_LINES_AROUND, _LAST_LINES = 2, 4
 
 
 class Account(NamedTuple):
@@ -25,8 +26,11 @@ class Account(NamedTuple):
     lines: Sequence[str] = ()
     reason: int | None = None  # the line that says why it failed
     errors: Sequence[int] = ()  # every line that tells of an error
+    doubts: Sequence[int] = ()  # and those that only may
     cause: Cause | None = None
     is_clear: bool = False  # whether the reason is more than an effect, an echo or a guess
+    is_exception: bool = False
+    aside: str | None = None  # the error in its other stream of output
 
     def stated_need_bytes(self) -> int | None:
         """The memory that the error says was needed. A GPU's is no RAM, and is left out."""
@@ -42,27 +46,30 @@ class Account(NamedTuple):
 
     def excerpt(self, secrets: Sequence[str]) -> tuple[list[str], str | None]:
         """The lines that are worth quoting, redacted and in order, and the one that says why."""
+        aside = [clean_output(self.aside.strip(), secrets)] if self.aside else []
+        chosen = list(dict.fromkeys(self._by_worth()))[: _MOST_ERROR_LINES - len(aside)]
         quoted = {
-            number: clean_output(self.lines[number].strip(), secrets)
-            for number in sorted({*self._around_reason(), *self.errors[-_LINES_AROUND:]})
+            number: clean_output(self.lines[number].strip(), secrets) for number in sorted(chosen)
         }
         reason = None if self.reason is None else quoted[self.reason]
-        return list(dict.fromkeys(quoted.values())), reason
+        return list(dict.fromkeys([*aside, *quoted.values()])), reason
 
-    def _around_reason(self) -> Sequence[int]:
+    def _by_worth(self) -> Iterator[int]:
+        """The reason and the last error, what goes with the reason, and the errors around it."""
         reason, numbers = self.reason, range(len(self.lines))
         told = [number for number in numbers if not phrases.FRAME.match(self.lines[number])]
         if reason is None:
-            return (told or numbers)[-_LAST_LINES:]
-        # An error of no known kind may go on in its next line, indented or not.
-        following = [reason + 1] if reason + 1 in (told if self.cause else numbers) else []
-        return [
-            *[number for number in self.errors if number < reason][-_LINES_AROUND:],
-            *[number for number in told if number < reason][-_LINES_AROUND:],
-            reason,
-            *following,
-            *[number for number in self.errors if number > reason][:_LINES_AROUND],
-        ]
+            yield from (*self.errors[-_LINES_AROUND:], *(told or numbers)[-_LAST_LINES:])
+            return
+        yield from (reason, *self.errors[-1:])
+        following = numbers[reason + 1 : reason + 1 + _LINES_AROUND]
+        yield from takewhile(lambda number: phrases.DETAIL.match(self.lines[number]), following)
+        yield from [number for number in following[:1] if number in told]
+        earlier = [number for number in self.errors if number < reason]
+        yield from reversed(earlier[-_LAST_LINES:])
+        yield from self.doubts[-_LINES_AROUND:]
+        yield from [number for number in told if number < reason][-_LINES_AROUND:]
+        yield from [number for number in self.errors if number > reason][:_LINES_AROUND]
 
 
 def find_error(
@@ -73,30 +80,45 @@ def find_error(
     if first.is_clear and first.cause:
         return first
     second = _account(read_stdout(), exit_code)
-    if not first.lines or (second.is_clear and not first.is_clear):
+    if not first.lines:
         return second
-    is_graver = second.cause and (second.cause.kind in EXHAUSTIONS or second.cause.outcome)
-    return second if second.is_clear and is_graver else first
+    chosen, other = (
+        (second, first) if _worth(second, is_stdout=True) > _worth(first) else (first, second)
+    )
+    is_telling = other.reason is not None and (other is first or other.is_clear or other.cause)
+    return chosen._replace(aside=other.lines[other.reason or 0] if is_telling else None)
 
 
 def find_kill(lines: Sequence[str]) -> Account | None:
     """The last line that says that a process was killed, even if its script then went on."""
     lines = _with_reasons_joined(lines)
     kills = [message.number for message in Reading(lines).messages if message.cause is KILL]
-    return Account(lines, kills[-1], (), KILL, is_clear=True) if kills else None
+    return Account(lines, kills[-1], cause=KILL, is_clear=True) if kills else None
+
+
+def _worth(account: Account, is_stdout: bool = False) -> int:
+    """How much an account tells. Standard output may be mere data, so only a clear one counts."""
+    if not account.is_clear:
+        return -1 if is_stdout else 0
+    if account.cause and (account.cause.outcome or account.cause.kind in EXHAUSTIONS):
+        return 3
+    return 2 if account.cause or account.is_exception else 1
 
 
 def _account(lines: Sequence[str], exit_code: int | None) -> Account:
     lines = _with_reasons_joined(lines)
     reading = Reading(lines)
-    errors = [error.number for error in reading.messages if error.standing != Standing.DOUBTFUL]
+    doubts = [
+        message.number for message in reading.messages if message.standing == Standing.DOUBTFUL
+    ]
+    errors = sorted({message.number for message in reading.messages}.difference(doubts))
     if verdict := find_scheduler_verdict(lines):
-        return Account(lines, verdict[0], errors, verdict[1], is_clear=True)
+        return Account(lines, verdict[0], errors, (), verdict[1], is_clear=True)
     if not (ending := ending_error(reading, exit_code)):
-        return Account(lines, None, errors)
-    cause = ending.cause or _subject(ending) or _cause_in_echo(ending, reading.messages)
-    is_clear = ending.standing == Standing.PLAIN and not is_minor(ending)
-    return Account(lines, ending.number, errors, cause, is_clear)
+        return Account(lines, None, errors, doubts)
+    cause = ending.cause or ending.subject or _cause_in_echo(ending, reading.messages)
+    is_clear = ending.standing == Standing.PLAIN and not is_effect(ending)
+    return Account(lines, ending.number, errors, doubts, cause, is_clear, ending.is_exception)
 
 
 def _with_reasons_joined(lines: Sequence[str]) -> list[str]:
@@ -114,16 +136,12 @@ def _with_reasons_joined(lines: Sequence[str]) -> list[str]:
     return joined
 
 
-def _subject(ending: Message) -> Cause | None:
-    """What an error of no known kind is about. What follows its first sentence is often advice."""
-    if ending.standing == Standing.ECHO or phrases.BUG.search(ending.text):
-        return None
-    first_sentence = re.split(r"\. | \((?:check|see|use|try)", ending.text)[0]
-    return cause_of(first_sentence, SUBJECTS) or cause_of(ending.text, SUBJECTS)
-
-
 def _cause_in_echo(ending: Message, messages: Sequence[Message]) -> Cause | None:
-    """What the abort or the help text that came with an error says of it."""
-    echoes = (message for message in messages if message.standing == Standing.ECHO)
+    """What the crash or the help text that came with an error says of it."""
+    echoes = (
+        message
+        for message in messages
+        if message.standing == Standing.ECHO or message.kind == "crash"
+    )
     near = (echo.cause for echo in echoes if abs(echo.work - ending.work) <= CLOSE)
     return next(filter(None, near), None)

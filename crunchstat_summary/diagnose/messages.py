@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from ..model.container import CauseKind
 from . import phrases
-from .causes import ABORT, USAGE, Cause, cause_of
+from .causes import ABORT, SUBJECTS, USAGE, Cause, cause_of
 
 # Work is counted so that errors can be told apart by how much of it lies between them. A line that
 # tells of work counts this much. Any other counts 1, since it may only go on with an error.
@@ -53,6 +53,14 @@ class Message:
     def kind(self) -> CauseKind | None:
         """The kind of its cause."""
         return self.cause.kind if self.cause else None
+
+    @property
+    def subject(self) -> Cause | None:
+        """What an error of no known kind is about. Its later sentences are often advice."""
+        if self.standing == Standing.ECHO or phrases.BUG.search(self.text):
+            return None
+        first_sentence = re.split(r"\. | \((?:check|see|use|try)", self.text)[0]
+        return cause_of(first_sentence, SUBJECTS) or cause_of(self.text, SUBJECTS)
 
     @property
     def is_of_a_tool(self) -> bool:
@@ -181,7 +189,9 @@ class Reading:
             if self._is_tidying or phrases.NOTHING_TO_REMOVE.search(text):
                 return self._add(number, text, Standing.ECHO)
             return self._add(number, text, Standing.SHRUGGED, cause)
-        is_echo = phrases.ECHO.search(text) and not text.startswith("assertionerror")
+        is_echo = bool(phrases.ECHO.search(text)) and not text.startswith("assertionerror")
+        if self._link and self.messages and self.messages[-1].standing == Standing.ECHO:
+            is_echo = True  # it wraps an exception that only said that a command failed
         if is_echo and cause in (None, ABORT):
             return self._add(number, text, Standing.ECHO, cause)
         self._is_in_usage = False
@@ -197,10 +207,7 @@ class Reading:
         """The lines that go on with an error: indented text, and the warning that R adds to one."""
         for later in range(len(self._lines))[number + 1 : number + 1 + _MOST_DETAILS]:
             line = self._lines[later]
-            is_detail = line[0].isspace() and not re.match(
-                r"\s+(?:at |File \"|from |\d+: |-)", line
-            )
-            if is_detail or phrases.R_WARNING.match(line.lower()):
+            if phrases.DETAIL.match(line) or phrases.R_WARNING.match(line.lower()):
                 yield later
             elif not line.startswith("Calls:"):
                 return

@@ -45,7 +45,7 @@ NAMES_AN_OPTION = re.compile(r"option|flag|\W--\w")
 # A fault in a program's own code, whatever words its message has.
 BUG = re.compile(
     r"\b(?:type|key|index|name|attribute|assertion|reference|zerodivision|nomethod|runtime )error\b"
-    r"|nullpointer|outofbounds|^error in |panicked at"
+    r"|nullpointer|outofbounds|^error in (?!.*cannot open)|panicked at"
 )
 # In the line's own case: the name of an exception's class.
 EXCEPTION = re.compile(
@@ -93,6 +93,8 @@ FRAME = _any(
     r"Traceback\b|(?:Error termination. )?Backtrace|node:\S+$|Extension modules:|Current thread "
     r"|Node\.js v|[\^~{}]+$",
 )
+# In the line's own case: an indented line that may go on with an error, being no frame or option.
+DETAIL = re.compile(r"\s+(?!at |File \"|from |\d+[:.] |\.\.\. \d|[-/#])\S")
 # The start of a stack trace, which makes the line before it an error.
 TRACE = re.compile(r"\s+(?:at \S|from \S+:\d+|while executing)|stack traceback:")
 # In the line's own case: a program that names itself, as Unix tools do to complain.
@@ -131,6 +133,9 @@ ECHO = _any(
     r"^(?:exiting|quitting|aborting|stopping|terminating) (?:because|due to|on|after) [^:]*$",
     r"\b(?:see|look|check|consult) (?:\w+ ){0,3}(?:above|logs?|logfile)\b|errors? occurred\W*$",
     r"returned \d+ exit status|not recoverable|see previous errors|^compilation terminated",
+    r"^(?:\W*\w+\W*: )?(?=[^:]*$)(?=.*\b(?:pipeline|workflow|job|step|stage|task|analysis|script"
+    r"|execution|program)\b).*\b(?:abort|terminat|stopp|fail|finish|wrong|badly)",
+    r"non-?zero (?:exit|status|return)|^mpi(?:run|exec) ",
     r"mpi_abort|^srun: error: |error in rule|giving up|command failed",
     r"(?:failed|did not (?:complete|finish|succeed)(?: \w+)?|unsuccessful(?:ly)?|abnormally"
     r"|halted)\W*$",

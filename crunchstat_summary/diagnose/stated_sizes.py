@@ -8,7 +8,8 @@ _WITH_UNIT = rf"(?=[\d.e+]+[ -]?(?:[kmgtpe]i?b?\b|[kmg]?bytes?\b|b\b)){_SIZE}"
 _NEEDS = (
     rf"(?:alloc\w*|reserve|\bm?map|request(?:ed|ing)?|need(?:s|ed)?|requir\w+)\b"
     rf"[^\d\n]{{0,50}}?(?<![\w.]){_WITH_UNIT}",
-    rf"alloc\w*(?:\(| of size |, size=| size ){_SIZE}(?![\w.])",
+    rf"alloc[^\n(]{{0,80}} {_SIZE} ?bytes",
+    rf"alloc\w*(?:\(| of size |, size=| size:? ){_SIZE}(?![\w.])",
     rf"at least --limit\w+ram {_SIZE}|specify --limit\w+ram not less than {_SIZE}",  # STAR
     rf"exceeded (?:virtual )?memory limit \({_SIZE} >|job killed: p?v?mem {_SIZE}",  # schedulers
     rf"globals? .{{0,200}} is {_WITH_UNIT}",  # R's future package
