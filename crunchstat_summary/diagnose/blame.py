@@ -165,7 +165,11 @@ def _reach_of_absence(earlier: Message, later: Message) -> int:
 
 def _reach_of_unknown(earlier: Message, later: Message) -> int:
     """How long after an error one of no known kind is about the same fault. The first says most."""
-    if later.is_exception and earlier.kind in (None, *_OFTEN_SURVIVED):
+    is_plainer = later.subject and not (earlier.kind or earlier.subject or earlier.is_exception)
+    if is_plainer and not phrases.PRODUCT.search(later.text):
+        return -1
+    has_class = later.is_exception and not later.text.startswith("error:")
+    if has_class and earlier.kind in (None, *_OFTEN_SURVIVED):
         return 0 if earlier.is_exception and not later.link else -1
     if earlier.kind in _OFTEN_SURVIVED:
         return _SAME_FAULT if phrases.VAGUE.search(later.text) else 0

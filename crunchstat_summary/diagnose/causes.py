@@ -163,7 +163,8 @@ CAUSES = (
         r"executable (?:file )?not found|not (?:found )?[io]n (?:your |the )?\$?path\b"
         r"|bad interpreter",
         r"error while loading shared libraries|cannot open shared object|required file not found",
-        r"\benv: .{1,80}: no such file|cannot run program|spawn(?:sync)? \S+ enoent|can't exec ",
+        r"\b(?:env|xargs|nohup|nice|timeout|time|execve\(\)): .{1,80}: no such file"
+        r"|cannot run program|spawn(?:sync)? \S+ enoent|can't exec ",
         r"(?:not found|not available|is required).{0,80}\binstall\b",
         r"no package called|can't locate \S+ in @inc|cannot load such file"
         r"|cannot find (?:module|package)",
@@ -197,7 +198,7 @@ CAUSES = (
         r"|^(?=.{0,80}?[\s'\"]--?[a-z][\w-]*\b.{0,30}(?:must|"
         r"requires|is required|cannot be|invalid))|mutually exclusive|missing (?:file )?operand",
         r"(?:must|need to|please) (?:specify|provide|supply)\b"
-        r"|must be (?:specified|provided|given)",
+        r"|must be (?:specified|provided|given|supplied)",
         rf"(?:error|{_FAILED_TO}) pars\w+ (?:the )?(?:command.line|{_OPTION})|unknown value for",
     )),
     Cause("missing_file", "a file was not found", any_of(
@@ -210,10 +211,10 @@ CAUSES = (
         r"(?:files?|index|(?<!zipfile )director|database)"
         r"(?! entry)",
         r"(?:\bno|missing|not contain) (?:[\w-]+ ){0,3}(?:files?|index)\b"
-        r"(?! (?:entry|format|type))",
+        r"(?! (?:entry|format|type|meta|header))",
         rf"{_FAILED_TO} (?:find|locate) \W?[\w/.-]+\.[a-z]\w{{0,5}}\W*$",
         r"no rule to make target|\b404\b.{0,20}not found|returned error: 404"
-        r"|(?:file|index) is (?:missing|not accessible)",
+        r"|(?:file|index) is (?:missing(?! \w+ \w)|not accessible)",
     )),
     Cause("bad_input", "an input is cut short or corrupt", any_of(
         r"(?:unexpected|premature|early) (?:end\b(?!.of.(?:string|line))"
@@ -225,8 +226,8 @@ CAUSES = (
     )),
     Cause("bad_input", "an input is not as it expects", any_of(
         r"not (?:(?:in|an?|valid|look like|(?:appear|seem) to be|known|recogni[sz]ed as) )+"
-        rf"(?:\w+ )?{_DATA}"
-        rf"(?:ped)?\b(?! (?:with|for|to)\b)|not {_FORMAT}\b|as (?:an )?archive"
+        rf"(?:\w+ )?"
+        rf"(?:{_DATA}|format)(?:ped)?\b(?! (?:with|for|to)\b)|not {_FORMAT}\b|as (?:an )?archive"
         rf"|cannot identify {_DATA}",
         r"(?:header|signature|magic \w+) not found|exec format error",  # htslib's for a bad format
         rf"{_BAD} (?!output)(?:[\w-]+ ){{0,3}}(?:{_DATA}|format|magic|characters?|byte|line|data"
@@ -235,7 +236,8 @@ CAUSES = (
         rf"{_BAD} (?:integer|real|numeric|number of (?:characters|fields|columns))",
         r"mal-?formed|ill-formed|not well-formed"
         rf"|(?:error|{_FAILED_TO}) (?:while )?(?:pars|tokeniz|decod)",
-        r"(?:pars(?:e|er|ing)|format|decode|scanner|emptydata|badzipfile)[ _]?(?:error|exception)",
+        r"(?:pars(?:e|er|ing)|format|decode|scanner|unpickling|emptydata|badzipfile)[ _]?"
+        r"(?:error|exception)",
         r"\b(?:un|not (?:\w+[- ])?)sorted|out.of.order|\bmismatch(?!es|.(?:pen|rate|score))"
         r"|incompatible contigs|inconsistent",
         r"(?:different|differing|unequal|not (?:\w+ )?the same) (?:\w+ )?"
@@ -263,14 +265,15 @@ SUBJECTS = (
     Cause("missing_file", "a file was not found",
           r"^(?!.*(?:relation|table|column|key|object|role|function|user)).*does ?n[o']t exist"),
     Cause("bad_option", "it refused its arguments",
-          r"(?:^|[\s'\"\u2018`(])(?:--[a-z][\w-]+|-[a-z]\b(?! line))"
+          r"(?:^|[\s'\"\u2018`(])(?:--[a-z][\w-]+"
+          r"|-[a-z]\b(?=.{0,40}(?:must|should|need|requir|only)))"
           r"|\b(?:option|parameter|command.line(?! code|\)))s?\b"),
     Cause("bad_input", "an input is not as it expects",
           rf"^(?!.*(?:output|writ)).*\b(?:{_FORMAT}|reads|read \S+ has|seq(?:uence|_id)s?|columns"
           r"|contigs?|chromosomes?|genotypes?|records?|delimit\w+|header|indices"
-          r"|line #?\d+ (?:of|in))\b(?!\.\w)"),
+          r"|line #?\d+ (?:of|in))\b(?![.-]\w)"),
     Cause("bad_option", "it refused its arguments",
-          r"(?:^|: )(?:invalid|unknown|unrecogni[sz]ed|unsupported)(?! error| exception)"
+          r"(?:^|: )(?:invalid|unknown|unrecogni[sz]ed|unsupported)(?! error| exception| argument)"
           r"(?: [a-z]+){1,2}(?::? \S+)?$"
           r"|is not a valid \w+\W*$"),
 )

@@ -59,7 +59,8 @@ class Account(NamedTuple):
         reason, numbers = self.reason, range(len(self.lines))
         told = [number for number in numbers if not phrases.FRAME.match(self.lines[number])]
         if reason is None:
-            yield from (*self.errors[-_LINES_AROUND:], *(told or numbers)[-_LAST_LINES:])
+            yield from (told or numbers)[-_LAST_LINES:]
+            yield from (*self.errors[-_LINES_AROUND:], *self.doubts[-_LINES_AROUND:])
             return
         yield from (reason, *self.errors[-1:])
         following = numbers[reason + 1 : reason + 1 + _LINES_AROUND]
@@ -67,8 +68,10 @@ class Account(NamedTuple):
         yield from [number for number in following[:1] if number in told]
         earlier = [number for number in self.errors if number < reason]
         yield from reversed(earlier[-_LAST_LINES:])
-        yield from self.doubts[-_LINES_AROUND:]
-        yield from [number for number in told if number < reason][-_LINES_AROUND:]
+        yield from [number for number in self.doubts if number < reason][-_LINES_AROUND:]
+        yield from self.doubts[-1:]
+        context = _LINES_AROUND if self.cause else _LAST_LINES
+        yield from reversed([number for number in told if number < reason][-context:])
         yield from [number for number in self.errors if number > reason][:_LINES_AROUND]
 
 
@@ -85,7 +88,9 @@ def find_error(
     chosen, other = (
         (second, first) if _worth(second, is_stdout=True) > _worth(first) else (first, second)
     )
-    is_telling = other.reason is not None and (other is first or other.is_clear or other.cause)
+    is_telling = other.reason is not None and (
+        other is first or other.is_clear or other.reason in other.doubts
+    )
     return chosen._replace(aside=other.lines[other.reason or 0] if is_telling else None)
 
 

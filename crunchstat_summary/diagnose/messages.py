@@ -189,7 +189,7 @@ class Reading:
             if self._is_tidying or phrases.NOTHING_TO_REMOVE.search(text):
                 return self._add(number, text, Standing.ECHO)
             return self._add(number, text, Standing.SHRUGGED, cause)
-        is_echo = bool(phrases.ECHO.search(text)) and not text.startswith("assertionerror")
+        is_echo = bool(phrases.ECHO.search(text)) and not text.startswith("assertionerror:")
         if self._link and self.messages and self.messages[-1].standing == Standing.ECHO:
             is_echo = True  # it wraps an exception that only said that a command failed
         if is_echo and cause in (None, ABORT):
@@ -222,7 +222,8 @@ class Reading:
 
 def _tells_of_a_fault(text: str) -> bool:
     """Whether a line with no word of trouble is an error. "Reading unsorted input" is none."""
-    return bool(phrases.ECHO.search(text) or (not phrases.PROGRESS.search(text) and cause_of(text)))
+    is_ordinary = phrases.PROGRESS.search(text) or text.endswith(":")
+    return bool(phrases.ECHO.search(text) or (not is_ordinary and cause_of(text)))
 
 
 def _is_not_help(text: str) -> bool:

@@ -87,7 +87,7 @@ HINT = _any(
 USAGE = re.compile(r"\W*(?:\w+: )?usage\b ?(?::|$|of )|try '[^']+ --help' for more")
 # In the line's own case. Most indented lines are frames or source code too.
 FRAME = _any(
-    r"\s|--?[A-Za-z][\w/-]*[ ,=]|#\d+ |goroutine \d+ "
+    r"\s|--?[A-Za-z].{0,40}(?:  |\t| : )|#\d+ |goroutine \d+ "
     r"|[\w./]+(?:\(\*?\w+\)\.\w+)?\((?:[^ ]*, )*[^ ]*\)$|Calls: "
     r"|[Ss]tack (?:back)?trace",
     r"Traceback\b|(?:Error termination. )?Backtrace|node:\S+$|Extension modules:|Current thread "
@@ -134,8 +134,11 @@ ECHO = _any(
     r"\b(?:see|look|check|consult) (?:\w+ ){0,3}(?:above|logs?|logfile)\b|errors? occurred\W*$",
     r"returned \d+ exit status|not recoverable|see previous errors|^compilation terminated",
     r"^(?:\W*\w+\W*: )?(?=[^:]*$)(?=.*\b(?:pipeline|workflow|job|step|stage|task|analysis|script"
-    r"|execution|program)\b).*\b(?:abort|terminat|stopp|fail|finish|wrong|badly)",
-    r"non-?zero (?:exit|status|return)|^mpi(?:run|exec) ",
+    r"|execution|program|run|worker)\b)"
+    r".*\b(?:abort|terminat|stopp|fail|finish|wrong|badly|not (?:\w+ )?(?:complet|exit|end|succe))",
+    r"^\w+(?:error|exception)$|(?:internal|unknown) (?:\w+ ){0,2}exception(?: \S+)?$",
+    r"exited with (?:exit )?(?:code|status) \d+[^:]*$|non-?zero (?:exit|status|return)"
+    r"|^mpi(?:run|exec) ",
     r"mpi_abort|^srun: error: |error in rule|giving up|command failed",
     r"(?:failed|did not (?:complete|finish|succeed)(?: \w+)?|unsuccessful(?:ly)?|abnormally"
     r"|halted)\W*$",
