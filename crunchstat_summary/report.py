@@ -15,7 +15,8 @@ from .model.figure import show
 from .model.groups import runs_of
 from .model.machines import Cluster, Rates
 from .model.results import Results
-from .model.workflow import Run, Sample, Step
+from .model.run import Run
+from .model.workflow import Sample, Step
 from .pricing import Prices
 from .reports import render
 from .rollup.queues import busiest_instant, summarize_queues

@@ -15,8 +15,9 @@ from crunchstat_summary.advice.rules import RULES
 from crunchstat_summary.model.advice import Finding, Recommendation, Trial
 from crunchstat_summary.model.container import Container
 from crunchstat_summary.model.figure import figures
+from crunchstat_summary.model.run import Run
 from crunchstat_summary.model.series import TRACE_COLUMNS
-from crunchstat_summary.model.workflow import PathStage, Queue, Run, Sample, Step, Workflow
+from crunchstat_summary.model.workflow import PathStage, Queue, Sample, Step, Workflow
 from crunchstat_summary.units import parse_size
 from tests.support.runs import PRICES, ROOT, WORKFLOW
 

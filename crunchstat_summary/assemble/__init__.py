@@ -5,11 +5,15 @@ later stage changes a container.
 """
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from datetime import datetime
+from functools import cache
 
+from ..model.arithmetic import known
 from ..model.container import UNFINISHED, Container
 from ..model.groups import by_run, grouped
 from ..sources.names import absolute
+from ..units import END_OF_TIME
 from ..untrusted import clean, redact
 from .lineage import link_jobs
 from .retries import continue_attempts
@@ -25,7 +29,8 @@ def assemble(containers: Sequence[Container], by: str | None = None) -> list[Con
 
     `by` is the input that the user chose to name samples by.
     """
-    for run in by_run(containers).values():
+    runs = by_run(containers)
+    for run in runs.values():
         _inherit_reuse(run)
         name_steps([one for one in run if not one.step_is_given])
         if any(one.files for one in run):
@@ -36,10 +41,33 @@ def assemble(containers: Sequence[Container], by: str | None = None) -> list[Con
     for workflow in grouped(containers, lambda one: one.workflow).values():
         number_runs(workflow)
         join_scatters([one for one in workflow if not one.step_is_given])
-    kept = [min(copies, key=_preference) for copies in grouped(containers, _identity).values()]
+    kept = _each_once(containers, runs)
     separate_namesakes([job for job in kept if job.is_standalone])
     continue_attempts(kept)
     _redact_names(kept)
+    return kept
+
+
+def _each_once(
+    containers: Sequence[Container], runs: Mapping[str | None, list[Container]]
+) -> list[Container]:
+    """One copy of each container, which names the other runs that had it."""
+
+    @cache
+    def last_start(run: str | None) -> datetime:
+        return max(known(container.started_at for container in runs[run]), default=END_OF_TIME)
+
+    kept, repeated = [], []
+    for copies in grouped(containers, _identity).values():
+        if len(copies) > 1:  # logs on disk don't say which is the reused one: it's the later run's
+            copies.sort(key=lambda copy: (_preference(copy), last_start(copy.run)))
+            if not copies[0].is_standalone:  # a job that two listings have was not reused
+                repeated.append(copies)
+        kept.append(copies[0])
+    remaining = {container.run for container in kept} if repeated else set()
+    for copies in repeated:
+        users = {run for copy in copies for run in (copy.run, *copy.reused_by)}
+        copies[0].reused_by = tuple(sorted(known((users & remaining) - {copies[0].run})))
     return kept
 
 
@@ -90,6 +118,8 @@ def _redact_names(containers: Sequence[Container]) -> None:
         one.workflow = one.workflow and name[one.workflow]
         one.sample = one.sample and name[one.sample]
         one.run = one.run and place[one.run]
+        if one.reused_by:
+            one.reused_by = tuple(place[run] for run in one.reused_by)
         one.location = one.location and place[one.location]
 
 

@@ -4,8 +4,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from ..units import moment, number, yes_or_no
+from ..units import moment, number, percent, yes_or_no
+from .arithmetic import ratio
 from .figure import figure, nested, short_repr
+
+Basis = Literal["same_samples", "input_size", "sample_count", "container_count"]
+Setting = Literal[
+    "vcpus", "ram_bytes", "heap_bytes", "tmp_bytes", "time_limit_seconds", "preemptible"
+]
 
 
 @dataclass(frozen=True)
@@ -21,8 +27,48 @@ class Difference:
     change: int | float | None = None
     ratio: float | None = None
 
+    @classmethod
+    def between(cls, baseline: int | float | None, current: int | float | None) -> "Difference":
+        """The two figures with their change, if both are known."""
+        if baseline is None or current is None:
+            return cls(baseline, current)
+        change = round(current - baseline, 9)
+        share = ratio(change, baseline)
+        return cls(baseline, current, change, share and round(share, 9))
+
+
+@dataclass(frozen=True)
+class RequestChange:
+    """The least and the most of a setting that a step first asked for, in both reports."""
+
+    setting: Setting
+    baseline: tuple[int, int]
+    current: tuple[int, int]
+
 
 # fmt: off
+@dataclass(kw_only=True)
+class LikeForLike:
+    """The work that a step finished, reused or not, in the same amount on both sides."""
+
+    basis: Basis | None = figure(
+        "Basis", str,
+        "`same_samples` counts those that both did. `input_size`, `sample_count` and "
+        "`container_count` scale the baseline by that. The total has none, nor has a step that "
+        "was added or removed.")
+    samples: int | None = figure("Samples", number, "For `same_samples`, how many.")
+    scale: float = figure("Scale", number, "What the baseline's sums were multiplied by.", 1)
+    containers: Difference = nested("Containers", "Those that are compared.", Difference)
+    reused_share: float | None = figure(
+        "Reused", percent, "The share of the current side's that it reused.")
+    cost: Difference = nested("Cost", "With what reused containers cost when they ran.", Difference)
+    cost_is_estimate: bool = figure(
+        "Cost is an estimate", yes_or_no, "Some part of it is, or the baseline is scaled.", False)
+    run_seconds: Difference = nested("Run time", "Summed over that work.", Difference)
+    cpu_seconds: Difference = nested("CPU time", "Summed over that work.", Difference)
+    memory_peak_bytes: Difference = nested("Peak memory", "The highest; never scaled.", Difference)
+
+
 @dataclass(kw_only=True)
 class StepChange:
     """One step, or the total, beside its baseline."""
@@ -43,6 +89,12 @@ class StepChange:
     cpu_seconds: Difference = nested("CPU time", "Summed over the attempts that ran.", Difference)
     memory_peak_bytes: Difference = nested(
         "Peak memory", "The highest of one container.", Difference)
+    like_for_like: LikeForLike | None = nested(
+        "Like for like", "The change in the same work. A runner has none, nor has a step that one "
+        "side didn't finish.")
+    requests: list[RequestChange] = nested("Requests", "The settings that changed.", list)
+    failures: dict[str, Difference] = nested(
+        "Failures", "Attempts, by each outcome of failure that either side has.", dict)
 
 
 @dataclass(kw_only=True)

@@ -325,6 +325,8 @@ class Container:
         "Depends on", "The UUIDs of the containers whose outputs it read.")
     discarded_readings: list[str] = nested(
         "Discarded readings", "Readings that can't be true and are left out, a clause each.", list)
+    reused_by: tuple[str, ...] = nested(
+        "Reused by", "The `run` of each other run in the report that reused it.", tuple)
     gaps: list[Gap] = nested("Gaps", "The first stretches without samples.", list)
     warnings: list[str] = nested("Warnings", "What was lost or is missing, a line each.", list)
     # fmt: on

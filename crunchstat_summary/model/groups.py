@@ -68,6 +68,11 @@ class RunGroup:
     def __init__(self, containers: list[Container]) -> None:
         self.containers = containers
 
+    @property
+    def is_workflow(self) -> bool:
+        """Whether its containers are the steps of a workflow, and not just jobs side by side."""
+        return any(container.workflow for container in self.containers)
+
     @cached_property
     def requests(self) -> list[list[Container]]:
         """The attempts at each piece of work."""

@@ -8,7 +8,8 @@ from .comparison import Comparison
 from .container import Container
 from .groups import StepKey
 from .machines import Cluster, Rates
-from .workflow import Queue, Run, Sample, Step, Workflow
+from .run import Run
+from .workflow import Queue, Sample, Step, Workflow
 
 FORMAT_VERSION = 1
 

@@ -17,7 +17,6 @@ from ..units import (
     yes_or_no,
 )
 from .advice import Recommendation
-from .container import Outcome, outcome_in_words
 from .figure import figure, nested, short_repr
 
 
@@ -90,11 +89,13 @@ class PathStage:
 
     name: str = figure("Container", str, "The request's name.", "")
     step: str = figure("Step", str, "Its step.", "")
+    sample: str | None = figure("Sample", str, "The sample that it worked on.")
     uuid: str | None = figure("UUID", str, "Its last attempt's container.")
     reused: bool = figure("Reused", yes_or_no, "An earlier run had finished it.", False)
     started_at: datetime | None = figure("Started", moment, "When its last attempt started.")
     wait_seconds: float | None = figure(
-        "Waiting", duration, "From the end of the stage before it until it had a machine.")
+        "Waiting", duration,
+        "From the end of the stage before it: in a queue, and any start-up that isn't `setup`.")
     setup_seconds: float | None = figure("Setup", duration, "From then until its command started.")
     run_seconds: float | None = figure("Running", duration, "The run time of its last attempt.")
     lost_seconds: float | None = figure(
@@ -122,7 +123,8 @@ class Workflow:
     reused_containers: int = figure(
         "Reused", number, "Containers that an earlier run had finished.", 0)
     ended_by: str | None = figure(
-        "Ended by", str, "Where the one run failed, its first failure that no retry made up for.")
+        "Ended by", str,
+        "Where the one run stopped at a failure that no retry made up for, that container.")
     cpu_seconds: float | None = figure("CPU time", duration, "Used, summed.")
     cost: float | None = figure(
         "Cost", money, "Each container once, with failed attempts and the runner.",
@@ -134,7 +136,9 @@ class Workflow:
     reused_cost: float | None = figure(
         "Avoided by reuse", money, "What the reused containers cost when they ran.")
     lost_cost: float | None = figure(
-        "Lost to failures", money, "The part of `cost` spent on attempts that didn't succeed.",
+        "Lost to failures", money,
+        "The part of `cost` spent on attempts that didn't succeed. A runner counts only if none of "
+        "its run's steps succeeded.",
         estimated_by="cost_is_estimate")
     saving: float | None = figure(
         "Safe saving", rough_money, "The savings of all recommendations that save, summed.")
@@ -148,6 +152,10 @@ class Workflow:
         "Cheapest sample", money, "The least of them.", estimated_by="cost_is_estimate")
     cost_per_sample_max: float | None = figure(
         "Costliest sample", money, "The most of them.", estimated_by="cost_is_estimate")
+    larger_unfinished_samples: int | None = figure(
+        "Larger, unfinished", number,
+        "The samples that `cost_per_sample` leaves out, though they are larger than all that it "
+        "counts: by input size, or else by what they have cost already.")
     shared_cost: float | None = figure(
         "Shared cost", money, "The part of `cost` that is for several samples, or for none.",
         estimated_by="cost_is_estimate")
@@ -193,7 +201,7 @@ class Workflow:
     errors: list[str] = nested("Errors", "The sources that couldn't be read, and why.", list)
     critical_path: list[PathStage] = nested(
         "Critical path", "The chain that set the wall time, first to last. Of several runs, it is "
-        "the latest's.", list)
+        "the latest's. It is empty where it would mean nothing.", list)
     timeline: list[Occupancy] = nested(
         "Timeline", "Running and waiting containers and their requests, at each change.", list)
 
@@ -237,24 +245,3 @@ class Sample:
         "Input size", size, "The size of the files that it started from.")
     finished: bool | None = figure(
         "Finished", yes_or_no, "Every request for it succeeded in the end, and none is missing.")
-
-
-@dataclass(kw_only=True)
-class Run:
-    """One execution of a workflow."""
-
-    name: str = figure("Run", str, "Its top request's name, else its folder.", "")
-    run: str | None = figure("Id", str, "Its containers' `run`.")
-    workflow: str | None = figure("Workflow", str, "The workflow that it is a run of.")
-    owner: str | None = figure("Owner", str, "Who ran it, by name where the cluster tells.")
-    project: str | None = figure("Project", str, "Its project, by name where the cluster tells.")
-    started_at: datetime | None = figure("Started", moment, "The first start.")
-    wall_seconds: float | None = figure("Wall time", duration, "From then to the last end.")
-    containers: int = figure("Containers", number, "Attempts, reused ones too.", 0)
-    reused: int = figure("Reused", number, "Containers that an earlier run had finished.", 0)
-    cost: float | None = figure(
-        "Cost", money, "As for the whole report.", estimated_by="cost_is_estimate")
-    cost_is_estimate: bool | None = figure(
-        "Cost is an estimate", yes_or_no, "Some part of it is an estimate, or is unknown.")
-    outcome: Outcome = figure(
-        "Outcome", outcome_in_words, "How its runner ended, else how its steps did.", "unknown")

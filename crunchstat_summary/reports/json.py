@@ -8,11 +8,12 @@ from typing import Any
 import msgspec
 
 from ..model.advice import Finding, Recommendation, Trial
-from ..model.comparison import Comparison, StepChange
+from ..model.comparison import Comparison, LikeForLike, StepChange
 from ..model.container import Container
 from ..model.figure import figures
 from ..model.results import FORMAT_VERSION, Results
-from ..model.workflow import PathStage, Queue, Run, Sample, Step, Workflow
+from ..model.run import Run, RunStep
+from ..model.workflow import PathStage, Queue, Sample, Step, Workflow
 
 _OPTIONAL_KEYS = ("workflows", "comparison", "cluster", "rates")
 _CONTAINERS_AT_A_TIME = 200
@@ -26,10 +27,12 @@ DESCRIBED = (
     Queue,
     Sample,
     Run,
+    RunStep,
     PathStage,
     Finding,
     Comparison,
     StepChange,
+    LikeForLike,
 )
 
 

@@ -4,9 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from ..engines.engine import Nouns
+from ..engines.registry import engine_of
 from ..model.comparison import StepChange
 from ..model.container import Container
-from ..model.workflow import Run
+from ..model.run import Run
 
 _PATH_OF_NAMES = re.compile(r"\w+(:\w+)+")
 
@@ -59,6 +61,13 @@ def _shortened(steps: set[str]) -> dict[str, str]:
         step: next((ending for ending in some if uses[ending] == 1), step)
         for step, some in endings.items()
     }
+
+
+def nouns_of(containers: Iterable[Container]) -> Nouns:
+    """What the containers' users call things. Of several engines that differ, the general words."""
+    examples = {container.engine: container for container in containers}
+    nouns = {engine_of(container).nouns for container in examples.values()}
+    return nouns.pop() if len(nouns) == 1 else Nouns()
 
 
 def web_link(container: Container) -> str | None:

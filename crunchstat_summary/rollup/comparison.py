@@ -1,25 +1,58 @@
 """A report beside its baseline."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..model.arithmetic import known, ratio
-from ..model.comparison import Comparison, Difference, StepChange
+from ..model.arithmetic import known
+from ..model.comparison import Comparison, Difference, RequestChange, Setting, StepChange
+from ..model.container import FAILURES, UNFINISHED, UNSUCCESSFUL, Container
 from ..model.figure import columns, read
-from ..model.groups import grouped, most_alike
+from ..model.groups import StepKey, by_step, grouped, most_alike
 from ..model.results import Results
 from ..model.workflow import Step, Workflow
-from ..units import MINUTE
+from .like_for_like import BRIEF_SECONDS, StepWork, like_for_like, one_sided, summed, work_of
 
 Number = int | float | None
 
-_BRIEF_SECONDS = MINUTE  # a step this short often leaves no samples, and moves no total
+_SETTINGS: dict[Setting, Callable[[Container], int | None]] = {
+    "vcpus": lambda container: container.vcpus_requested,
+    "ram_bytes": lambda container: container.ram_requested_bytes,
+    "heap_bytes": lambda container: next(
+        (option.size_bytes for option in container.memory_options if option.kind == "heap"), None
+    ),
+    "tmp_bytes": lambda container: container.tmp_requested_bytes,
+    "time_limit_seconds": lambda container: container.time_limit_seconds,
+    "preemptible": lambda container: container.preemptible,
+}
 
 
 class _Pair(NamedTuple):
     before: Step | None
     after: Step | None
+
+
+class _Side:
+    """One of the two reports, with its workflows under the names that the current one uses."""
+
+    def __init__(self, results: Results, renamed: dict[str | None, str | None]) -> None:
+        self.steps = [
+            replace(step, workflow=renamed.get(step.workflow, step.workflow))
+            for step in results.steps
+        ]
+        self._members: dict[StepKey, list[Container]] = {
+            (renamed.get(workflow, workflow), step): members
+            for (workflow, step), members in by_step(results.containers).items()
+        }
+        self._unfinished = frozenset(row.name for row in results.samples if row.finished is False)
+        # Else a step that it lacks may be one that it didn't reach.
+        self.is_whole = all(run.outcome not in UNSUCCESSFUL | UNFINISHED for run in results.runs)
+
+    def members(self, step: Step | None) -> list[Container]:
+        return self._members.get((step.workflow, step.name), []) if step else []
+
+    def work(self, step: Step | None) -> StepWork:
+        return work_of(self.members(step), self._unfinished)
 
 
 def numeric_keys(kind: type[Workflow | Step] = Workflow) -> list[str]:
@@ -29,21 +62,28 @@ def numeric_keys(kind: type[Workflow | Step] = Workflow) -> list[str]:
 
 
 def compare(results: Results, earlier: Results) -> Comparison:
+    """The change from `earlier`: in what was paid and used, and in the same work."""
     workflow, baseline = results.workflow, earlier.workflow
-    pairs = _paired(earlier.steps, results.steps)
+    before = _Side(earlier, _renamed_workflows(earlier.steps, results.steps))
+    after = _Side(results, {})
+    pairs = _paired(before.steps, after.steps)
+    rows = sorted((_row(pair, before, after) for pair in pairs), key=_largest_first)
+    alike = known(row.like_for_like for row in rows)
     parents = {step.parent for step in results.steps}
     # The total has no mean time: over unlike steps, that follows their mix and not their speed.
-    total = replace(_changes(pairs), name="Total")
-    changes = {key: _change(read(baseline, key), read(workflow, key)) for key in numeric_keys()}
-    for key, summed in (("cost", total.cost), ("cpu_seconds", total.cpu_seconds)):
-        if summed.change is None:
+    total = replace(_changes(pairs), name="Total", like_for_like=summed(alike) if alike else None)
+    changes = {
+        key: Difference.between(read(baseline, key), read(workflow, key)) for key in numeric_keys()
+    }
+    for key, of_steps in (("cost", total.cost), ("cpu_seconds", total.cpu_seconds)):
+        if of_steps.change is None:
             changes[key] = _withheld(changes[key])
     return Comparison(
         baseline_name=earlier.runs[0].name if len(earlier.runs) == 1 else baseline.name,
         baseline_started_at=baseline.started_at,
         shared_steps=sum(bool(old and new and new.name not in parents) for old, new in pairs),
         total=replace(total, cost=changes["cost"], cpu_seconds=changes["cpu_seconds"]),
-        steps=sorted(map(_row, pairs), key=_largest_first),
+        steps=rows,
         workflow=changes,
         partial=workflow.partial or baseline.partial,
     )
@@ -52,8 +92,6 @@ def compare(results: Results, earlier: Results) -> Comparison:
 def _paired(before: Sequence[Step], after: Sequence[Step]) -> list[_Pair]:
     if len(before) == len(after) == 1:  # two logs, each named after its file
         return [_Pair(before[0], after[0])]
-    renamed = _renamed_workflows(before, after)
-    before = [replace(one, workflow=renamed.get(one.workflow, one.workflow)) for one in before]
     old, new = _by_identity(before), _by_identity(after)
     return [_Pair(old.get(key), new.get(key)) for key in new | old]
 
@@ -92,13 +130,46 @@ def _names_by_workflow(steps: Sequence[Step]) -> dict[str | None, set[str]]:
     return names
 
 
-def _row(pair: _Pair) -> StepChange:
+def _row(pair: _Pair, before: _Side, after: _Side) -> StepChange:
     row, step = _changes([pair]), pair.after or pair.before
     assert step
     row.name, row.workflow = step.name, step.workflow
     row.status = "kept" if all(pair) else "added" if pair.after else "removed"
-    row.run_seconds_mean = _change(*(side.run_seconds_mean if side else None for side in pair))
+    row.run_seconds_mean = Difference.between(
+        *(side.run_seconds_mean if side else None for side in pair)
+    )
+    old, new = before.members(pair.before), after.members(pair.after)
+    if any(container.is_runner for container in old + new):  # it lasts as long as its steps do
+        return row
+    row.failures = _failures(pair)
+    if all(pair):
+        row.requests = list(_request_changes(old, new))
+        row.like_for_like = like_for_like(before.work(pair.before), after.work(pair.after))
+    elif before.is_whole and after.is_whole:
+        row.like_for_like = one_sided(before.work(pair.before), after.work(pair.after))
     return row
+
+
+def _failures(pair: _Pair) -> dict[str, Difference]:
+    old, new = (step.outcomes if step else {} for step in pair)
+    return {
+        outcome: Difference.between(old.get(outcome, 0), new.get(outcome, 0))
+        for outcome in sorted(FAILURES)
+        if outcome in old or outcome in new
+    }
+
+
+def _request_changes(old: list[Container], new: list[Container]) -> Iterator[RequestChange]:
+    """The settings whose least or most differs. A retry's greater request is no change."""
+    for setting, asked in _SETTINGS.items():
+        before, after = (
+            known(asked(container) for container in side if container.attempt == 1)
+            for side in (old, new)
+        )
+        if before and after:
+            old_range, new_range = ((int(min(side)), int(max(side))) for side in (before, after))
+            if old_range != new_range:
+                yield RequestChange(setting, old_range, new_range)
 
 
 def _changes(pairs: Sequence[_Pair]) -> StepChange:
@@ -106,13 +177,13 @@ def _changes(pairs: Sequence[_Pair]) -> StepChange:
     steps = [step for side in sides for step in side]
 
     def over_both(key: str) -> Difference:
-        change = _change(*(_combined(side, key) for side in sides))
+        change = Difference.between(*(_combined(side, key) for side in sides))
         return _withheld(change) if any(_is_lopsided(pair, key) for pair in pairs) else change
 
     cost = over_both("cost")
     return StepChange(
-        containers=_change(*(sum(step.containers for step in side) for side in sides)),
-        reused=_change(*(sum(step.reused for step in side) for side in sides)),
+        containers=Difference.between(*(sum(step.containers for step in side) for side in sides)),
+        reused=Difference.between(*(sum(step.reused for step in side) for side in sides)),
         cost=_withheld(cost) if any(step.unpriced_containers for step in steps) else cost,
         cost_is_estimate=any(step.cost_is_estimate for step in steps),
         run_seconds=over_both("run_seconds_total"),
@@ -144,15 +215,7 @@ def _is_lopsided(pair: _Pair, key: str) -> bool:
     if len(lacking) != 1:
         return False
     seconds = lacking[0].run_seconds_max
-    return seconds is None or seconds > _BRIEF_SECONDS
-
-
-def _change(baseline: Number, current: Number) -> Difference:
-    if baseline is None or current is None:
-        return Difference(baseline, current)
-    change = round(current - baseline, 9)
-    share = ratio(change, baseline)
-    return Difference(baseline, current, change, share and round(share, 9))
+    return seconds is None or seconds > BRIEF_SECONDS
 
 
 def _withheld(change: Difference) -> Difference:

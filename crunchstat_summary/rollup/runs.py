@@ -12,19 +12,26 @@ from ..model.groups import (
     by_run,
     unrecovered_failures,
 )
-from ..model.workflow import Run
+from ..model.run import Run
 from ..units import END_OF_TIME
+from .history import relate_runs
 from .spending import spending_of
 
 _LONGEST_RUN_SECONDS = 1e9  # more is damage, and may end beyond any date
+_STOPPING_TIME = timedelta(minutes=1)  # after a failure, in which other work may still succeed
+_WINDING_UP_TIME = timedelta(minutes=10)  # in which the rest is cancelled, and the runner ends
 
 
 def summarize_runs(runs: RunGroups) -> list[Run]:
     """A row for each run, earliest first."""
     rows = [_run(run) for run in runs.values()]
     if len({row.workflow for row in rows}) == 1:  # its runs have an order even without times
-        return sorted(rows, key=lambda row: runs[row.run].containers[0].run_number)
-    return sorted(rows, key=lambda row: (row.started_at or END_OF_TIME, row.name))
+        rows.sort(key=lambda row: runs[row.run].containers[0].run_number)
+    else:
+        rows.sort(key=lambda row: (row.started_at or END_OF_TIME, row.name))
+    if len(rows) > 1:
+        relate_runs(rows, runs)
+    return rows
 
 
 def _run(run: RunGroup) -> Run:
@@ -44,16 +51,28 @@ def _run(run: RunGroup) -> Run:
         reused=len(members) - len(ran),
         cost=spending.cost,
         cost_is_estimate=spending.cost_is_estimate,
+        reused_cost=spending.reused_cost,
         outcome=run.outcome,
     )
 
 
-def first_lasting_failure(run: RunGroup) -> Container | None:
-    """The step that a failed run's runner reports: the first that no retry made up for."""
-    if run.outcome != "failed":
+def failure_that_ended(run: RunGroup) -> Container | None:
+    """The first failure at which a run stopped. One that it went on after didn't end it."""
+    if run.outcome != "failed" or not run.is_workflow:
         return None
-    failures = (one for one in unrecovered_failures(run.decisive_requests) if not one.is_runner)
-    return min(failures, key=lambda one: one.finished_at or END_OF_TIME, default=None)
+    stopped_after = [
+        container.finished_at
+        - (_STOPPING_TIME if container.outcome == "succeeded" else _WINDING_UP_TIME)
+        for container in run.containers
+        if container.finished_at and not container.reused
+    ]
+    earliest = max(stopped_after, default=END_OF_TIME)
+    failures = [
+        failure
+        for failure in unrecovered_failures(attempts[-1:] for attempts in run.decisive_requests)
+        if not failure.is_runner and failure.finished_at and failure.finished_at >= earliest
+    ]
+    return min(failures, key=lambda failure: failure.finished_at or END_OF_TIME, default=None)
 
 
 def wall_seconds(ran: Sequence[Container]) -> float | None:

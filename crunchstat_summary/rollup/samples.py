@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from functools import cache
 from typing import NamedTuple
 
 from ..model.arithmetic import known, mean, rounded, total
-from ..model.container import Container
+from ..model.container import UNFINISHED, Container
 from ..model.groups import RunGroups, by_request, by_run, by_step, grouped
 from ..model.workflow import Sample
 from ..units import END_OF_TIME
+from .runs import failure_that_ended
 from .spending import spending_of
 
 _MOST_UNLINKED_SHARE = 0.02  # of the samples' cost; with more, their figures say too little
+_CUT_SHORT = UNFINISHED | {"cancelled"}
 
 
 class SampleCosts(NamedTuple):
@@ -20,6 +23,7 @@ class SampleCosts(NamedTuple):
     cost_per_sample: float | None = None
     cost_per_sample_min: float | None = None
     cost_per_sample_max: float | None = None
+    larger_unfinished_samples: int | None = None
     shared_cost: float | None = None
     unlinked_cost: float | None = None
     why_no_samples: str | None = None
@@ -40,13 +44,24 @@ def _samples_of(workflow: Sequence[Container], runs: RunGroups) -> list[Sample]:
     unfinished_kinds = {kind for kind in kinds if any(kind < other for other in kinds)}
     has_unlinked = any(one.sample_is_unknown for one in workflow)
 
+    @cache
+    def hides_the_rest(run: str | None) -> bool:
+        """A table lists only what was submitted, so after a stop, more may have been to come."""
+        group = runs[run]
+        was_cut = any(attempts[-1].outcome in _CUT_SHORT for attempts in group.requests)
+        return group.containers[0].is_table_row and (was_cut or bool(failure_that_ended(group)))
+
     def is_finished(name: str) -> bool | None:
         latest = max(by_run(samples[name]).values(), key=_began)
         endings = {attempts[-1].outcome for attempts in by_request(latest)}
         if endings != {"succeeded"}:
             return None if endings <= {"succeeded", "unknown"} else False
+        if runs[latest[0].run].outcome == "succeeded":
+            return True
         # In a run that broke off, it may just not have come as far as others.
-        return runs[latest[0].run].outcome == "succeeded" or steps[name] not in unfinished_kinds
+        if steps[name] in unfinished_kinds:
+            return False
+        return None if hides_the_rest(latest[0].run) else True
 
     rows = []
     for name, members in sorted(samples.items()):
@@ -89,9 +104,23 @@ def sample_costs(containers: Sequence[Container], samples: Sequence[Sample]) -> 
         cost_per_sample=mean(costs),
         cost_per_sample_min=min(costs, default=None),
         cost_per_sample_max=max(costs, default=None),
+        larger_unfinished_samples=_larger_unfinished(samples, max(costs)) if costs else None,
         shared_cost=total(one.cost for one in others if not one.sample_is_unknown),
         unlinked_cost=unlinked,
     )
+
+
+def _larger_unfinished(samples: Sequence[Sample], highest_cost: float) -> int:
+    """The largest samples are the likeliest to fail, and the mean of the others is then too low."""
+    sizes = known(sample.input_bytes for sample in samples if sample.finished)
+    largest = max(sizes, default=0)
+
+    def is_larger(sample: Sample) -> bool:
+        if sizes and sample.input_bytes is not None:
+            return sample.input_bytes > largest
+        return (sample.cost or 0) > highest_cost
+
+    return sum(is_larger(sample) for sample in samples if not sample.finished)
 
 
 def _cost_of_doing_it_once(sample: Sequence[Container]) -> float | None:
@@ -104,9 +133,11 @@ def _cost_of_doing_it_once(sample: Sequence[Container]) -> float | None:
 
 
 def _why_no_samples(containers: Sequence[Container]) -> str | None:
-    steps = [one for one in containers if not one.is_runner and one.run]
+    steps = [one for one in containers if not one.is_runner and one.workflow]
     if len(steps) < 2 or all(one.cost is None for one in steps):
         return None
+    if any(step.is_table_row for step in steps):
+        return "the tags don't tell samples apart"
     if not any(one.is_from_cluster for one in steps):
         return "logs on disk don't say what each step read, so give the run's UUID"
     if all(one.depends_on is None for one in steps):

@@ -18,6 +18,7 @@ class Spending(NamedTuple):
 
 
 def spending_of(containers: Sequence[Container]) -> Spending:
+    """What was paid, lost and avoided. A container that never ran costs nothing."""
     is_priced = any(one.cost is not None for one in containers)
     charged = [one for one in containers if _has_run(one) and not one.reused]
 
@@ -30,9 +31,20 @@ def spending_of(containers: Sequence[Container]) -> Spending:
         cost=cost,
         cost_is_estimate=None if cost is None else is_estimate,
         unpriced_containers=unpriced,
-        lost_cost=cost_of([one for one in charged if one.outcome in UNSUCCESSFUL]),
+        lost_cost=cost_of(_lost(charged)),
         reused_cost=cost_of([one for one in containers if one.reused]),
     )
+
+
+def _lost(charged: Sequence[Container]) -> list[Container]:
+    """A runner fails with any of its steps, but it served those that succeeded."""
+    lost = [container for container in charged if container.outcome in UNSUCCESSFUL]
+    if not any(container.is_runner for container in lost):
+        return lost
+    served = {each.run for each in charged if each.outcome == "succeeded" and not each.is_runner}
+    return [
+        container for container in lost if not container.is_runner or container.run not in served
+    ]
 
 
 def _has_run(container: Container) -> bool:

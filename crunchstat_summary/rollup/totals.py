@@ -8,11 +8,12 @@ from ..model.advice import total_gain
 from ..model.arithmetic import known, median, product, ratio, total
 from ..model.container import FAILURES, UNFINISHED, Container
 from ..model.groups import RunGroup, RunGroups, grouped
-from ..model.workflow import Run, Sample, Step, Workflow
+from ..model.run import Run
+from ..model.workflow import Sample, Step, Workflow
 from ..units import MIB
 from .critical_path import critical_path
 from .queues import peaks_of, timeline_of
-from .runs import first_lasting_failure
+from .runs import failure_that_ended
 from .samples import sample_costs
 from .spending import spending_of
 
@@ -28,7 +29,7 @@ def summarize_workflow(
     """The totals of a whole report. `errors` names what couldn't be read."""
     timeline = timeline_of(containers)
     latest = groups[runs[-1].run] if runs else RunGroup([])
-    ended_by = first_lasting_failure(latest) if len(runs) == 1 else None
+    ended_by = failure_that_ended(latest) if len(runs) == 1 else None
     totals = _totals(containers, steps, runs, samples)
     return replace(
         totals,

@@ -96,4 +96,7 @@ def test_the_snakefile_of_the_docs_records_a_workflow_with_a_retry(tmp_path):
     report = cs.summarize(tmp_path / "logs")
     requests = {(job.vcpus_requested, job.ram_requested_bytes) for job in report.containers}
     assert requests == {(1, 1000 * 2**20), (None, None)}
-    assert [stage.step for stage in report.workflow.critical_path][-2:] == ["sort", "merge"]
+    assert [(sample.name, sample.finished) for sample in report.samples] == [
+        ("A", True),
+        ("B", True),
+    ]

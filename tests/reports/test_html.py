@@ -68,7 +68,7 @@ def test_a_container_has_its_figures_charts_and_metrics():
 
 
 def test_a_workflow_has_its_totals_steps_and_queues(genomics):
-    assert "Ended by collect-metrics: the Java heap was full" in words(genomics)
+    assert "Failed in collect-metrics: the Java heap was full" in words(genomics)
     assert "8 succeeded 2 out of memory 1 preempted 1 failed Cost ~$3.80" in words(genomics)
     assert "Safe saving ~$1.83 Saving by trials ~$0.12" in words(genomics)
     assert "align ~$2.26 60%, could save ~$1.70" in words(genomics, "costs")
@@ -90,8 +90,7 @@ def test_a_comparison_has_counts_and_the_steps_added_and_removed(tmp_path):
     more = (BUSY, BUSY.but(name="align_2"), BUSY.but(name="new"))
     after = write_workflow(tmp_path / "after", workflow(*more))
     text = words(cs.summarize(after, baseline=before), "comparison")
-    assert "Total 3 -> 4" in text
-    assert re.search(r"align 1 -> 2 \S+ more \(\+100%\) .*? \+10m \(\+100%\) 10m -> 20m same", text)
+    assert re.search(r"align 1 -> 2 containers same same same", text)
     assert "new added 0 -> 1" in text
     assert "old removed 1 -> 0" in text
 

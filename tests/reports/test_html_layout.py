@@ -84,3 +84,10 @@ def test_the_section_links_work_in_a_notebooks_frame(browser, genomics, tmp_path
         frame = page.frame_locator("iframe")
         frame.get_by_role("link", name="Timeline").click()
         assert 0 < top_of(frame.locator("#timeline h2")) < 100
+
+
+def test_a_row_of_the_critical_path_opens_its_charts(visit, genomics):
+    page = visit(genomics)
+    assert page.locator("#path td button").count() == len(genomics.workflow.critical_path) > 1
+    page.locator("#path").get_by_role("button", name="call-variants").click()
+    assert "succeeded" in page.get_by_role("dialog", name="call-variants #2").inner_text()

@@ -58,13 +58,13 @@ def test_table_and_markdown_show_the_change(old, tmp_path, command):
     new = write_run(tmp_path / "new", 1, align={"count": 3, "seconds": 1200}, sort=1, plot=1)
     markdown = command(new, "--baseline", old, "--format", "markdown").out
     assert row(markdown, "align") == [
-        *("align", "3 -> 3", f"~${3 * TEN_MINUTES:.2f} more (+100%)"),
-        *("+30m (+100%)", "+10m (+100%)", "+48m (+100%)", "same"),
+        *("align", "3 containers", f"~${3 * TEN_MINUTES:.2f} more (+100%)"),
+        *("+30m (+100%)", "+48m (+100%)", "same"),
     ]
-    assert row(markdown, "plot")[:2] == ["plot (added)", "0 -> 1"]
-    assert row(markdown, "qc")[:2] == ["qc (removed)", "1 -> 0"]
+    assert row(markdown, "plot")[:2] == ["plot (added)", "0 -> 1 container"]
+    assert row(markdown, "qc")[:2] == ["qc (removed)", "1 -> 0 containers"]
     table = command(new, "--baseline", old, "--format", "table").out
-    assert re.search(r"^align +3 -> 3 .*\+30m \(\+100%\)", table, re.MULTILINE)
+    assert re.search(r"^align +3 containers .*\+30m \(\+100%\)", table, re.MULTILINE)
     assert "wall time 12m -> 22m" in table
 
 
@@ -90,10 +90,10 @@ def test_a_sign_never_stands_beside_another_mark(tmp_path, cost, is_estimate, sh
 def test_more_samples_dont_pass_for_a_slower_tool(old, tmp_path):
     report = cs.summarize(write_run(tmp_path / "new", 1, align=6, sort=1, qc=1), baseline=old)
     markdown = report.render("markdown")
-    align = row(markdown, "align")
-    assert (align[1], align[3], align[4]) == ("3 -> 6", "+30m (+100%)", "same")
-    assert row(markdown, "Total")[4] == "-"
-    assert "judge the tool by its mean time" in markdown
+    assert row(markdown, "align")[1:5] == ["3 -> 6 containers", "same", "same", "same"]
+    assert row(markdown, "Total")[2:5] == ["same"] * 3
+    assert "every container counts as equal work" in markdown
+    assert report.comparison.steps[0].run_seconds.ratio == 1
 
 
 def test_a_reused_step_doesnt_pass_for_a_faster_tool(old, tmp_path):
@@ -103,7 +103,7 @@ def test_a_reused_step_doesnt_pass_for_a_faster_tool(old, tmp_path):
     report = cs.summarize(tmp_path / "new.json", baseline=old, vcpus=1)
 
     sort = row(report.render("markdown"), "sort")
-    assert (sort[1], sort[3], sort[4]) == ("1 -> 1 (1 reused)", "-10m (-100%)", "-")
+    assert sort[1:4] == ["1 container (100% reused)", "same", "same"]
 
 
 def test_an_unknown_cost_is_no_saving(old, tmp_path):
@@ -134,7 +134,7 @@ def test_a_rise_from_zero_has_no_percentage(tmp_path):
     report = cs.summarize(write_run(tmp_path / "new", 1, align=1, sort=1), baseline=old)
     change = steps_of(report.to_dict()["comparison"])["align"]["cpu_seconds"]
     assert change == {"baseline": 0, "current": 960, "change": 960, "ratio": None}
-    assert row(report.render("markdown"), "align")[5] == "+16m"
+    assert row(report.render("markdown"), "align")[4] == "+16m"
 
 
 def test_two_logs_are_one_step_whatever_their_names(tmp_path):

@@ -47,7 +47,7 @@ def test_other_tags_belong_to_a_sample_or_to_none(others, owners):
     ("tags", "samples"),
     [
         ({"TRIM": ["A-1", "B-2"], "QC": ["A-1", "B-2"], "MERGE": ["A"]}, AB),
-        ({"TRIM": ["A-1", "B-1"], "QC": ["A-1", "B-1"]}, AB),
+        ({"TRIM": ["A-1", "B-1"], "QC": ["A-1", "B-1"], "BED": ["exome"]}, AB),
         ({"TRIM": ["wt", "wt_2"], "QC": ["wt", "wt_2"]}, ["wt", "wt_2"]),
         ({"TRIM": ["s_1", "s_2"], "QC": ["s_1", "s_2"]}, ["s_1", "s_2"]),
         ({"TRIM": ["101", "102"]}, ["101", "102"]),

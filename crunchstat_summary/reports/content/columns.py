@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from ...model.container import Container, Metric, outcome_in_words
 from ...model.figure import UNKNOWN, show
-from ...model.workflow import PathStage, Queue, Run, Sample, Step, Workflow
+from ...model.run import Run
+from ...model.workflow import PathStage, Queue, Sample, Step, Workflow
 from ...units import cores, duration, number, size, speed
 from ..names import Names, run_labels, web_link
 from .blocks import Column, Detail, Text, figure_columns, tone_of
@@ -100,12 +101,8 @@ def sample_columns(samples: Sequence[Sample]) -> list[Column[Sample]]:
     ]
 
 
-def path_columns(names: Names) -> list[Column[PathStage]]:
-    def name(stage: PathStage) -> Text:
-        return Text(names.shortened(stage.name, stage.step), notes=["reused"] * stage.reused)
-
-    keys = "wait_seconds", "setup_seconds", "run_seconds", "lost_seconds"
-    return [Column("Container", name, is_text=True), *figure_columns(PathStage, *keys)]
+def path_columns() -> list[Column[PathStage]]:
+    return figure_columns(PathStage, "wait_seconds", "setup_seconds", "run_seconds", "lost_seconds")
 
 
 def queue_columns(queues: Sequence[Queue]) -> list[Column[Queue]]:

@@ -69,7 +69,7 @@ def container_content(results: Results, detail: Detail) -> Content:
 def _sections(results: Results, attempts: Sequence[Container], detail: Detail) -> Iterator[Section]:
     last = attempts[-1]
     yield from failures_section(results, detail)
-    yield from comparison_section(results.comparison, detail)
+    yield from comparison_section(results, detail)
     yield from changes_sections(results, detail)
     if detail is Detail.BRIEF:
         return

@@ -9,9 +9,10 @@ from ...model.figure import show
 from ...model.groups import by_request, by_step, grouped, unrecovered_failures
 from ...model.results import Results
 from ...units import count, listed
-from ..names import Names
+from ..names import Names, nouns_of
 from .blocks import Detail, Entries, Entry, Section, Text, shortened
 from .findings import TONES
+from .history import mending_runs
 
 _MOST_FAILURES, _MOST_NAMES = 10, 3
 _QUOTED = "[the line that is quoted above]"
@@ -30,15 +31,21 @@ def failures_section(results: Results, detail: Detail) -> Iterator[Section]:
         set(unrecovered_failures(by_request(results.containers))),
     )
 
+    mended = mending_runs(results)
+
     def rank(alike: Sequence[_Failure]) -> tuple[bool, bool]:
         attempts = [one for failure in alike for one in failure.attempts]
         ended_the_run = any(one.name == results.workflow.ended_by for one in attempts)
-        return not ended_the_run, lasting.isdisjoint(attempts)
+        return not ended_the_run, lasting.isdisjoint(set(attempts) - mended.keys())
 
     causes = sorted(grouped(failures, _cause).values(), key=rank)
     shown, rest = shortened(causes, _MOST_FAILURES, "failure", detail)
     names = Names(results.containers)
-    entries = [_entry(alike, results.is_one_request, lasting, names, detail) for alike in shown]
+    entries = [
+        _mended_entry(alike, mended, lasting, names)
+        or _entry(alike, results.is_one_request, lasting, names, detail)
+        for alike in shown
+    ]
     if entries:
         yield Section("failures", "Failures", [Entries(entries), rest])
 
@@ -76,6 +83,22 @@ def _cause(failure: _Failure) -> Hashable:
     if finding.code != "failed" or not attempts:
         return finding.workflow, finding.step, finding.code, finding.message
     return finding.cause_kind, attempts[0].cause, attempts[0].error_line
+
+
+def _mended_entry(
+    alike: Sequence[_Failure], mended: dict[Container, str], lasting: set[Container], names: Names
+) -> Entry | None:
+    """Failures that later runs made up for need no remedy."""
+    attempts = [attempt for failure in alike for attempt in failure.attempts if attempt in lasting]
+    if not attempts or not all(attempt in mended for attempt in attempts):
+        return None
+    first, finding = attempts[0], alike[0].finding
+    runs = listed(list(dict.fromkeys(mended[attempt] for attempt in attempts)))
+    who = names.within(finding.workflow, _named(attempts, names))
+    what = "it" if first.sample else f"its {nouns_of(attempts).step}"
+    cause = first.cause or show(first, "outcome")
+    text = f"Mended: {what} succeeded later, in {runs}. The cause was: {cause}."
+    return Entry(Text(who, "good", container=first), text, finding.title, code=finding.code)
 
 
 def _entry(

@@ -5,13 +5,15 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...engines.registry import engine_of
-from ...model.container import FAILURES, Container, outcome_in_words
+from ...model.container import Container, outcome_in_words
 from ...model.figure import label, read, show
 from ...model.results import Results
 from ...model.workflow import Workflow
 from ...units import count
 from ..names import Names
 from .blocks import Highlight, Text, in_a_line, tone_of
+from .history import latest_run_headline
+from .owner import missing_from_cost_per_sample
 
 _MOST_NAMES, _MOST_ERRORS = 3, 10
 _FREED = ("saved_vcore_seconds", "saved_mib_seconds")
@@ -67,10 +69,16 @@ def outcome_counts(workflow: Workflow) -> list[Text]:
 def workflow_headline(results: Results) -> list[list[Highlight]]:
     workflow = results.workflow
     return [
+        *latest_run_headline(results),
         _costs(workflow),
-        highlights(workflow, "cost_per_sample", "wall_seconds", "cpu_seconds"),
+        [*_cost_per_sample(workflow), *highlights(workflow, "wall_seconds", "cpu_seconds")],
         _savings(results),
     ]
+
+
+def _cost_per_sample(workflow: Workflow) -> list[Highlight]:
+    footnote = missing_from_cost_per_sample(workflow)
+    return [cost._replace(footnote=footnote) for cost in highlights(workflow, "cost_per_sample")]
 
 
 def _costs(workflow: Workflow) -> list[Highlight]:
@@ -78,6 +86,8 @@ def _costs(workflow: Workflow) -> list[Highlight]:
         return [highlight(workflow, "cost", ": the records have no prices")]
     parts = [key for key in ("lost_cost", "reused_cost") if read(workflow, key)]
     costs = highlights(workflow, "cost", *parts)
+    if workflow.runs > 1:
+        costs[0] = costs[0]._replace(label=f"Cost of the {workflow.runs:,} runs")
     if workflow.cost_is_estimate:
         costs[-1] = costs[-1]._replace(qualifier=" (~ marks an estimate)")
     if unpriced := workflow.unpriced_containers:
@@ -99,15 +109,6 @@ def _savings(results: Results) -> list[Highlight]:
     footnote = "" if results.has_prices else f"For the saving in dollars, add {option}"
     rest = "".join(f" and {amount}" for amount in freed[1:])
     return [Highlight("The changes would free", freed[0], rest, "good", footnote)] if freed else []
-
-
-def ending_notice(results: Results) -> Iterator[Text]:
-    name = results.workflow.ended_by
-    for one in results.containers[::-1] if name else ():
-        if one.name == name and one.outcome in FAILURES:
-            who = Names(results.containers).with_sample(one)
-            yield Text(f"Ended by {who}: {one.cause or show(one, 'outcome')}.", "bad")
-            return
 
 
 def record_remarks(containers: Sequence[Container]) -> Iterator[str]:

@@ -25,13 +25,13 @@ from .comparison import comparison_section
 from .failures import failures_section
 from .findings import findings_section
 from .headline import (
-    ending_notice,
     outcome_counts,
     partial_notices,
     record_remarks,
     workflow_headline,
 )
-from .owner import critical_path_section, history_sections, samples_section
+from .history import history_sections, runs_section
+from .owner import critical_path_section, ending_notice, samples_section
 from .resources import occupancy_table, workflow_use_table, workflow_uses
 
 _MOST_CONTAINERS, _MOST_STEPS, _MOST_QUEUES = 20, 30, 10
@@ -64,14 +64,16 @@ def workflow_content(results: Results, detail: Detail) -> Content:
 
 def _sections(results: Results, detail: Detail) -> Iterator[Section]:
     names = Names(results.containers)
+    if detail > Detail.BRIEF:
+        yield from runs_section(results, detail)
     yield from failures_section(results, detail)
-    yield from comparison_section(results.comparison, detail)
+    yield from comparison_section(results, detail)
     if detail is Detail.PAGE:
         yield _cost_chart(results)
     yield from changes_sections(results, detail)
     if detail > Detail.BRIEF:
         yield from findings_section(results, detail)
-        yield from history_sections(results, detail)
+        yield from history_sections(results, names, detail)
         yield from samples_section(results, detail)
         yield from critical_path_section(results, names, detail)
     steps, rest = shortened(results.steps, _MOST_STEPS, "step", detail)

@@ -11,7 +11,8 @@ from ...model.container import Container
 from ...model.figure import label, read, show
 from ...model.groups import by_step, grouped
 from ...model.results import Results
-from ...model.workflow import Run, Step, Workflow
+from ...model.run import Run
+from ...model.workflow import Step, Workflow
 from ...units import percent, rough_money
 from ..content.blocks import Tone, tone_of
 from ..names import Names

@@ -13,6 +13,7 @@ from ..content.blocks import Entries, Entry, Highlight, Text, Use, tone_of
 from ..content.failures import excerpt_under, findings_by_attempt
 from ..content.findings import TONES
 from ..content.headline import container_headline, highlights
+from ..content.owner import containers_on_path
 from ..content.resources import container_uses
 from ..names import Names, web_link
 from .charts import ChartStack
@@ -50,7 +51,7 @@ def panels_of(
     """Panels for as many of `containers` as fit `most_bytes`."""
     most = most_bytes // (_FRAME_BYTES + _LEAST_PATH_BYTES)
     sampled = [container for container in containers if container.traces]
-    wanted = sampled if len(sampled) <= most else _representatives(sampled)
+    wanted = sampled if len(sampled) <= most else _representatives(sampled, results)
     chosen = wanted[:most]
     path_bytes = min(most_bytes // max(len(chosen), 1) - _FRAME_BYTES, _MOST_PATH_BYTES)
     findings = findings_by_attempt(results) if chosen else {}
@@ -87,8 +88,8 @@ def _failure(container: Container, finding: Finding) -> Entry:
     return Entry(lead, finding.message, finding.title, quote=excerpt_under(finding, container))
 
 
-def _representatives(containers: Sequence[Container]) -> list[Container]:
-    """Most wanted first: one failure of each kind, the others, and then two of each step."""
+def _representatives(containers: Sequence[Container], results: Results) -> list[Container]:
+    """Most wanted first: a failure of each kind, the others, the critical path, two a step."""
     steps = [sorted(members, key=_weight) for members in by_step(containers).values()]
     steps.sort(key=lambda members: _weight(members[-1]), reverse=True)
     failures = [one for one in containers if one.outcome in FAILURES or one.cause_kind]
@@ -96,6 +97,7 @@ def _representatives(containers: Sequence[Container]) -> list[Container]:
     picks = chain(
         (alike[0] for alike in kinds.values()),
         failures,
+        (container for container in containers_on_path(results).values() if container.traces),
         (members[-1] for members in steps),
         (_typical(members) for members in steps),
         (one for one in containers if one.outcome in UNSUCCESSFUL),

@@ -15,6 +15,7 @@ from ...model.workflow import Occupancy
 from ...units import END_OF_TIME, MIB, count
 from ..content.blocks import Tone, tone_of
 from ..content.headline import figures_in_a_line
+from ..content.owner import containers_on_path
 from ..names import Names
 from .axes import CORES, COUNT, SIZE, TimeAxis, Unit
 from .charts import ChartStack, Plot, stack
@@ -92,8 +93,7 @@ def timeline(results: Results, names: Names) -> Timeline | None:
         occupancy.notes += [f"Left out: {count(amount, noun)}{reason}."] * bool(amount)
 
     placed.sort(key=lambda one: _stay(one, axis)[1])
-    stages = {(stage.name, stage.started_at) for stage in results.workflow.critical_path}
-    critical = {one for one in placed if one.started_at and (one.name, one.started_at) in stages}
+    critical = set(containers_on_path(results).values()).intersection(placed)
     steps = _bands(grouped(placed, lambda one: names.of(one.workflow, one.step)), critical)
     pixels = _BAND_PIXELS if len(steps) <= _MOST_TALL_BANDS else _LOW_BAND_PIXELS
     painter = _Painter(axis, names, critical, pixels, len(placed))

@@ -92,8 +92,8 @@ def _without_lanes(names: dict[str, Names]) -> dict[str, Names]:
     """`A` for `A-1`, where another process has `A`, or every name has that same number."""
     everywhere = set(chain.from_iterable(some.values() for some in names.values()))
     stems = {name: found[1] for name in everywhere if (found := _NUMBERED.fullmatch(name))}
-    endings = {name.removeprefix(stems.get(name, "")) for name in everywhere}
-    is_one_lane = len(everywhere) > 1 and len(endings) == 1
+    scattered = chain.from_iterable(some.values() for some in names.values() if len(some) > 1)
+    is_one_lane = len({name.removeprefix(stems.get(name, "")) for name in scattered}) == 1
 
     def merged(some: Names) -> Names:
         if not all(name in stems for name in some.values()):

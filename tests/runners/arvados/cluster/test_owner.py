@@ -107,10 +107,11 @@ def test_an_expression_tool_that_breaks_the_chain_is_not_guessed_over(report_of,
     report = report_of(cohort)
     if keeps_the_name:
         assert costs(report) == true_costs(cohort)
+        assert report.workflow.critical_path_is_estimate
     else:
         assert report.workflow.cost_per_sample is None
         assert "can't be traced to its samples" in prose(report.render())
-    assert report.workflow.critical_path_is_estimate
+        assert report.workflow.critical_path == []
 
 
 @pytest.mark.parametrize(
