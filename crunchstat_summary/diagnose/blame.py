@@ -34,7 +34,7 @@ def ending_error(reading: Reading, exit_code: int | None) -> Message | None:
         [message for message in unsurvived if message.standing == standing] for standing in Standing
     )
     if plain:
-        return _root_or_doubt(_root(plain), doubtful)
+        return _root_or_doubt(_root(plain), doubtful or [echo for echo in echoes if echo.cause])
     if shrugged and not (doubtful and doubtful[-1].number > shrugged[-1].number):
         return _root(shrugged)
     if doubtful:
@@ -157,10 +157,14 @@ def _reach_of_absence(earlier: Message, later: Message) -> int:
     """How long after an error a missing file or an empty pipe can be put down to it."""
     is_likely = _misses_a_product(later) or _is_starved(later)
     # "Can't load the reference" leaves it to the next line to say why.
-    is_vague = not earlier.kind and not earlier.is_exception and phrases.VAGUE.search(earlier.text)
-    if is_vague and not later.is_exception and not _misses_a_product(later):
-        return -1
-    return _NEAR if is_likely and earlier.kind not in _OFTEN_SURVIVED else STEP + 1
+    is_unknown = not earlier.kind and not earlier.is_exception
+    if is_unknown and not _misses_a_product(later):
+        if later.is_exception:
+            return _SAME_FAULT if earlier.subject else -1
+        if phrases.VAGUE.search(earlier.text):
+            return -1
+    is_doubted = earlier.kind in _OFTEN_SURVIVED and earlier.kind != later.kind
+    return _NEAR if is_likely and not is_doubted else STEP + 1
 
 
 def _reach_of_unknown(earlier: Message, later: Message) -> int:
@@ -168,7 +172,7 @@ def _reach_of_unknown(earlier: Message, later: Message) -> int:
     is_plainer = later.subject and not (earlier.kind or earlier.subject or earlier.is_exception)
     if is_plainer and not phrases.PRODUCT.search(later.text):
         return -1
-    has_class = later.is_exception and not later.text.startswith("error:")
+    has_class = later.is_exception and not phrases.PLAIN_CLASS.search(later.text)
     if has_class and earlier.kind in (None, *_OFTEN_SURVIVED):
         return 0 if earlier.is_exception and not later.link else -1
     if earlier.kind in _OFTEN_SURVIVED:

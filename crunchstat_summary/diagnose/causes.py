@@ -166,6 +166,7 @@ CAUSES = (
         r"\b(?:env|xargs|nohup|nice|timeout|time|execve\(\)): .{1,80}: no such file"
         r"|cannot run program|spawn(?:sync)? \S+ enoent|can't exec ",
         r"(?:not found|not available|is required).{0,80}\binstall\b",
+        r"failed to (?:run|execute) (?:command|process).{0,200}no such file",
         r"no package called|can't locate \S+ in @inc|cannot load such file"
         r"|cannot find (?:module|package)",
         r"unable to access jarfile|could not find or load main class|noclassdeffound|classnotfound",
@@ -202,7 +203,8 @@ CAUSES = (
         rf"(?:error|{_FAILED_TO}) pars\w+ (?:the )?(?:command.line|{_OPTION})|unknown value for",
     )),
     Cause("missing_file", "a file was not found", any_of(
-        r"no such file|file ?not ?found|nosuch(?:file|key|bucket)|\benoent\b|non-?exist[ae]nt",
+        r"no such file|file ?not ?found|templatenotfound|nosuch(?:file|key|bucket)|\benoent\b"
+        r"|non-?exist[ae]nt",
         r"(?:file|director|folder|path|index|database|input|reference|[\w*]/\w|\w\.[a-z]\w{0,5}\b"
         r"(?!: ?(?:line )?\d))"
         r".{0,200}(?:does ?n[o']t (?:seem to |appear to )?exist"
@@ -228,6 +230,7 @@ CAUSES = (
         r"not (?:(?:in|an?|valid|look like|(?:appear|seem) to be|known|recogni[sz]ed as) )+"
         rf"(?:\w+ )?"
         rf"(?:{_DATA}|format)(?:ped)?\b(?! (?:with|for|to)\b)|not {_FORMAT}\b|as (?:an )?archive"
+        r"|short read of|(?:determin|detect|work out)\w* (?:the )?file type"
         rf"|cannot identify {_DATA}",
         r"(?:header|signature|magic \w+) not found|exec format error",  # htslib's for a bad format
         rf"{_BAD} (?!output)(?:[\w-]+ ){{0,3}}(?:{_DATA}|format|magic|characters?|byte|line|data"

@@ -102,8 +102,19 @@ class Reading:
         elif phrases.USAGE.match(text):
             self._is_in_usage = True
             self._add(number, text, Standing.ECHO, USAGE)
-        elif not phrases.FRAME.match(line) or phrases.LABELLED.match(text):
+        elif (
+            not phrases.FRAME.match(line)
+            or phrases.LABELLED.match(text)
+            or self._is_lone_errno(number, text)
+        ):
             self._read_statement(number, text)
+
+    def _is_lone_errno(self, number: int, text: str) -> bool:
+        """Whether an indented line gives the system's reason, and belongs to no earlier line."""
+        before = self._lines[number - 1].lower() if number else ""
+        is_detail = before[:1].isspace() or phrases.R_WARNING.match(before) or "warning" in before
+        is_taken = self.messages and self.messages[-1].number >= number
+        return bool(phrases.ERRNO.search(text)) and not is_detail and not is_taken
 
     def _end_traceback(self, number: int, text: str) -> None:
         """Python's exception. A logger's line just before its traceback says that it was caught."""

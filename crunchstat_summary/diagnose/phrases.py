@@ -42,6 +42,13 @@ LABELLED = re.compile(
     r"|caught )"
 )
 NAMES_AN_OPTION = re.compile(r"option|flag|\W--\w")
+# The system's own reasons, which make an error of a line however it is indented.
+ERRNO = re.compile(
+    r"(?:: |\] )(?:no space left|disk quota|permission denied|no such file|too many open"
+    r"|cannot allocate)"
+)
+# The classes that a script raises when a program that it ran has failed.
+PLAIN_CLASS = re.compile(r"(?:^|java\.lang\.)(?:runtime)?(?:error|exception): ")
 # A fault in a program's own code, whatever words its message has.
 BUG = re.compile(
     r"\b(?:type|key|index|name|attribute|assertion|reference|zerodivision|nomethod|runtime )error\b"
@@ -113,7 +120,7 @@ EPILOGUE = _any(
 )
 AFTER_EPILOGUE = "the output (if any) follows"
 SIGN_OFF = _any(
-    r"clean(?:ing|ed)?[ -]?up|removing temp"
+    r"clean(?:ing|ed)?[ -]?up|removing (?:temp|scratch|intermediate)"
     r"|^\W*(?:exiting(?: now)?|quitting|bye|all done|done)\W*$",
     r"(?:job|pipeline|run|script) (?:ended|finished|complete)|elapsed|(?:real|cpu|end) time|^\W+$",
 )
@@ -139,6 +146,7 @@ ECHO = _any(
     r"^\w+(?:error|exception)$|(?:internal|unknown) (?:\w+ ){0,2}exception(?: \S+)?$",
     r"exited with (?:exit )?(?:code|status) \d+[^:]*$|non-?zero (?:exit|status|return)"
     r"|^mpi(?:run|exec) ",
+    r"\b(?:returned|exited with|gave) -?\d+\W*$|child process exited",
     r"mpi_abort|^srun: error: |error in rule|giving up|command failed",
     r"(?:failed|did not (?:complete|finish|succeed)(?: \w+)?|unsuccessful(?:ly)?|abnormally"
     r"|halted)\W*$",
@@ -153,7 +161,8 @@ _SHELL = r"(?:\S+: (?:line )?\d+: )"
 CHORE = _any(
     rf"^{_SHELL}?(?:\S*/)?(?:rm|rmdir|ls|find|stat|du|ch(?:mod|own|grp)|kill|which|tput|stty|id|ln"
     r"|df|free|mount|quota|uname|hostname|date|unalias|ulimit|type|locale|umount): ",
-    r"^mkdir: .*file exists|setlocale|setting locale|ttyname failed|no job control|fontconfig",
+    r"^mkdir: .*file exists|setlocale|setting locale|ttyname failed|no job control|fontconfig"
+    r"|^slf4j: ",
     r"\b(?:module|ml|conda|activate|tput|ps|hostname|git|lsb_release|nvidia-smi|free|clear)"
     r": (?:command )?not found|(?:rc|profile): no such file|not a git repository|ld\.so: object",
     r"no version information available|unable to register cu\w+ factory"
