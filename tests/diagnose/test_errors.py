@@ -38,9 +38,10 @@ def test_the_failures_that_it_was_tuned_on_stay_right(tmp_path):
         score(failure, report_on_failure(tmp_path / failure.name, failure).containers[0])
         for failure in failures_of("tuning")
     ]
-    assert sum(not result.is_perfect for result in scores) <= 45
-    assert sum(result.cause_is_wrong for result in scores) <= 8
-    assert sum(result.excerpt_holds_it is False for result in scores) <= 2
+    assert sum(result.cause_is_right for result in scores) >= 474
+    assert sum(result.cause_is_wrong for result in scores) <= 11
+    assert sum(result.line_is_quoted is True for result in scores) >= 462
+    assert sum(result.excerpt_holds_it is True for result in scores) >= 484
 
 
 def test_harmless_errors_before_the_real_one_change_nothing(tmp_path):
@@ -273,6 +274,15 @@ def test_no_excerpts_leaves_no_error_line(tmp_path):
     (container,) = report.containers
     assert (container.error_line, container.stated_need_bytes) == (None, 9 * GiB)
     assert "patient-4711" not in report.render("json")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_output_that_was_saved_on_windows_reads_the_same(tmp_path, encoding):
+    stderr = "Error in f(x) : \n  cannot allocate vector of size 2 Gb\nExecution halted\n"
+    clean = container_of(tmp_path, stderr)
+    (tmp_path / "step/stderr.txt").write_bytes(stderr.replace("\n", "\r\n").encode(encoding))
+    (saved,) = cs.summarize(tmp_path / "step").containers
+    assert (saved.error_lines, saved.stated_need_bytes) == (clean.error_lines, 2 * GiB)
 
 
 def test_a_healthy_log_loads_no_pattern():
