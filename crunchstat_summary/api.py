@@ -56,6 +56,7 @@ def summarize(
     skip_child_jobs: bool = False,
     no_excerpts: bool = False,
     by: str | None = None,
+    work_dir: str | os.PathLike[str] | None = None,
     threads: int | None = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
@@ -83,7 +84,7 @@ def summarize(
     prices = None if instance_types is None else load_price_list(instance_types)
 
     options = Options(
-        query=Query(skip_children=skip_child_jobs, by=by),
+        query=Query(skip_children=skip_child_jobs, by=by, work_dir=_folder(work_dir)),
         threads=threads,
         executor=executor,
         progress=progress,
@@ -110,6 +111,12 @@ def summarize(
         if not report.comparison.shared_steps:
             logger.warning("the baseline has no step in common with this report")
     return report
+
+
+def _folder(work_dir: str | os.PathLike[str] | None) -> str | None:
+    if work_dir is not None and not os.path.isdir(work_dir):
+        raise UsageError(redact(f"{os.fspath(work_dir)}: there is no such work folder here"))
+    return None if work_dir is None else os.path.abspath(work_dir)
 
 
 def _time(value: Time | None, parse: Callable[[str], datetime] = parse_time) -> datetime | None:

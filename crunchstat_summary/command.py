@@ -81,6 +81,7 @@ def _summarize(
             skip_child_jobs=args.skip_child_jobs,
             no_excerpts=args.no_excerpts,
             by=args.by,
+            work_dir=args.work_dir,
             threads=args.threads or None,
             executor=executor,
             progress=progress,

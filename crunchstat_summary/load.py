@@ -65,7 +65,11 @@ def load(sources: Sequence[Source], options: Options) -> Loaded:
 
     readable_runs = {one.run for result in results for one in result.containers if one.run}
     whole = joined(_with_stand_ins(result, readable_runs) for result in results)
-    remarks = [problem.message for problem in whole.problems if problem.is_remark]
+    remarks = [
+        problem.message
+        for problem in whole.problems
+        if problem.is_remark and not (problem.is_last_resort and whole.containers)
+    ]
     losses = [problem for problem in whole.problems if not problem.is_remark]
     errors += [problem.message for problem in losses if not problem.is_minor]
     by_source = grouped(zip(bundles, results, strict=True), lambda pair: pair[0].source)

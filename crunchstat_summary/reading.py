@@ -64,7 +64,8 @@ def runner_of_small_collection(bundle: Bundle) -> str | None:
 
 def _runner_of(part: Part) -> Runner | None:
     if isinstance(part, LoneFile):
-        return next((runner for runner in RUNNERS if runner.recognizes(part)), None)
+        asked = [_named(part.runner)] if part.runner else RUNNERS
+        return next((runner for runner in asked if runner.recognizes(part)), None)
     if isinstance(part, Loss):
         return None
     return _named(part.collection.runner if isinstance(part, LogFile) else part.runner)

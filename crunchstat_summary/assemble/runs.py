@@ -54,9 +54,10 @@ def _each_record_once(containers: Sequence[Container]) -> list[Container]:
     return [one for one in containers if not (one.is_table_row and one.run in repeated)]
 
 
-def _fullness(run: Sequence[Container]) -> tuple[int, int, int]:
+def _fullness(run: Sequence[Container]) -> tuple[int, ...]:
+    measured = sum(one.memory_peak_bytes is not None for one in run)
     with_requests = sum(one.ram_requested_bytes is not None for one in run)
-    return len(run), with_requests, sum(one.memory_rounding_bytes is None for one in run)
+    return measured, len(run), with_requests, sum(one.memory_rounding_bytes is None for one in run)
 
 
 def _is_same(one: Container, other: Container | None) -> bool:

@@ -59,7 +59,8 @@ class _Catalogue:
         self.workflows: list[_Workflow] = []
         self._by_key: dict[str, _Workflow] = {}
         self._by_step: dict[str, list[int]] = defaultdict(list)
-        self._by_name_in_folder: dict[tuple[str, str], _Workflow] = {}
+        self._by_label_in_folder: dict[tuple[str, str], _Workflow] = {}
+        self._by_given_name: dict[str | None, _Workflow] = {}
 
     def add(self, run: list[Container]) -> None:
         identity, labels, steps = _id_of(run), _labels_of(run), _steps_of(run)
@@ -80,24 +81,26 @@ class _Catalogue:
             self._by_key.setdefault(key, workflow)
         if not run[0].is_from_cluster:
             workflow.folders.add(_folder_of(run))
-            for name in filter(None, [run[0].workflow, *labels]):
-                self._by_name_in_folder.setdefault((name, _folder_of(run)), workflow)
+            for label in labels:
+                self._by_label_in_folder.setdefault((label, _folder_of(run)), workflow)
+            self._by_given_name.setdefault(run[0].workflow, workflow)
 
     def _broken_off_from(
         self, run: list[Container], steps: set[str], labels: set[str]
     ) -> _Workflow | None:
         """The workflow of a run on disk that got too few of its steps done to be told by them."""
         folder, given_name = _folder_of(run), run[0].workflow
+        if given_name and given_name in self._by_given_name:
+            return self._by_given_name[given_name]
         # Many runners are called `main.cwl`, so that name counts only where there are no steps.
-        for name in filter(None, [given_name, *([] if steps else sorted(labels))]):
-            if (name, folder) in self._by_name_in_folder:
-                return self._by_name_in_folder[name, folder]
+        for label in [] if steps else sorted(labels):
+            if (label, folder) in self._by_label_in_folder:
+                return self._by_label_in_folder[label, folder]
         for place in sorted({place for step in steps for place in self._by_step[step]}):
             other = self.workflows[place]
-            has_its_name = bool(given_name) and given_name == other.runs[0][0].workflow
             has_another_name = labels and other.labels and labels.isdisjoint(other.labels)
             is_a_part = len(steps & other.steps) > SAME_WORKFLOW_OVERLAP * len(steps)
-            if is_a_part and not has_another_name and (has_its_name or folder in other.folders):
+            if is_a_part and not has_another_name and folder in other.folders:
                 return other
         return None
 
@@ -139,6 +142,8 @@ def _labels_of(run: list[Container]) -> set[str]:
     """The names of a run's top request, or on disk of its runners, without any commit."""
     if run[0].is_from_cluster:
         return {_without_commit(run[0].workflow)} if run[0].workflow else set()
+    if run[0].is_table_row:  # its runner is called after the program
+        return set()
     # A runner whose folder holds the whole run is named after the run.
     enclosing = {folder or "." for one in run for folder in enclosing_folders(one)}
     return {_without_commit(one.step) for one in top_runners(run) if one.location not in enclosing}

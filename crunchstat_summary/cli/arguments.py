@@ -36,7 +36,7 @@ class ArgumentParser(Parser):
             metavar="SOURCE",
             nargs="*",
             help="a log file, folder, zip or tar; an Arvados UUID, hash or Workbench URL; "
-            "a Nextflow trace or report; a saved JSON report; - for stdin",
+            "a Nextflow launch folder, trace or report; a saved JSON report; - for stdin",
         )
         add(
             "--format",
@@ -59,6 +59,7 @@ class ArgumentParser(Parser):
         add("--brief", action="store_true", help="only the headline, failures, changes and steps")
         add("--no-excerpts", action="store_true", help="quote nothing that a container wrote")
         add("--by", metavar="INPUT", help="name samples by this CWL input")
+        add("--work-dir", metavar="DIR", help="where Nextflow's work folder is now")
 
         add = self.add_argument_group("applying the advice").add_argument
         add("--workflow", metavar="FILE", help="the workflow that --format patch changes")

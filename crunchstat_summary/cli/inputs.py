@@ -6,11 +6,15 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from ..engines.registry import engines_by_format
 from ..load import runner_at
 from ..reading import bundles_at, read_bundle
+from ..runners.registry import RUNNERS
+from ..sources.claims import Claims
 from ..sources.file import FileBundle
-from ..sources.folders import CollectionBundle
+from ..sources.folders import CollectionBundle, SearchedFolderBundle
 
 
 def is_an_input(path: str, sources: Sequence[str], args: argparse.Namespace) -> bool:
@@ -31,6 +35,8 @@ def is_an_input(path: str, sources: Sequence[str], args: argparse.Namespace) -> 
         return True
     if args.workflow and any(map(is_output, files_of_workflow(args.workflow))):
         return True
+    if Claims(RUNNERS).wants_member(os.path.realpath(path)):  # which a runner opens by name
+        return True
     folders = [one for one in (*sources, *baselines) if not runner_at(one)]
     for bundle in bundles_at(list(filter(os.path.isdir, folders))):
         if isinstance(bundle, CollectionBundle):
@@ -39,6 +45,10 @@ def is_an_input(path: str, sources: Sequence[str], args: argparse.Namespace) -> 
                 return True
         elif isinstance(bundle, FileBundle) and is_output(bundle.path):
             return bool(read_bundle(bundle))
+        elif isinstance(bundle, SearchedFolderBundle):
+            files = [file for file in bundle.files if is_output(file.path)]
+            if read_bundle(replace(bundle, files=files)):
+                return True
     return False
 
 

@@ -20,6 +20,7 @@ class Problem(Struct, frozen=True):
     stand_ins: list[Container] = field(default_factory=list)
     is_minor: bool = False  # the rest of its file was read, so the result is merely partial
     is_remark: bool = False  # nothing that ran was lost, so it is told and the result is whole
+    is_last_resort: bool = False  # a remark that is told only if nothing at all was found
 
 
 class ReadResult(Struct, frozen=True):

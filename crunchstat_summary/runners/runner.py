@@ -1,6 +1,6 @@
 """What a runner declares, and what it is asked to do."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any, Protocol
 
@@ -26,6 +26,7 @@ class Query(Struct, frozen=True, kw_only=True):
     by: str | None = None  # the input that names samples
     since: datetime | None = None
     until: datetime | None = None
+    work_dir: str | None = None  # where the tasks' own folders are now, as an absolute path
 
 
 class Reading(Struct, frozen=True, kw_only=True):
@@ -67,12 +68,24 @@ class Runner:
         None  # of its log collections, if it keeps a folder for each request
     )
 
+    # If so, a folder with its mark doesn't come whole. Its marks and all text files below come as
+    # lone files, to one reader and to no other runner.
+    has_its_folder_searched = False
+
     def marks_folder(self, entry_name: str) -> bool:
         """Whether a file or folder of this name, hidden or not, makes its folder the runner's.
 
         An archive can't be read by name, so there the files at such a mark come as lone files.
         """
         return False
+
+    def data_folders(self, folders: Sequence[str]) -> Collection[str]:
+        """Those of one folder's subfolders that hold its tasks' data, which no search may walk."""
+        return ()
+
+    def wants_member(self, path: str) -> bool | None:
+        """Of a file in an archive: True if it would open that by name, and False if it is data."""
+        return None
 
     def recognizes(self, file: LoneFile) -> bool:
         """Whether a lone file is its own, by the file's head or name and without reading on."""

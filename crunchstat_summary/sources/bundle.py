@@ -49,6 +49,8 @@ class LoneFile(Struct, frozen=True, kw_only=True):
     size: int | None
     head: bytes  # its first few kilobytes, decompressed
     chunks: Iterable[bytes]  # all of it, as in LogFile
+    path: str | None = None  # to find its neighbours by, if it lies on this machine's disk
+    runner: str | None = None  # the only one to ask, if it lies in that one's folder
 
     def head_has_any(self, words: Iterable[bytes]) -> bool:
         """A quick look for any of some lower-case words, whatever the case and the encoding."""

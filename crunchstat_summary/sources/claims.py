@@ -1,6 +1,6 @@
 """Which files and folders each runner wants. A search knows no runner's names but through this."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from msgspec import Struct
@@ -27,9 +27,16 @@ class Claimant(Protocol):
 
     name: str
     layout: CollectionLayout | None
+    has_its_folder_searched: bool
 
     def marks_folder(self, entry_name: str) -> bool:
         """Whether a file or folder of this name, hidden or not, makes its folder the runner's."""
+
+    def data_folders(self, folders: Sequence[str]) -> Collection[str]:
+        """Those of one folder's subfolders that hold its tasks' data, which no search may walk."""
+
+    def wants_member(self, path: str) -> bool | None:
+        """Of a file in an archive: True if it would open that by name, and False if it is data."""
 
 
 class Claimed(NamedTuple):
@@ -45,6 +52,7 @@ class Claims:
     def __init__(self, runners: Sequence[Claimant]) -> None:
         self._runners = runners
         self.layouts = {runner.name: runner.layout for runner in runners if runner.layout}
+        self.searching = {runner.name for runner in runners if runner.has_its_folder_searched}
 
     def file(self, name: str) -> Claimed | None:
         """The runner in whose collections a file has this name, and the file's role."""
@@ -59,6 +67,16 @@ class Claims:
             if attempt := layout.attempt_of(name):
                 return Claimed(runner, attempt)
         return None
+
+    def worth_searching(self, folders: Sequence[str]) -> list[str]:
+        """One folder's subfolders, less those that hold the data of some runner's tasks."""
+        data = {folder for runner in self._runners for folder in runner.data_folders(folders)}
+        return [folder for folder in folders if folder not in data]
+
+    def wants_member(self, path: str) -> bool | None:
+        """Whether a runner wants a file in an archive, or calls it data. None if neither."""
+        answers = (runner.wants_member(path) for runner in self._runners)
+        return next((answer for answer in answers if answer is not None), None)
 
     def owner_by_mark(self, entry_name: str) -> str | None:
         """The runner that takes over a whole folder which has an entry of this name."""

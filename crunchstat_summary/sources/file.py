@@ -69,6 +69,7 @@ class _Place(Struct, frozen=True):
     is_among_logs: bool = False
     size: int | None = None
     depth: int = 0  # the archives around it
+    path: str | None = None
 
 
 class FileBundle(Struct, frozen=True):
@@ -92,6 +93,7 @@ class FileBundle(Struct, frozen=True):
     def contents(self, advance: Advance, claims: Claims) -> Iterator[Content]:
         path, expansion = os.path.join(self.cwd, self.path), Expansion(advance)
         place = _Place(self.path, expansion, claims, self.run, self.is_among_logs, self.size)
+        place = replace(place, path=path if self.kind == "local" else None)
         if self.size and (members := indexed_members(path, expansion.advance)):
             return _archive_contents(members, place)
         return _contents(file_chunks(path, expansion.advance), place)
@@ -128,6 +130,7 @@ def _contents(chunks: Iterable[bytes], place: _Place) -> Iterator[Content]:
             size=place.size,
             head=head,
             chunks=chunks,
+            path=None if place.depth else place.path,
         )
 
 
@@ -145,7 +148,8 @@ def _archive_contents(members: Iterator[Member], place: _Place) -> Iterator[Cont
             raise SourceError(f"archives are nested more than {MAX_ARCHIVE_DEPTH} deep")
         others = 0
         for number, member in enumerate(members, 1):
-            others += not place.claims.file(member.path.rpartition("/")[2])
+            is_claimed = place.claims.file(member.path.rpartition("/")[2])
+            others += not is_claimed and not place.claims.wants_member(member.path)
             check_members(number, others)
             place.expansion.check()
             yield from archive.contents_of(member)
@@ -170,8 +174,9 @@ class _Archive:
     def contents_of(self, member: Member) -> Iterator[Content]:
         claims = self._place.claims
         parts = [part for part in re.split(r"[/\\]", member.path) if part not in ("", ".")]
-        is_marked = any(map(claims.owner_by_mark, parts))
-        if not parts or (any(map(is_hidden, parts)) and not is_marked):
+        is_wanted = claims.wants_member("/".join(parts))
+        is_marked = is_wanted or any(map(claims.owner_by_mark, parts))
+        if not parts or is_wanted is False or (any(map(is_hidden, parts)) and not is_marked):
             return
         name = parts[-1]
         if claimed := claims.file(name):

@@ -9,9 +9,10 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from ..errors import SourceError
-from .bundle import Bundle, Content, LogCollection, LogFile, OwnFolder
+from .bundle import Bundle, Content, LogCollection, LogFile, LoneFile, OwnFolder
 from .claims import Claims
 from .compression import Advance, cause_of, decompressed, unreadable
 from .file import FileBundle, file_chunks, file_end
@@ -94,6 +95,25 @@ class OwnFolderBundle(Struct, frozen=True):
     def contents(self, advance: Advance, claims: Claims) -> Iterator[Content]:
         """The folder itself, in which the runner opens what it needs by name."""
         yield OwnFolder(self.runner, os.path.join(self.cwd, self.path), location=self.path)
+
+
+class SearchedFolderBundle(Struct, frozen=True):
+    """A runner's folder, as its marks and the text files that a search found in and below it."""
+
+    runner: str
+    files: list[FileBundle]
+    source: str
+    size: None = None
+    kind: Literal["local"] = "local"
+
+    def contents(self, advance: Advance, claims: Claims) -> Iterator[Content]:
+        """Its files. Most are a workflow's results, of which only a mark would be missed."""
+        for file in self.files:
+            for content in file.contents(advance, claims):
+                if isinstance(content, LoneFile):
+                    yield replace(content, runner=self.runner)
+                elif claims.owner_by_mark(os.path.basename(file.path)):
+                    yield content
 
 
 def find_bundles(paths: Sequence[str], claims: Claims) -> Iterator[Bundle | SourceError]:
@@ -180,8 +200,8 @@ class _Listing:
             entries = sorted(scan, key=lambda entry: entry.name)
         owners = (claims.owner_by_mark(entry.name) for entry in entries)
         self.owner = next(filter(None, owners), None)
-        for entry in entries if not self.owner else ():
-            if not is_hidden(entry.name):
+        for entry in entries if not self.owner or self.owner in claims.searching else ():
+            if not is_hidden(entry.name) or claims.owner_by_mark(entry.name):
                 self._add(entry)
 
     def _add(self, entry: os.DirEntry[str]) -> None:
@@ -247,10 +267,30 @@ class _FolderSearch:
         except OSError as error:
             yield SourceError(f"{error.filename or path}: {cause_of(error)}")
             return
-        if listing.owner:
+        if not listing.owner:
+            yield from self._within(path, listing, (*above, identity))
+        elif listing.owner in self._claims.searching:
+            yield from self._gathered(
+                listing.owner, self._within(path, listing, (*above, identity))
+            )
+        else:
             yield OwnFolderBundle(listing.owner, path, self._root)
-            return
 
+    def _gathered(
+        self, runner: str, found: Iterator[Bundle | SourceError]
+    ) -> Iterator[Bundle | SourceError]:
+        """In a runner's folder, archives and what can't be looked at are the workflow's data."""
+        files = []
+        for item in found:
+            if isinstance(item, FileBundle):
+                files += [] if is_archive_name(item.path) else [item]
+            elif not isinstance(item, SourceError) or self._folders > MAX_FOLDERS:
+                yield item
+        yield SearchedFolderBundle(runner, files, self._root)
+
+    def _within(
+        self, path: str, listing: _Listing, above: tuple[tuple[int, int], ...]
+    ) -> Iterator[Bundle | SourceError]:
         collections = [
             _collection(runner, path, files, self._claims, self._root)
             for runner, files in listing.claimed.items()
@@ -263,7 +303,8 @@ class _FolderSearch:
             if self._folders > MAX_FOLDERS:
                 yield SourceError(f"{self._root}: it has over {MAX_FOLDERS:,} folders without logs")
         for file in listing.others:
-            if is_archive_name(file.path) or (is_text_name(file.path) and not collections):
+            is_text = is_text_name(file.path) and (listing.owner or not collections)
+            if is_text or is_archive_name(file.path) or self._claims.owner_by_mark(file.name):
                 yield FileBundle(file.path, file.size, self._root, is_among_logs=True)
-        for folder in listing.folders:
-            yield from self.below(folder, (*above, identity))
+        for folder in self._claims.worth_searching(listing.folders):
+            yield from self.below(folder, above)

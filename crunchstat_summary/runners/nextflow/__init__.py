@@ -1,31 +1,51 @@
-"""Nextflow: its trace files and execution reports.
+"""Nextflow: its launch folders, logs, trace files, execution reports and work folders.
 
-`trace` and `report` each turn their kind of file into rows of text, `fields` reads the values in
-a row, and `tasks` makes a container of each.
+`trace`, `report` and `log` each read one kind of record, and `history` joins the records of each
+run. `work` finds the tasks' folders, `task_files` reads what the records lack from those, and
+`tasks` makes a container of each task.
 """
 
-from ...sources.bundle import LoneFile
-from ..result import ReadResult
-from ..runner import Reading, Runner
+from collections.abc import Collection, Sequence
 
-_HINTS = (b"name", b"process", b"nextflow")  # of which every trace and report has one in its head
+from ...sources.bundle import LoneFile
+from ..runner import Reader, Reading, Runner
+from . import names
+
+_HINTS = (b"name", b"process", b"nextflow")  # of which every record has one in its head
 
 
 class Nextflow(Runner):
     """The runner of Nextflow's records."""
 
     name = "nextflow"
+    has_its_folder_searched = True  # a pipeline puts its traces wherever it likes
+
+    def marks_folder(self, entry_name: str) -> bool:
+        """A launch folder has a log. `.nextflow` is no mark, since every home folder has one."""
+        return bool(names.LOG.fullmatch(entry_name))
+
+    def data_folders(self, folders: Sequence[str]) -> Collection[str]:
+        """Those of a work folder."""
+        return names.work_among(folders)
+
+    def wants_member(self, path: str) -> bool | None:
+        """Of a task's folder, only Nextflow's own files."""
+        if names.IN_TASK_FOLDER.search(path):
+            return bool(names.task_file_at(path))
+        return names.is_history(path) or None
 
     def recognizes(self, file: LoneFile) -> bool:
-        """Whether it has a trace's header or a report's title."""
+        """Whether it has a trace's header, a report's title or a log's lines, or is a task's."""
+        if file.run and not file.path and self.wants_member(file.location):
+            return True
         if not file.head_has_any(_HINTS) or file.head.startswith(b"{"):
             return False
-        from .reader import is_record
+        from .records import is_record
 
         return is_record(file)
 
-    def read_file(self, file: LoneFile, reading: Reading) -> ReadResult:
-        """A container for each task."""
-        from .reader import read_record
+    def reader(self, reading: Reading) -> Reader:
+        """A reader that joins the records of each launch folder."""
+        from .reader import NextflowReader
 
-        return read_record(file)
+        return NextflowReader(reading.query.work_dir)

@@ -1,11 +1,13 @@
 """What Nextflow's own records say of how a task ended. Why it failed is left to the diagnosis."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
 
 from ...diagnose.exits import Ending, exit_in_words
 from ...units import END_OF_TIME, duration
+from ...untrusted import clean
 from .fields import Task
 from .retries import Attempts
 
@@ -27,6 +29,26 @@ _GOOGLE_EXIT_CODES = range(50_000, 51_000)
 _BY_GOOGLE_EXIT_CODE = {
     50_001: Ending("preempted", "Google Batch took its spot machine back"),
     50_005: Ending("timed_out", "it reached its time limit on Google Batch"),
+}
+
+_ONLY_FAILED = re.compile(r"terminated (?:with an error exit status|for an unknown reason)")
+# What Nextflow's complaint about a task says of it. A group's text takes the place of the braces.
+_BY_COMPLAINT = {
+    r"Missing output file\(s\) `(.+?)`": Ending("failed", "it didn't write its output {}", "other"),
+    r"Missing (?:value|environment variable)": Ending("failed", "it left an output unset", "other"),
+    r"Failed to submit process|Error submitting process": Ending(
+        "failed", "the scheduler refused the job", "other"
+    ),
+    r"Process requirement exceeds? available (\w+ -- req: [\w. ]+; avail: [\w. ]+)": Ending(
+        "failed", "it asks for more than the machine has: {}", "other"
+    ),
+    r"[Pp]rocess (?:`.*` )?exceeded running time limit \(([\w. ]+)\)": Ending(
+        "timed_out", "it reached its time limit of {}"
+    ),
+    r"Job attempt duration exceeded timeout": Ending("timed_out", "it reached its time limit"),
+    r"Host EC2 \(instance \S+\) terminated|Spot Preemption": Ending(
+        "preempted", "the cloud took its machine back"
+    ),
 }
 
 
@@ -93,6 +115,8 @@ def recorded_ending(task: Task, retry: Task | None, run_end: RunEnd) -> Ending:
     if exit_code is not None and exit_code in _GOOGLE_EXIT_CODES:
         unexplained = Ending("failed", f"Google Batch ended it, with its code {exit_code}", "other")
         return _BY_GOOGLE_EXIT_CODE.get(exit_code, unexplained)
+    if task.complaint and (ending := _ending_by_complaint(task.complaint)):
+        return ending
     if retry and task.attempt and retry.attempt == task.attempt:
         return Ending("preempted", "its machine was lost, and Nextflow ran it again")
     if not retry and run_end.cancelled(task):
@@ -104,6 +128,18 @@ def recorded_ending(task: Task, retry: Task | None, run_end: RunEnd) -> Ending:
         exited = exit_in_words(exit_code)
         return Ending("timed_out", f"it reached its time limit{limit}, with {exited}")
     return Ending("failed")
+
+
+def is_news(complaint: str) -> bool:
+    """Whether Nextflow's complaint says more than that the task failed, or than its ending does."""
+    return not _ONLY_FAILED.search(complaint) and not _ending_by_complaint(complaint)
+
+
+def _ending_by_complaint(complaint: str) -> Ending | None:
+    for pattern, ending in _BY_COMPLAINT.items():
+        if found := re.search(pattern, complaint):
+            return ending._replace(cause=clean((ending.cause or "").format(*found.groups())))
+    return None
 
 
 def _may_be_out_of_time(task: Task) -> bool:

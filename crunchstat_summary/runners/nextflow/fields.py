@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from ...errors import UsageError
 from ...units import YEARS, from_epoch, parse_duration, parse_size, parse_time
+from .names import IN_TASK_FOLDER, SHORT_HASH_LENGTH
 
 Row = Mapping[str, str]  # by the names of its columns
 Value = TypeVar("Value")
@@ -54,6 +55,9 @@ class Task(NamedTuple):
     read_bytes: int | None
     write_bytes: int | None
     unreadable: list[str]  # the columns whose values make no sense
+    work_dir: str | None = None
+    complaint: str | None = None  # Nextflow's own reason for its failure
+    realtime_is_estimate: bool = False
 
     def finished_at(self) -> datetime | None:
         """When Nextflow saw it end."""
@@ -63,6 +67,17 @@ class Task(NamedTuple):
 def after(moment: datetime | None, seconds: float | None) -> datetime | None:
     """A moment that much later, if both are known."""
     return None if not moment or seconds is None else moment + timedelta(seconds=seconds)
+
+
+def short_hash(work_dir: str) -> str | None:
+    """The eight digits by which Nextflow calls the task that has this folder."""
+    place = IN_TASK_FOLDER.search(work_dir)
+    return place["hash"][:SHORT_HASH_LENGTH] if place else None
+
+
+def task_named(name: str) -> Task:
+    """A task of which nothing else is known yet."""
+    return task_of({"name": name})
 
 
 def task_of(row: Row) -> Task:
@@ -82,7 +97,7 @@ def task_of(row: Row) -> Task:
     name = value("name", str) or (f"{process} ({tag})" if process and tag else process) or "task"
     named_process, _, named_tag = name.partition(" (")
     peak_column = "peak_rss" if "peak_rss" in row else "rss"  # so it was called until 2019
-    peak, exit_code = value(peak_column, _size) or None, value("exit", _exit_code)
+    peak, work_dir = value(peak_column, _size) or None, value("workdir", str)
     submitted_at, started_at, completed_at = (value(column, _instant) for column in DATES)
     is_dated = bool(submitted_at or started_at or completed_at)
     return Task(
@@ -90,9 +105,9 @@ def task_of(row: Row) -> Task:
         process=process or named_process,
         tag=tag if "tag" in row else named_tag.removesuffix(")") or None,
         number=value("task_id", _whole),
-        hash=value("hash", str),
+        hash=value("hash", str) or short_hash(work_dir or ""),
         status=value("status", str.upper),
-        exit_code=None if exit_code is None or abs(exit_code) >= _NO_EXIT_CODE else exit_code,
+        exit_code=value("exit", exit_code_of),
         attempt=value("attempt", _whole) or None,
         error_action=value("error_action", str.upper),
         host=value("hostname", str),
@@ -114,6 +129,7 @@ def task_of(row: Row) -> Task:
         read_bytes=value("read_bytes", _size),
         write_bytes=value("write_bytes", _size),
         unreadable=unreadable,
+        work_dir=work_dir,
     )
 
 
@@ -131,8 +147,10 @@ def _whole(text: str) -> int:
     return round(_number(text))
 
 
-def _exit_code(text: str) -> int:
-    return int(text.removesuffix(".0"))  # as pandas saves a column with gaps
+def exit_code_of(text: str) -> int | None:
+    """Nextflow writes the largest integer where there was none."""
+    exit_code = int(text.removesuffix(".0"))  # as pandas saves a column with gaps
+    return exit_code if abs(exit_code) < _NO_EXIT_CODE else None
 
 
 def _cores(text: str) -> float:

@@ -1,51 +1,149 @@
-"""A trace or an execution report, read whole."""
+"""Nextflow's files in one folder or archive, gathered as they pass and then read as histories."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import date, timedelta
+from typing import NamedTuple
 
 from ...errors import SourceError
-from ...sources.bundle import LoneFile
-from ...sources.text import as_utf8
-from ...units import MIB, count
-from ..result import Problem, ReadResult
+from ...model.groups import grouped
+from ...sources.bundle import LoneFile, Loss
+from ...sources.names import absolute, last_name
+from ...units import MIB
+from ..result import Problem, ReadResult, joined
+from ..runner import Part
 from ..values import read_text
-from . import report, trace
-from .fields import DATES, Task, task_of
-from .tasks import containers_of
+from .history import runs_of
+from .log import Log, is_log
+from .names import HISTORY, LOG, is_history, task_file_at
+from .records import Record, head_of, read_record
+from .runs import read_runs
+from .work import Streamed, Work, read_ends
 
-MAX_RECORD_BYTES = 256 * MIB  # 100,000 tasks with every column take a fifth of that
-MAX_TASKS = 250_000
+MAX_LOG_BYTES = 512 * MIB  # 100,000 tasks on a grid take a fifth of that
 
-
-def is_record(file: LoneFile) -> bool:
-    """Whether the file begins as a trace or a report does."""
-    head = b"".join(as_utf8([file.head])).decode(errors="replace")
-    return report.is_report(head) or trace.has_header(head)
+_LAUNCH = re.compile(r"^(20\d\d-\d\d-\d\d) [^\t\n]*\t[^\t\n]*\t([^\t\n]+)\t", re.MULTILINE)
 
 
-def read_record(file: LoneFile) -> ReadResult:
-    """A container for each of its rows. A damaged row costs no other."""
-    text = read_text(file.chunks, MAX_RECORD_BYTES, file.size).decode(errors="replace")
-    rows = trace.rows_of if trace.has_header(text[: len(file.head)]) else report.rows_of
-    tasks: list[Task] = []
-    damaged: list[str] = []
-    for place, row in rows(text):
-        if row is None:
-            damaged.append(place)
+class _File(NamedTuple):
+    """A log, a trace or a report that has been read."""
+
+    location: str
+    path: str | None
+    content: Log | Record
+    problems: Sequence[Problem] = ()
+
+
+class NextflowReader:
+    """The reader of one bundle. An archive may hold several launch folders."""
+
+    def __init__(self, work_dir: str | None) -> None:
+        self._work_dir = work_dir
+        self._files: list[_File] = []
+        self._launch_days: dict[str, str] = {}  # by the run's name
+        self._streamed = Streamed()
+        self._archives: dict[str | None, str | None] = {}  # by the location of each member
+        self._problems: list[Problem] = []
+
+    def add(self, part: Part) -> None:
+        """Read the part now. A file that can't be read costs no other."""
+        if isinstance(part, Loss) and part.location in self._archives:
+            problem = Problem(f"{self._archives[part.location]}: {part.cause}", is_minor=True)
+            self._problems += [] if problem in self._problems else [problem]
+        elif isinstance(part, LoneFile):
+            self._archives[part.location] = part.run
+            try:
+                self._read(part)
+            except SourceError as error:
+                self._problems.append(Problem(f"{part.location}: {error}"))
+            except MemoryError:
+                self._problems.append(Problem(f"{part.location}: it is too large for the memory"))
+
+    def result(self) -> ReadResult:
+        """The runs of each launch folder, and of each record that is in none."""
+        launch_folders = {
+            posixpath.dirname(file.location) for file in self._files if _age(file) is not None
+        }
+
+        def history_of(file: _File) -> tuple[str, bool]:
+            around = (folder for folder in _above(file.location) if folder in launch_folders)
+            folder = next(around, None)
+            return (file.location, False) if folder is None else (folder, True)
+
+        histories = grouped(self._files, history_of).items()
+        results = [self._history(files, *place) for place, files in histories]
+        return joined([*results, ReadResult(problems=self._problems)])
+
+    def _read(self, file: LoneFile) -> None:
+        if not file.path and (task_file := task_file_at(file.location)):
+            with suppress(SourceError):  # the archive tells of its own damage
+                self._streamed.add(*task_file, file.chunks)
+        elif is_history(file.location):
+            self._note_launches(read_text(file.chunks))
+        elif is_log(head_of(file)):
+            text = read_text(file.chunks, MAX_LOG_BYTES, file.size).decode(errors="replace")
+            self._files.append(_File(file.location, file.path, Log(text)))
         else:
-            tasks.append(task_of(row))
-        if len(tasks) + len(damaged) > MAX_TASKS:
-            raise SourceError(f"it has over {MAX_TASKS:,} tasks")
+            self._files.append(_File(file.location, file.path, *read_record(file)))
 
-    if damaged and not tasks:
-        raise SourceError(_left_out(damaged))
-    if not tasks:
-        return ReadResult(problems=[Problem(f"{file.location}: it lists no task", is_remark=True)])
-    problems = [Problem(f"{file.location}: {_left_out(damaged)}", is_minor=True)] if damaged else []
-    if any(column in DATES for task in tasks for column in task.unreadable):
-        remark = "some of its dates can't be read, as after a spreadsheet, so those are left out"
-        problems.append(Problem(f"{file.location}: {remark}", is_remark=True))
-    containers, facts = containers_of(tasks, file.location)
-    return ReadResult(containers, problems, facts=facts)
+    def _note_launches(self, history: bytes) -> None:
+        launches = _LAUNCH.findall(history.decode(errors="replace"))
+        self._launch_days.update((run_name, day) for day, run_name in launches)
+
+    def _history(self, files: list[_File], place: str, is_launch_folder: bool) -> ReadResult:
+        files.sort(key=lambda file: (_age(file) is None, _age(file) or 0))
+        near = files[0].path and os.path.dirname(absolute(files[0].path))
+        if near and isinstance(files[0].content, Log):
+            self._note_launches(read_ends(near, HISTORY).tail)
+        runs = runs_of(list(self._records(files)))
+        name = last_name(near or place) if is_launch_folder else None
+        result = read_runs(runs, Work(self._work_dir, near, self._streamed), place or ".", name)
+        result.problems.extend(problem for file in files for problem in file.problems)
+        if not result:
+            result.problems.append(
+                Problem(f"{files[0].location}: it names no task", is_remark=True)
+            )
+        return result
+
+    def _records(self, files: Sequence[_File]) -> Iterator[Record]:
+        is_latest = True
+        for file in files:
+            log = file.content
+            if isinstance(log, Record):
+                yield log
+                continue
+            launch_day = log.launch_day(self._last_possible_day(log, file.path))
+            tasks = log.tasks(launch_day)
+            # An earlier launch that never came to a task has nothing left to tell.
+            is_worth_telling = tasks or (is_latest and log.is_launch)
+            yield Record(
+                location=file.location,
+                tasks=tasks,
+                fatal=log.fatal,
+                work_dir=log.work_dir,
+                stop=log.stop(launch_day) if is_worth_telling else None,
+            )
+            is_latest = is_latest and not log.is_launch
+
+    def _last_possible_day(self, log: Log, path: str | None) -> date:
+        """A log has no year. Without the folder's history, it is no later than its file."""
+        with suppress(KeyError, ValueError):
+            return date.fromisoformat(self._launch_days[log.run_name or ""])
+        with suppress(OSError, OverflowError, ValueError):
+            return date.fromtimestamp(os.path.getmtime(path or "")) + timedelta(days=1)
+        return date.today() + timedelta(days=1)
 
 
-def _left_out(places: list[str]) -> str:
-    others = f", as {'is' if len(places) == 2 else 'are'} {count(len(places) - 1, 'other')}"
-    return f"{places[0]} is cut short or damaged, and is left out{others * (len(places) > 1)}"
+def _age(file: _File) -> int | None:
+    """How many launches came after it, if it is a launch folder's log."""
+    name = LOG.fullmatch(posixpath.basename(file.location))
+    return int(name[1] or 0) if name and isinstance(file.content, Log) else None
+
+
+def _above(location: str) -> Iterator[str]:
+    while location != (folder := posixpath.dirname(location)):
+        yield folder
+        location = folder

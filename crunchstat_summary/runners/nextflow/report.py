@@ -1,10 +1,11 @@
 """The rows of an `execution_report.html`, which has every field of every task in a script."""
 
+import html
 import json
 import re
 from collections.abc import Iterator
 
-from ...errors import SourceError
+from .fatal import Fatal, fatal_in
 from .fields import Row
 
 _SIGNATURE = re.compile(
@@ -16,15 +17,30 @@ _ESCAPED_QUOTE = re.compile(r"(\\\\)|\\(')")  # JavaScript has it, and JSON does
 
 
 def is_report(head: str) -> bool:
+    """Whether a text begins as a report does."""
     return bool(_SIGNATURE.search(head))
+
+
+def why_without_tasks(text: str) -> str:
+    """What to say of a report that gave no row."""
+    if (start := _TASKS.search(text)) and start[1] == "[":
+        return "it lists no task"
+    return "the report has no task data, as is usual over 10,000 tasks: read the run's trace file"
+
+
+def fatal_of(text: str) -> Fatal | None:
+    """Its account of the failure that ended the run."""
+    start = text.find("<pre>Error executing process")
+    if start < 0:
+        return None
+    message = text[start + len("<pre>") : text.find("</pre>", start)]
+    return fatal_in(html.unescape(message).replace("\r\n", "\n"))
 
 
 def rows_of(text: str) -> Iterator[tuple[str, Row | None]]:
     """Each task after its place in the list. Damage ends the list with None."""
     if not (start := _TASKS.search(text)) or start[1] == "null":
-        raise SourceError(
-            "the report has no task data, as is usual over 10,000 tasks: read the run's trace file"
-        )
+        return
     data, decoder = _ESCAPED_QUOTE.sub(r"\1\2", text[start.end() :]), json.JSONDecoder(strict=False)
     position = number = 0
     while (gap := _BETWEEN_TASKS.match(data, position)) and not data.startswith("]", gap.end()):

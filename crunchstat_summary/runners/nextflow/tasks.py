@@ -1,9 +1,9 @@
 """Nextflow's tasks as containers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from ...diagnose.exits import Ending, signal_of
-from ...diagnose.facts import Facts
 from ...model.arithmetic import product, rounded, seconds_between
 from ...model.container import Container
 from ...model.groups import grouped
@@ -12,35 +12,30 @@ from .endings import RunEnd, recorded_ending
 from .fields import DATES, Task, after
 from .readings import LEAST_SAMPLED_SECONDS, Readings, believable, usual_cores
 from .retries import requests_of
-from .tags import replace_tags_with_samples
 
 _LEAST_CPU_SECONDS = 1  # the mean CPU use of a shorter task means nothing
 
 
-def containers_of(tasks: Sequence[Task], location: str) -> tuple[list[Container], list[Facts]]:
-    """A container for each task, and the facts on those that failed. The file is their run."""
+class Attempt(NamedTuple):
+    """A task, its container, and that of the final attempt at its work if that is another."""
+
+    task: Task
+    container: Container
+    last_retry: Container | None
+
+
+def attempts_of(tasks: Sequence[Task]) -> Iterator[Attempt]:
+    """A container for each task of one run. Its `sample` is still its tag."""
     requests = requests_of(tasks)
     run_end = RunEnd(tasks, requests)
-    processes = grouped(requests, lambda attempts: attempts[0].process)
-    pipelines = {process.partition(":")[0] if ":" in process else None for process in processes}
-    workflow = pipelines.pop() if len(pipelines) == 1 else None
-
-    containers, facts = [], []
-    for process in processes.values():
+    for process in grouped(requests, lambda attempts: attempts[0].process).values():
         cores = usual_cores([task for attempts in process for task in attempts])
         for namesakes in grouped(process, lambda attempts: attempts[0].name).values():
             for namesake, attempts in enumerate(namesakes, 1):
                 made = _attempts(attempts, run_end, cores)
-                for container in made:
+                for task, container in zip(attempts, made, strict=True):
                     container.namesake = namesake
-                    container.location = container.run = location
-                    container.workflow = workflow
-                    if container.outcome == "failed":
-                        last_retry = None if container is made[-1] else made[-1]
-                        facts.append(Facts(container=container, last_retry=last_retry))
-                containers += made
-    replace_tags_with_samples(containers)
-    return containers, facts
+                    yield Attempt(task, container, None if container is made[-1] else made[-1])
 
 
 def _attempts(attempts: Sequence[Task], run_end: RunEnd, cores: float | None) -> list[Container]:
@@ -94,7 +89,7 @@ def _container(task: Task, ending: Ending, readings: Readings) -> Container:
         times_are_local=task.has_local_times,
         wait_seconds=wait_seconds,
         run_seconds=seconds,
-        run_is_estimate=None if seconds is None else False,
+        run_is_estimate=None if seconds is None else task.realtime_is_estimate,
         measured_to_exit=(seconds or 0) >= LEAST_SAMPLED_SECONDS,
         cpu_seconds=rounded(product(readings.cores, seconds)),
         cpu_mean_cores=readings.cores if is_lengthy else None,
