@@ -12,6 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from testdata.generator import Attempt, GiB, InstanceType, MiB, write_cluster, write_collection
+from testdata.generator.launch import write_launch
 from testdata.generator.nextflow import rna_pipeline, trace_text
 from tests.support.cluster import Cluster
 from tests.support.cohorts import Cohort
@@ -22,6 +23,7 @@ from .harness import MB, OUR_COMMAND, Bench, Target
 
 Rows = list[list[str]]
 ROLLUPS = Path(__file__).with_name("rollups.py")
+OPENED = Path(__file__).with_name("opened.py")
 REFUSAL_SECONDS, REFUSAL_CAP_KIB = 5, 10**9 // 1024
 
 
@@ -78,6 +80,42 @@ def nextflow(bench: Bench) -> Rows:
     large, small = harness.measure_in_turns(commands, os.environ, min(bench.runs, 3))
     targets = harness.scales(large, small, 11, of="10,000"), harness.within_memory(large, 1000)
     return harness.comparison("A page of 100,000 tasks", large, f"{small}, for 10,000", *targets)
+
+
+def launch_folder(bench: Bench) -> Rows:
+    def folder(tasks: int, has_trace: bool = False) -> Path:
+        def write(path: Path) -> None:
+            # Without its one retry, the run is healthy.
+            ran = [task for task in rna_pipeline(tasks // 4) if task["status"] != "FAILED"]
+            write_launch(path, ran)
+            if has_trace:
+                (path / "trace.txt").write_text(trace_text(ran))
+
+        return bench.input(f"launch-{tasks}{'-traced' if has_trace else ''}", write)
+
+    def opened(path: Path) -> int:
+        return int(harness.run([sys.executable, OPENED, path], os.environ, capture=True))
+
+    many, few = _sized(bench, 10_000), _sized(bench, 1000)
+    commands = [[OUR_COMMAND, folder(tasks)] for tasks in (many, few)]
+    large, small = harness.measure_in_turns(commands, os.environ, min(bench.runs, 3))
+    without_trace, with_trace = opened(folder(few)), opened(folder(few, has_trace=True))
+    if not without_trace:
+        sys.exit("No task folder was seen to be opened, even without a trace")
+    return [
+        *harness.comparison(
+            "A launch folder with 10,000 task folders",
+            large,
+            f"{small}, for 1,000",
+            harness.scales(large, small, 11, of="1,000"),
+        ),
+        *harness.comparison(
+            "1,000 healthy tasks with a full trace",
+            f"{with_trace} task folders opened",
+            f"{without_trace:,} without the trace",
+            Target("opens no task folder", str(with_trace), with_trace == 0),
+        ),
+    ]
 
 
 def _rolled_up(bench: Bench, case: str, count: int, prices: Path = PRICES) -> float:
@@ -175,7 +213,7 @@ def refusals(bench: Bench) -> Rows:
 
 CASES = {
     case.__name__.replace("_", "-"): case
-    for case in (stderr, lineage, nextflow, kills, instance_types, history, refusals)
+    for case in (stderr, lineage, nextflow, launch_folder, kills, instance_types, history, refusals)
 }
 
 

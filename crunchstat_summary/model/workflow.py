@@ -124,7 +124,7 @@ class Workflow:
         "Reused", number, "Containers that an earlier run had finished.", 0)
     ended_by: str | None = figure(
         "Ended by", str,
-        "Where the one run stopped at a failure that no retry made up for, that container.")
+        "The failure, which no retry made up for, at which one workflow's latest run stopped.")
     cpu_seconds: float | None = figure("CPU time", duration, "Used, summed.")
     cost: float | None = figure(
         "Cost", money, "Each container once, with failed attempts and the runner.",

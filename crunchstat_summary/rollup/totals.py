@@ -29,7 +29,7 @@ def summarize_workflow(
     """The totals of a whole report. `errors` names what couldn't be read."""
     timeline = timeline_of(containers)
     latest = groups[runs[-1].run] if runs else RunGroup([])
-    ended_by = failure_that_ended(latest) if len(runs) == 1 else None
+    ended_by = failure_that_ended(latest) if len({run.workflow for run in runs}) == 1 else None
     totals = _totals(containers, steps, runs, samples)
     return replace(
         totals,

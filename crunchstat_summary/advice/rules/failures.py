@@ -247,7 +247,11 @@ def failed(case: Case) -> list[Verdict]:
         )
 
     failures = case.all_matching(is_unexplained)
-    causes = sorted(grouped(failures, _cause_and_error).values(), key=len, reverse=True)
+    causes = sorted(
+        grouped(failures, _cause_and_error).values(),
+        key=lambda alike: (max(failure.run_number for failure in alike), len(alike)),
+        reverse=True,
+    )
     rest = [one for some in causes[_MOST_CAUSES:] for one in some]
     verdicts = [Verdict(_failure(case, some), containers=some) for some in causes[:_MOST_CAUSES]]
     if rest:

@@ -32,11 +32,13 @@ def failures_section(results: Results, detail: Detail) -> Iterator[Section]:
     )
 
     mended = mending_runs(results)
+    is_one_history = len(results.workflows) == 1
 
-    def rank(alike: Sequence[_Failure]) -> tuple[bool, bool]:
+    def rank(alike: Sequence[_Failure]) -> tuple[int, bool, bool]:
         attempts = [one for failure in alike for one in failure.attempts]
         ended_the_run = any(one.name == results.workflow.ended_by for one in attempts)
-        return not ended_the_run, lasting.isdisjoint(set(attempts) - mended.keys())
+        latest = max((one.run_number for one in attempts if is_one_history), default=0)
+        return -latest, not ended_the_run, lasting.isdisjoint(set(attempts) - mended.keys())
 
     causes = sorted(grouped(failures, _cause).values(), key=rank)
     shown, rest = shortened(causes, _MOST_FAILURES, "failure", detail)
@@ -57,7 +59,8 @@ def _failures(results: Results) -> Iterator[_Failure]:
         named = [
             one for one in steps.get((finding.workflow, finding.step), ()) if one.name in names
         ]
-        attempts = [one for one in named if _is_about(finding, one)] or named
+        attempts = _with_its_cause(finding, [one for one in named if _is_about(finding, one)])
+        attempts = attempts or named
         told.update(attempts)
         yield _Failure(finding, attempts)
     # No failure goes untold, even if no finding names it.
@@ -75,6 +78,15 @@ def _is_about(finding: Finding, attempt: Container) -> bool:
     if finding.code == "timed-out":
         return attempt.outcome == "timed_out"
     return attempt.outcome in FAILURES or attempt.cause_kind is not None
+
+
+def _with_its_cause(finding: Finding, attempts: list[Container]) -> list[Container]:
+    """A request may have failed for another reason in each run, and each has its own finding."""
+    if finding.code not in ("failed", "disk-full"):
+        return attempts
+    alike = [each for each in attempts if each.cause_kind == finding.cause_kind] or attempts
+    quoted = {each.name for each in alike if _is_quoted(finding, each)}
+    return [each for each in alike if each.name not in quoted or _is_quoted(finding, each)]
 
 
 def _cause(failure: _Failure) -> Hashable:

@@ -10,17 +10,27 @@ from ...model.results import Results
 from ...model.workflow import PathStage, Workflow
 from ...units import END_OF_TIME, count, duration, listed, percent
 from ..names import Names, nouns_of
-from .blocks import Column, Detail, Lines, Section, Text, remarks, shortened, table_of
+from .blocks import Column, Detail, Lines, Section, Text, remarks, shortened, table_of, tone_of
 from .columns import path_columns, sample_columns
 
 _MOST_SAMPLES, _MOST_STAGES = 12, 15
 
 
 def ending_notice(results: Results) -> Iterator[Text]:
-    """For one failed run, the failure that ended it, or else those that it went on after."""
-    run = RunGroup(results.containers)
-    if [row.outcome for row in results.runs] != ["failed"] or not run.is_workflow:
+    """How one workflow's latest run went, if it failed or there were others."""
+    if not results.runs or len(results.workflows) > 1:
         return
+    latest = results.runs[-1]
+    run = RunGroup([container for container in results.containers if container.run == latest.run])
+    if len(results.runs) > 1 and run.is_workflow:
+        outcome = show(latest, "outcome")
+        yield Text(f"Latest run ({latest.name}): {outcome}.", tone_of(latest.outcome))
+    if latest.outcome == "failed" and run.is_workflow:
+        yield from _failure_notice(run, results)
+
+
+def _failure_notice(run: RunGroup, results: Results) -> Iterator[Text]:
+    """The failure that ended a run, or else those that it went on after."""
     failures = unrecovered_failures(run.decisive_requests)
     lasting = [failure for failure in failures if not failure.is_runner]
     names, ended_by = Names(results.containers), results.workflow.ended_by
@@ -35,8 +45,9 @@ def ending_notice(results: Results) -> Iterator[Text]:
         several = count(requests, nouns_of(lasting).container)
         what = described(lasting[-1]) if requests == 1 else several
         sentences = [f"Failed in {what}."]
-        if _went_on_after(lasting, results.containers):
-            progress = f", and {_finished(results)}" if results.samples else ""
+        if _went_on_after(lasting, run.containers):
+            has_own_samples = results.samples and len(results.runs) == 1
+            progress = f", and {_finished(results)}" if has_own_samples else ""
             sentences.append(f"The rest of the run went on{progress}.")
         yield Text(" ".join(sentences), "bad")
 

@@ -34,6 +34,7 @@ def completed(task: Task, folder: TaskFolder) -> Task:
     task = task._replace(
         cpus=task.cpus or request.cpus,
         memory=task.memory or request.memory,
+        has_no_memory_limit=task.has_no_memory_limit and not request.memory,
         time_limit=task.time_limit or request.time_limit,
     )
     if task.status == "RUNNING" and re.fullmatch(r"\d{1,9}\s*", code := _text(folder, EXIT_CODE)):
