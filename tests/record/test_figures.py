@@ -36,13 +36,15 @@ def test_children_that_came_and_went_between_samples_are_counted(tmp_path, scrip
     assert found.cpu_seconds == pytest.approx(0.95, abs=0.15)
 
 
-def test_a_run_that_waited_for_cores_says_so(tmp_path):
+def test_a_run_that_waited_for_cores_says_so_and_keeps_them(tmp_path):
     script = 'for n in 1 2 3 4 5 6; do "$@" & done; wait'
     one_core = ["taskset", "--cpu-list", min(os.sched_getaffinity(0))]
     command = [*one_core, "sh", "-c", script, "sh", *python(BURN)]
     found = recorded(tmp_path, command, "--vcpus", 6, *OFTEN)
     # Each was ready from start to end, and had the core for a sixth of that at most.
     assert 3.5 * found.cpu_seconds < found.cpu_wait_seconds < 6.5 * found.run_seconds
+    assert advice_in(tmp_path).vcpus in (6, None)
+    assert not [code for code in codes(cs.summarize(tmp_path)) if "cpu" in code or "serial" in code]
 
 
 def test_sleep_is_no_wait_for_a_core(tmp_path):
