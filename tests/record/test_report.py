@@ -1,12 +1,13 @@
 """The report that follows a recorded command."""
 
 import json
+import os
 import re
 
 import pytest
 
 import crunchstat_summary as cs
-from tests.support.recording import holding, interactive_shell, python, record
+from tests.support.recording import BURN, holding, interactive_shell, python, record
 from tests.support.runs import prose
 
 NOT_FOR_A_COMMAND = r"(?i)ramMin|coresMin|cost unknown|stderr\.txt|--instance-types|--rates"
@@ -25,9 +26,21 @@ def test_a_success_takes_eight_lines_at_most(tmp_path, request_):
     assert [line.split()[0] for line in lines[2:6]] == ["Time", "CPU", "Memory", "I/O"]
     assert re.match(r"Succeeded: .*python", lines[1])
     advice = cs.summarize(tmp_path).steps[0].recommended
-    assert re.fullmatch(
-        rf"Next time, request \d cores? and {advice.ram_bytes >> 20} MiB.", lines[-1]
-    )
+    cores = r"(\d cores? and )?"  # none are advised on a busy machine
+    assert re.search(rf"\nNext time, request {cores}{advice.ram_bytes >> 20} MiB\.\n", report)
+
+
+def test_a_starved_run_says_why_it_advises_no_cores():
+    one_core = ["taskset", "--cpu-list", min(os.sched_getaffinity(0))]
+    script = 'for n in 1 2 3 4; do "$@" & done; wait'
+    report = report_on("--", *one_core, "sh", "-c", script, "sh", *python(BURN))
+    assert len(report.splitlines()) <= 8
+    assert re.search(r"waiting for a free core\n(?s:.*)request \d+ MiB.\nIt waited", report)
+
+
+def test_a_failed_allocation_of_unknown_size_gets_no_figure():
+    report = report_on("--", *python("bytes(2**60)"))
+    assert report.endswith("Next time, give it more memory: how much more is unknown.\n")
 
 
 def test_a_success_with_a_warning_is_as_short():

@@ -1,6 +1,6 @@
 """The short report that follows a recorded command, as that of `time` does."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ...model.advice import Recommendation
 from ...model.container import FAILURES, MEMORY_KINDS, Container
@@ -9,7 +9,7 @@ from ...model.results import Results
 from ...units import cores, duration, in_mebibytes, listed, size
 from .blocks import Text, tone_of
 
-_LEAST_WAIT_SHARE, _LEAST_WAIT_SECONDS = 0.1, 1  # of its CPU time, to be worth a word
+_LEAST_WAIT_SHARE, _LEAST_WAIT_SECONDS = 0.1, 0.1  # of its CPU time, to be worth a word
 
 
 def short_title(results: Results) -> Text:
@@ -39,9 +39,26 @@ def short_lines(results: Results) -> Iterator[Text]:
         yield Text(f"Partial: {container.warnings[0]}.", "warning")
     elif container.cause_kind in MEMORY_KINDS and _met_address_space_limit(container):
         yield Text("Next time, raise `ulimit -v`, or lift it.")
+    elif container.cause_kind == "allocation" and not _shows_need(container):
+        yield Text("Next time, give it more memory: how much more is unknown.")
     elif container.outcome == "succeeded" or _lacked_a_resource(container):
         advice = results.recommendations(container.workflow, container.step)
         yield from (Text(words) for words in map(_advice, advice) if words)
+        if container.outcome == "succeeded" and _waited(container) and not _names_cores(advice):
+            yield Text("It waited for cores, so how many it can use is unknown.", "quiet")
+
+
+def _shows_need(container: Container) -> bool:
+    return bool(container.stated_need_bytes or container.ram_requested_bytes)
+
+
+def _names_cores(advice: Sequence[Recommendation]) -> bool:
+    return any(recommendation.vcpus for recommendation in advice)
+
+
+def _waited(container: Container) -> bool:
+    least = max(_LEAST_WAIT_SHARE * (container.cpu_seconds or 0), _LEAST_WAIT_SECONDS)
+    return (container.cpu_wait_seconds or 0) >= least
 
 
 def _met_address_space_limit(container: Container) -> bool:
@@ -62,9 +79,8 @@ def _cpu(container: Container) -> str:
     parts = [duration(container.cpu_seconds)]
     if container.cpu_mean_cores is not None:
         parts.append(f"mean {cores(container.cpu_mean_cores)}")
-    waited = container.cpu_wait_seconds or 0
-    if waited >= max(_LEAST_WAIT_SHARE * container.cpu_seconds, _LEAST_WAIT_SECONDS):
-        parts.append(f"and about {duration(waited)} waiting for a free core")
+    if container.cpu_wait_seconds and _waited(container):
+        parts.append(f"and about {duration(container.cpu_wait_seconds)} waiting for a free core")
     return ", ".join(parts)
 
 
