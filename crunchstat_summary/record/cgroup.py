@@ -103,6 +103,10 @@ class Group:
             return self._events("../memory.events")
         return None
 
+    def is_gone(self) -> bool:
+        """Whether the engine has removed it."""
+        return not os.path.isdir(self._path)
+
     def pids(self) -> list[int]:
         """The processes that run in it, or in a group below it."""
         groups = (os.path.relpath(folder, self._path) for folder, _, _ in os.walk(self._path))

@@ -28,7 +28,7 @@ _OPTIONS_WITH_A_VALUE = frozenset(
 )
 _CONTAINER_ID = re.compile(rb"[0-9a-f]{64}")
 _LEAST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.01, 0.1
-_EAGER_SECONDS = 5  # after it is created, and again after it is found, in case that it is brief
+_EAGER_SECONDS = 5  # after it is created, and again after it is found, in case it is brief
 _MOST_OVERHEAD = 0.01  # of one core, at other times
 _NOTABLE_GROWTH = 1.01
 
@@ -169,7 +169,7 @@ class ContainerMeter:
         if reading:
             self._note(reading)
             self._events_of_parent = events_of_parent
-        elif self._last:
+        elif self._group.is_gone():
             self._note_last_kills(self._group.events_of_parent())
             self.glance_seconds = None
         return reading

@@ -62,12 +62,12 @@ def record(name, logs, options, script):
 
 @pytest.mark.parametrize("name", ENGINES)
 def test_a_kill_is_recorded_and_the_advice_cures_it(name, folder):
-    limits = ["--memory", "64m", "--cpus", "1"]
+    limits = ["--memory", "80m", "--cpus", "1"]
     spike = "sleep 1; exec dd if=/dev/zero of=/dev/null bs=100M count=1"
     done, killed, advice = record(name, folder / "killed", limits, spike)
     assert (done.returncode, killed.outcome) == (137, "out_of_memory")
     assert "kernel" in killed.cause
-    assert (killed.vcpus_requested, killed.ram_requested_bytes) == (1, 64 * MiB)
+    assert (killed.vcpus_requested, killed.ram_requested_bytes) == (1, 80 * MiB)
 
     limits = ["--memory", str(advice.ram_bytes)]
     done, cured, _ = record(name, folder / "cured", limits, f"{WRITE}; {HOLD}; {TOTALS}")
@@ -75,7 +75,7 @@ def test_a_kill_is_recorded_and_the_advice_cures_it(name, folder):
     print(f"\n{name}: advised {advice.ram_bytes / MiB:.0f} MiB;", end=" ")
     print(f"peak {cured.memory_peak_bytes / MiB:.1f} MiB;", end=" ")
     print(f"CPU {cured.cpu_seconds:.2f} s against {own_cpu_seconds:.2f} s")
-    assert (done.returncode, cured.outcome, cured.partial) == (0, "succeeded", False)
+    assert (done.returncode, cured.cause_kind, cured.partial) == (0, None, False)
     assert 100 * MiB <= cured.memory_peak_bytes <= 110 * MiB
     assert cured.cpu_seconds == pytest.approx(own_cpu_seconds, rel=0.1)
     if name != "podman-rootless":  # a user's own groups have no controller for I/O
@@ -84,7 +84,7 @@ def test_a_kill_is_recorded_and_the_advice_cures_it(name, folder):
 
 @pytest.mark.parametrize("name", ["docker", "podman-rootless"])
 def test_a_killed_child_is_known_though_the_container_succeeds(name, folder):
-    done, container, advice = record(name, folder / "logs", ["--memory", "64m"], f"{HOLD}; true")
+    done, container, advice = record(name, folder / "logs", ["--memory", "80m"], f"{HOLD}; true")
     assert (done.returncode, container.cause_kind) == (0, "child_kill")
     assert advice.ram_bytes > 100 * MiB
 
@@ -101,7 +101,7 @@ def test_cwltool_records_a_kill_in_a_container_and_its_patch_cures_it(options, f
         "class": "CommandLineTool",
         "requirements": {
             "DockerRequirement": {"dockerImageId": "box"},
-            "ResourceRequirement": {"ramMin": 64},
+            "ResourceRequirement": {"ramMin": 80},
         },
         "baseCommand": ["sh", "-c", "sleep 1; exec dd if=/dev/zero of=/dev/null bs=100M count=3"],
         "inputs": {},

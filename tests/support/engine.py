@@ -115,7 +115,7 @@ def run(options, words):
 
 
 def main(arguments):
-    signal.alarm(60)  # in case that nothing reads
+    signal.alarm(60)  # in case nothing reads
     if "run" not in arguments:  # cwltool also inspects the image, and asks for stats
         print("[{}]")
         return 0
