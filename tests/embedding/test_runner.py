@@ -11,9 +11,10 @@ import time
 from pathlib import Path
 
 import pytest
+from ruamel.yaml import YAML
 
 import crunchstat_summary as cs
-from testdata.generator import FAKE_SECRET, GiB, Step, scatter, workflow, write_cluster
+from testdata.generator import FAKE_SECRET, GiB, MiB, Step, scatter, workflow, write_cluster
 from tests.support import cwl
 from tests.support.cluster import Cluster
 from tests.support.cluster.server import isolated_env
@@ -87,29 +88,66 @@ def test_a_failed_step_s_page_opens_with_its_cause(finished):
     assert "OutOfMemoryError: Java heap space" in page
 
 
+def submitted(python, folder, count):
+    """The requests that the runner commits for main.cwl, by name, until it has so many or ends."""
+    cluster = Cluster(write_cluster(folder))
+    cluster.config["Services"] |= {
+        name: {"ExternalURL": ""} for name in ("Workbench1", "Controller")
+    }
+
+    def committed():
+        requests = list(cluster.tables["container_requests"].values())
+        return {one["name"]: one for one in requests if one["name"] and one["state"] == "Committed"}
+
+    command = [python.with_name("arvados-cwl-runner"), "--local", "--disable-git", "main.cwl"]
+    with cluster as env, subprocess.Popen(command, env=env) as runner:
+        deadline = time.monotonic() + 90
+        while len(committed()) < count and runner.poll() is None and not cluster.statuses[422]:
+            assert time.monotonic() < deadline or runner.kill()
+            time.sleep(0.1)
+        runner.kill()
+    return committed()
+
+
 def test_the_runner_makes_the_patched_requests(python, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(PIPELINE, tmp_path / "pipeline"))
     report = cs.summarize(WORKFLOW, instance_types=PRICES)
     cwl.apply(report.render("patch", workflow="main.cwl", trials=True), ".")
     advice = {step.name: step.recommended.with_trial() for step in report.steps if step.parent}
-    cluster = Cluster(write_cluster(tmp_path / "cluster"))
-    cluster.config["Services"] |= {
-        name: {"ExternalURL": ""} for name in ("Workbench1", "Controller")
-    }
-    requests = cluster.tables["container_requests"]
-    command = [python.with_name("arvados-cwl-runner"), "--local", "--disable-git", "main.cwl"]
-    with cluster as env, subprocess.Popen(command, env=env) as runner:
-        deadline = time.monotonic() + 90
-        while sum(bool(one["name"]) for one in list(requests.values())) < len(advice):
-            assert runner.poll() is None
-            assert time.monotonic() < deadline or runner.kill()
-            time.sleep(0.1)
-        runner.kill()
-    asked = {one["name"]: one["runtime_constraints"] for one in requests.values()}
+    requests = submitted(python, tmp_path / "cluster", len(advice))
+    asked = {name: one["runtime_constraints"] for name, one in requests.items()}
     assert {name: (one["vcpus"], one["ram"]) for name, one in asked.items()} == {
         name: (one.vcpus, one.ram_bytes) for name, one in advice.items()
     }
     assert asked["align"]["keep_cache_disk"] == advice["align"].keep_cache_bytes
+    assert "-Xmx8g" in requests["collect-metrics"]["command"]
+
+
+def test_a_fractional_retry_is_refused_and_the_patched_one_is_submitted(
+    python, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    image = YAML(typ="safe").load(PIPELINE / "main.cwl")["hints"]
+    hints = {"ResourceRequirement": {"ramMin": 8001}, cwl.RETRY: {"memoryRetryMultiplier": 3.8}}
+    inner = cwl.flow({}, requirements={"ResourceRequirement": {"ramMin": 500}})
+    main = cwl.flow(
+        {"a": {"run": cwl.tool(hints=hints)}},
+        hints=image,
+        requirements={"SubworkflowFeatureRequirement": {}, cwl.SPOT: {"usePreemptible": False}},
+    ) | {"$namespaces": {"arv": cwl.ARV}}
+    cwl.write({"main.cwl": main})
+    assert submitted(python, tmp_path / "before", 1) == {}
+
+    main["steps"]["inner"] = {"run": "inner.cwl", "in": [], "out": []}
+    steps = [{"id": name, "run": cwl.tool(), "in": [], "out": []} for name in "bc"]
+    inner["steps"] = {"$import": "steps.yml"}
+    cwl.write({"main.cwl": main, "inner.cwl": inner, "steps.yml": steps})
+    trial = cwl.change("a", (8001, 2001), trial=2)
+    assert cwl.patch(trial, cwl.change("b", (500, 500), spot=True)) == ""
+    assert {
+        name: (one["runtime_constraints"]["ram"] / MiB, one["scheduling_parameters"]["preemptible"])
+        for name, one in submitted(python, tmp_path / "after", 3).items()
+    } == {"a": (2001, False), "b": (500, True), "c": (500, False)}
 
 
 def test_the_page_knows_what_the_sparse_record_lacks(finished):

@@ -8,26 +8,12 @@ from ruamel.yaml import YAML
 
 from testdata.generator import GiB, ramp, scatter
 from tests.support import cwl
+from tests.support.cwl import flow, tool
 from tests.support.packing import members_of
 from tests.support.runs import LEAN, PIPELINE, PRICES, WORKFLOW, write_steps
 
 WIDE = LEAN.but(name="align", vcpus=8)  # which should get 2 cores
 ASKED = {"ResourceRequirement": {"coresMin": 8, "ramMin": 4096}}
-
-
-def tool(**fields):
-    return {
-        "class": "CommandLineTool",
-        "baseCommand": "true",
-        "inputs": [],
-        "outputs": [],
-        **fields,
-    }
-
-
-def flow(steps, **fields):
-    steps = {name: {"in": [], "out": [], **step} for name, step in steps.items()}
-    return {"class": "Workflow", "inputs": [], "outputs": [], "steps": steps, **fields}
 
 
 @pytest.fixture
@@ -64,10 +50,10 @@ def test_a_nested_pipeline_stays_valid_and_a_second_patch_is_empty(command, fold
     options = [WORKFLOW, "--instance-types", PRICES, "--workflow", "main.cwl", *trials]
     status, _, err = command(*options, "-o", "../advice.patch")
     assert (status, members_of(folder)) == (0, members_of(PIPELINE))
-    assert "collect-metrics: change its Java heap to -Xmx8g by hand" in err
     assert err.count("is not reused") == 1
     cwl.apply((folder.parent / "advice.patch").read_text(), folder)
     assert "    coresMin: 2  # to be on the safe side\n" in (folder / "tools/align.cwl").read_text()
+    assert "[java, -Xmx8g, -jar," in (folder / "main.cwl").read_text()
     assert "ramMin: 19776  # wins over the tool's hint" in (folder / "main.cwl").read_text()
     for name in ("annotate", "call-variants", *["sort"] * (not trials)):
         assert (folder / f"tools/{name}.cwl").read_text() == (

@@ -1,13 +1,13 @@
 """Plain CWL, as cwltool and every other runner of it takes it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from ...errors import SourceError
 from ...units import MIB
 from ..engine import Change, Nouns, Patch
-from ..settings import Setting
-from .dialect import Classes, Dialect
+from ..settings import Setting, heap_option
+from .dialect import Classes, Dialect, in_yaml
 
 
 class Cwl(Dialect):
@@ -25,6 +25,9 @@ class Cwl(Dialect):
     tmp = Setting("tmpdirMin", "ResourceRequirement", MIB)
     outdir = Setting("outdirMin", "ResourceRequirement", MIB)
     time_limit = Setting("timelimit", "ToolTimeLimit")
+    stand_ins: Mapping[str, str] = {
+        f"{name}Min": f"{name}Max" for name in ("cores", "ram", "tmpdir", "outdir")
+    }
 
     cores_variable = "$(runtime.cores)"
     output_log = "stderr.txt"
@@ -33,6 +36,7 @@ class Cwl(Dialect):
     def snippet(self, change: Change) -> str:
         """The YAML to paste into the step's tool."""
         classes = {} if change.advice.from_expression else self._classes(change)
+        classes = self.extras(change) | classes
         hints = [name for name in classes if self.is_extension(name)]
         requirements = [name for name in classes if name not in hints]
         lines = []
@@ -40,11 +44,12 @@ class Cwl(Dialect):
             lines += [f"{heading}:"] if names else []
             for name in names:
                 lines.append(f"  {name}:")
-                lines += [f"    {key}: {value}" for key, value in classes[name].items()]
+                lines += [f"    {key}: {in_yaml(value)}" for key, value in classes[name].items()]
         if hints:
             lines.append("$namespaces:")
             lines += [f'  {prefix}: "{url}"' for prefix, url in self.namespaces.items()]
-        return "".join(f"{line}\n" for line in lines)
+        settings = "".join(f"{line}\n" for line in lines)
+        return settings and self.comment([_rest_of_cure(change)]) + settings
 
     def _classes(self, change: Change) -> Classes:
         """Each class that changes, whole, since CWL never merges two of them field by field."""
@@ -74,8 +79,18 @@ class Cwl(Dialect):
 
     def files_of(self, workflow: str) -> Iterator[str]:
         """The workflow, and every file that it runs or imports."""
-        from .patch.workflow import WorkflowFiles
+        from .patch import files_of
 
         yield workflow
         with suppress(SourceError):  # making the patch will say why
-            yield from WorkflowFiles(workflow).documents
+            yield from files_of(workflow)
+
+
+def _rest_of_cure(change: Change) -> str:
+    """What a snippet can't hold, if there is such a part."""
+    if heap_bytes := change.advice.heap_bytes:
+        heap = heap_option(heap_bytes, change.advice.limit_option)
+        return f"These settings alone don't cure it: its command needs {heap} too."
+    if change.advice.from_expression and change.changed:
+        return "These settings are only a part of the change: the rest is in its expression."
+    return ""

@@ -14,9 +14,9 @@
 Records get defaults for the attributes they leave out; one that the real API lacks is an error.
 As on a real cluster, a request's log collection gets a "log for container <uuid>" copy, unless
 it has such folders already, and that copy is the container's own `log`. New and updated records and
-Keep PUTs stay in memory, and no container is ever made for a request. `federation` has the rules
-for records of other clusters. Not modelled: permissions, `where`, `distinct`, property filters and
-`groups.contents`.
+Keep PUTs stay in memory, and no container is ever made for a request. One that asks for a fraction
+of a byte of `ram` is refused. `federation` has the rules for records of other clusters. Not
+modelled: permissions, `where`, `distinct`, property filters and `groups.contents`.
 """
 
 from .server import Cluster

@@ -68,6 +68,8 @@ class Store:
     def update(self, table, uuid, body):
         record = self.get(table, uuid) | body.get(table.removesuffix("s"), body)
         record.pop("secret_mounts", None)  # the API takes them, and never gives them back
+        if (record.get("runtime_constraints") or {}).get("ram", 0) % 1:
+            raise Refusal(422, "Runtime constraints [ram] must be a positive integer")
         if "manifest_text" in record:
             record["portable_data_hash"] = self.keep.portable_data_hash(record["manifest_text"])
         self.add(table, record)

@@ -1,6 +1,7 @@
 """The advice as a unified diff of a CWL workflow's files, for `git apply`.
 
-`workflow` finds the steps, `edits` decides what changes, and `document` writes that in place.
+`workflow` finds the tools, `matching` gives them their advice, and `planner` proposes edits.
+`rewriting` makes those in the text, and `check` resolves that text again to see which ones hold.
 """
 
 import os
@@ -9,7 +10,11 @@ from collections.abc import Sequence
 from ....model.groups import grouped
 from ...engine import Change, Patch
 from ..dialect import Dialect
-from .edits import Editor
+from .check import Checker
+from .heaps import command_of
+from .matching import matched
+from .planner import Planner
+from .rewriting import diff
 from .workflow import WorkflowFiles
 
 
@@ -20,9 +25,20 @@ def patch(dialect: Dialect, changes: Sequence[Change], workflow: str) -> Patch:
     # Of a history's workflows, the file is the one that has most of its steps.
     candidates = grouped(changes, lambda change: change.workflow).values()
     chosen = max(candidates, key=lambda some: sum(c.step in names for c in some), default=[])
-    remarks = Editor(dialect, files, chosen).remarks
+    advised, remarks = matched(files, chosen)
+    planner, checker = Planner(dialect, files, advised), Checker(dialect, files)
+    checker.take(planner.proposals)
+    remarks += planner.remarks + checker.remarks
 
-    diffs = {file.path: diff for file in files.documents.values() if (diff := file.diff())}
+    diffs = {old.path: diff(old, new) for old, new in checker.patched.items()}
     outside = (path for path in diffs if path.startswith(os.pardir + os.sep))
     remarks += (f"{path} is outside this folder, so git apply will refuse it" for path in outside)
-    return Patch("".join(diff for _, diff in sorted(diffs.items())), remarks)
+    return Patch("".join(diffs[path] for path in sorted(diffs)), remarks)
+
+
+def files_of(workflow: str) -> list[str]:
+    """Every file that a patch of the workflow reads."""
+    files = WorkflowFiles(workflow)
+    for tool in files.tools:
+        command_of(files, tool)  # which opens the scripts that it includes
+    return list(files.loader.documents)
