@@ -43,6 +43,7 @@ requirements:
 # With -Xmx4g, it may use 4096 MiB. 1 container ran out of memory. That runs on
 # r5.large, not m5.large, and costs about $0.016 more a run. Up to 14654 MiB
 # costs the same on r5.large.
+# These settings alone don't cure it: its command needs -Xmx8g too.
 requirements:
   ResourceRequirement:
     coresMin: 2
