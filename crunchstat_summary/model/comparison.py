@@ -57,7 +57,7 @@ class LikeForLike:
         "`container_count` scale the baseline by that. The total has none, nor has a step that "
         "was added or removed.")
     samples: int | None = figure("Samples", number, "For `same_samples`, how many.")
-    scale: float = figure("Scale", number, "What the baseline's sums were multiplied by.", 1)
+    scale: float = figure("Scale", number, "What the baseline's sums were multiplied by.", 1.0)
     containers: Difference = nested("Containers", "Those that are compared.", Difference)
     reused_share: float | None = figure(
         "Reused", percent, "The share of the current side's that it reused.")

@@ -119,7 +119,7 @@ def _compared(
     old: Sequence[Container],
     new: Sequence[Container],
     basis: Basis | None,
-    scale: float = 1,
+    scale: float = 1.0,
     samples: int | None = None,
 ) -> LikeForLike:
     sums = {

@@ -90,4 +90,4 @@ def test_a_row_of_the_critical_path_opens_its_charts(visit, genomics):
     page = visit(genomics)
     assert page.locator("#path td button").count() == len(genomics.workflow.critical_path) > 1
     page.locator("#path").get_by_role("button", name="call-variants").click()
-    assert "succeeded" in page.get_by_role("dialog", name="call-variants #2").inner_text()
+    assert "succeeded" in page.get_by_role("dialog", name="call-variants").inner_text()

@@ -110,3 +110,11 @@ def test_print_has_headings_and_causes_and_says_that_a_table_is_filtered(visit, 
     tally = page.locator("#containers output")
     assert (tally.is_visible(), tally.inner_text()) == (True, "12 of 400 containers")
     assert "filtered by" in tally.evaluate(added)
+
+
+def test_a_history_opens_with_a_row_of_tiles_on_its_latest_run(visit, history):
+    page = visit(history)
+    latest = page.locator(".tiles > div").first
+    assert latest.inner_text().split("\n") == ["Latest run", "succeeded", "week-3"]
+    assert latest.locator(".value").bounding_box()["height"] < 45  # on one line
+    assert len(column(page, "history", "Step")) == len(history.steps)
