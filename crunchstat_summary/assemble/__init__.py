@@ -17,7 +17,7 @@ from ..units import END_OF_TIME
 from ..untrusted import clean, redact
 from .lineage import link_jobs
 from .retries import continue_attempts
-from .runs import number_runs
+from .runs import number_runs, sign_of_recovery
 from .samples import name_samples
 from .standalone import separate_namesakes
 from .steps import join_scatters, name_steps
@@ -38,10 +38,11 @@ def assemble(containers: Sequence[Container], by: str | None = None) -> list[Con
         for container in run:
             container.files = None
     name_workflows(containers)  # while a run still has the steps that it shares with another
-    for workflow in grouped(containers, lambda one: one.workflow).values():
+    workflows = grouped(containers, lambda one: one.workflow).values()
+    for workflow in workflows:
         number_runs(workflow)
         join_scatters([one for one in workflow if not one.step_is_given])
-    kept = _each_once(containers, runs)
+    kept = _each_once(containers, runs, set(map(id, known(map(sign_of_recovery, workflows)))))
     separate_namesakes([job for job in kept if job.is_standalone])
     continue_attempts(kept)
     _redact_names(kept)
@@ -49,16 +50,22 @@ def assemble(containers: Sequence[Container], by: str | None = None) -> list[Con
 
 
 def _each_once(
-    containers: Sequence[Container], runs: Mapping[str | None, list[Container]]
+    containers: Sequence[Container], runs: Mapping[str | None, list[Container]], apart: set[int]
 ) -> list[Container]:
-    """One copy of each container, which names the other runs that had it."""
+    """One copy of each container, which names the other runs that had it.
+
+    `apart` has the ids of copies that stay beside the others.
+    """
 
     @cache
     def last_start(run: str | None) -> datetime:
         return max(known(container.started_at for container in runs[run]), default=END_OF_TIME)
 
+    def identity(container: Container) -> Hashable:
+        return id(container) if id(container) in apart else _identity(container)
+
     kept, repeated = [], []
-    for copies in grouped(containers, _identity).values():
+    for copies in grouped(containers, identity).values():
         if len(copies) > 1:  # logs on disk don't say which is the reused one: it's the later run's
             copies.sort(key=lambda copy: (_preference(copy), last_start(copy.run)))
             if not copies[0].is_standalone:  # a job that two listings have was not reused

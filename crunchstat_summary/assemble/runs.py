@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime, timezone
 
-from ..model.container import Container
+from ..model.container import UNSUCCESSFUL, Container
 from ..model.groups import by_run, grouped
 
 _DATE_IN_NAME = re.compile(r"(?<!\d)(20\d\d)-?(\d\d)-?(\d\d)(?:[_T](\d\d)-?(\d\d)-?(\d\d))?(?!\d)")
@@ -94,6 +94,19 @@ def number_runs(workflow: Sequence[Container]) -> None:
     for number, key in enumerate(order, 1):
         for container in runs[key]:
             container.run_number = number
+
+
+def sign_of_recovery(workflow: Sequence[Container]) -> Container | None:
+    """One task of a latest run that only reused others', if the run before it was unsuccessful.
+
+    Each task counts once, so such a run would vanish, and leave the failure as the last word.
+    """
+    runs = grouped(workflow, lambda task: task.run_number)
+    ran = [number for number, run in runs.items() if not all(task.reused for task in run)]
+    if not ran or max(ran) == max(runs) or not runs[max(runs)][-1].is_table_row:
+        return None
+    has_failed = any(task.outcome in UNSUCCESSFUL for task in runs[max(ran)])
+    return runs[max(runs)][-1] if has_failed else None
 
 
 def _began_at(run: Sequence[Container]) -> datetime | None:

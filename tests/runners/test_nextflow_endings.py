@@ -144,3 +144,10 @@ def test_a_resumed_run_comes_after_the_run_that_it_reused(tmp_path):
     resumed = [first | {"status": "CACHED"}, task("B", "x", at=9000)]
     written(tmp_path / "new.txt", trace_text(resumed, columns).encode())
     assert [run.name for run in cs.summarize(tmp_path).runs] == ["old.txt", "new.txt"]
+
+
+def test_exponents_and_gaps_as_spreadsheets_and_r_write_them_are_read():
+    row = task("A", "x", peak_rss="1.5E+11", realtime="6E+05", memory="NA", exit="NaN")
+    (found,) = cs.summarize(io.BytesIO(trace_text([row], raw=True).encode())).containers
+    assert (found.memory_peak_bytes, found.run_seconds) == (150 * 10**9, 600)
+    assert (found.ram_requested_bytes, found.exit_code, found.partial) == (None, None, False)

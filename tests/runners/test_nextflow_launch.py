@@ -90,8 +90,16 @@ def test_the_runs_are_one_history_that_leads_with_the_latest(tmp_path):
         ("rna", ".nextflow.log"),
     ]
     text = prose(report.render())
-    assert "Latest run (.nextflow.log): failed. Ended by COUNT (s0): a file was not found" in text
+    assert "Latest run failed: .nextflow.log" in text
+    assert "Ended by COUNT (s0): a file was not found" in text
     assert text.index(NO_FILE) < text.index("KeyError: 'old'")
+
+
+def test_a_resumed_run_that_had_nothing_left_to_do_is_still_the_latest(tmp_path):
+    write_launch(tmp_path, BROKEN, [each | {"status": "CACHED"} for each in GOOD])
+    report = cs.summarize(tmp_path)
+    assert [(run.outcome, run.reused) for run in report.runs] == [("failed", 0), ("succeeded", 3)]
+    assert report.workflow.cpu_seconds == 3 * 900
 
 
 def test_runs_are_ordered_by_one_clock_though_a_log_has_local_times(tmp_path):
@@ -356,8 +364,9 @@ def test_no_report_overwrites_a_record_or_a_tasks_file(command, tmp_path):
         lambda text: gzip.compress(text.encode()),
         lambda text: text.replace("\n", "\r\n").encode("utf-16"),
         lambda text: ("\ufeff" + text.rstrip()).encode(),
+        lambda text: text.replace("\n", "  \r").encode(),
     ],
-    ids=["gzip", "PowerShell", "Notepad"],
+    ids=["gzip", "PowerShell", "Notepad", "padded"],
 )
 def test_a_log_however_it_was_saved(tmp_path, store):
     log = write_launch(tmp_path, BROKEN, work=None) / ".nextflow.log"

@@ -10,27 +10,20 @@ from ...model.results import Results
 from ...model.workflow import PathStage, Workflow
 from ...units import END_OF_TIME, count, duration, listed, percent
 from ..names import Names, nouns_of
-from .blocks import Column, Detail, Lines, Section, Text, remarks, shortened, table_of, tone_of
+from .blocks import Column, Detail, Lines, Section, Text, remarks, shortened, table_of
 from .columns import path_columns, sample_columns
 
 _MOST_SAMPLES, _MOST_STAGES = 12, 15
 
 
 def ending_notice(results: Results) -> Iterator[Text]:
-    """How one workflow's latest run went, if it failed or there were others."""
+    """If one workflow's latest run failed, the failure that ended it, or those it went on after."""
     if not results.runs or len(results.workflows) > 1:
         return
     latest = results.runs[-1]
     run = RunGroup([container for container in results.containers if container.run == latest.run])
-    if len(results.runs) > 1 and run.is_workflow:
-        outcome = show(latest, "outcome")
-        yield Text(f"Latest run ({latest.name}): {outcome}.", tone_of(latest.outcome))
-    if latest.outcome == "failed" and run.is_workflow:
-        yield from _failure_notice(run, results)
-
-
-def _failure_notice(run: RunGroup, results: Results) -> Iterator[Text]:
-    """The failure that ended a run, or else those that it went on after."""
+    if latest.outcome != "failed" or not run.is_workflow:
+        return
     failures = unrecovered_failures(run.decisive_requests)
     lasting = [failure for failure in failures if not failure.is_runner]
     names, ended_by = Names(results.containers), results.workflow.ended_by

@@ -22,6 +22,8 @@ _FIRST_YEAR = 2000  # a spreadsheet's count of days would pass for a moment in 1
 _MOST_SECONDS = 1e9
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d\d?(?!\d))")  # some versions follow the locale
 _NUMBER = re.compile(r"\d{1,18}(\.\d*)?")
+_EXPONENT = re.compile(r"\d([.,]\d*)?[eE]\+?[01]?\d")  # as a spreadsheet writes a long number
+_NOT_A_NUMBER = ("na", "nan", "n/a")  # as R and pandas write a gap
 
 
 class Task(NamedTuple):
@@ -90,7 +92,8 @@ def task_of(row: Row) -> Task:
         try:
             return parse(text)
         except (ValueError, OverflowError):
-            unreadable.append(column)
+            if text.lower() not in _NOT_A_NUMBER:
+                unreadable.append(column)
             return None
 
     process, tag = value("process", str), value("tag", str)
@@ -134,9 +137,11 @@ def task_of(row: Row) -> Task:
 
 
 def _number(text: str) -> float:
-    if not _NUMBER.fullmatch(text) and not _NUMBER.fullmatch(text := _with_point(text)):
-        raise UsageError(text)
-    return float(text)
+    if _NUMBER.fullmatch(text):
+        return float(text)
+    if _NUMBER.fullmatch(_with_point(text)) or _EXPONENT.fullmatch(text):
+        return float(text.replace(",", "."))
+    raise UsageError(text)
 
 
 def _with_point(text: str) -> str:
@@ -149,7 +154,7 @@ def _whole(text: str) -> int:
 
 def exit_code_of(text: str) -> int | None:
     """Nextflow writes the largest integer where there was none."""
-    exit_code = int(text.removesuffix(".0"))  # as pandas saves a column with gaps
+    exit_code = int(float(text))  # pandas saves a column with gaps as fractions
     return exit_code if abs(exit_code) < _NO_EXIT_CODE else None
 
 
@@ -158,13 +163,13 @@ def _cores(text: str) -> float:
 
 
 def _size(text: str) -> int:
-    return _whole(text) if text.isdecimal() else parse_size(_with_point(text))
+    return _whole(text) if text[-1].isdigit() else parse_size(_with_point(text))
 
 
 def _rounding(size: str) -> int | None:
     """Sizes for people have one decimal, so `1 GB` may stand for 1.05."""
     unit = size.lstrip("0123456789., ")
-    return parse_size(f"0.05{unit}") if unit else None
+    return parse_size(f"0.05{unit}") if unit.isalpha() else None
 
 
 def _seconds(text: str) -> float:
@@ -177,6 +182,8 @@ def _seconds(text: str) -> float:
 def _instant(text: str) -> datetime | None:
     if text == "0":  # it never came to that
         return None
+    if _EXPONENT.fullmatch(text):  # which has lost the hours
+        raise UsageError(text)
     moment = parse_time(text) if ":" in text else from_epoch(_number(text) / 1000)
     if not _FIRST_YEAR <= moment.year <= YEARS[-1]:
         raise UsageError(text)

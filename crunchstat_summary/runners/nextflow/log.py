@@ -1,5 +1,6 @@
 """`.nextflow.log`, which names each task and says how it ended, but has no request or use."""
 
+import io
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -18,7 +19,7 @@ from .fields import Task, exit_code_of, short_hash, task_named
 _LINE = re.compile(
     r"^(?P<month>[^\s-][^\n-]{0,11})-(?P<day>\d\d) "
     r"(?P<time>(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{3}) "
-    r"\[.{1,200}?\] (?P<level>[A-Z]{4,5}) +(?P<logger>\S+) - ",
+    r"\[.{1,200}?\] (?P<level>[A-Z]{4,5}) +(?P<logger>\S+) - ?",
     re.MULTILINE | re.ASCII,
 )
 _HASH = r"\[(?P<hash>[0-9a-f]{2}/[0-9a-f]{6})\] "
@@ -75,7 +76,7 @@ class _Entry(Struct, kw_only=True):
 
 def is_log(head: str) -> bool:
     """Whether a text has lines of Nextflow's log."""
-    return any(line["logger"].startswith(("nextflow.", "n.")) for line in _LINE.finditer(head))
+    return any(line["logger"].startswith(("nextflow.", "n.")) for line, _ in _messages(head))
 
 
 class Log:
@@ -94,7 +95,7 @@ class Log:
         self._error: Sequence[str] = ()
         self._aborted_by: str | None = None
         self._is_over = self._is_finishing = False
-        for line, message in _messages(text.replace("\r\n", "\n")):
+        for line, message in _messages(text):
             self._take(message, line["level"], self._moment_of(line))
 
     def launch_day(self, latest: date) -> date | None:
@@ -216,6 +217,7 @@ class Log:
 
 def _messages(text: str) -> Iterator[tuple[re.Match[str], str]]:
     """Each line's start, with its message, which may span lines."""
+    text = "\n".join(map(str.rstrip, io.StringIO(text, newline=None)))
     for line, following in pairwise(chain(_LINE.finditer(text), [None])):
         if line:
             yield line, text[line.end() : following.start() if following else None]
