@@ -155,3 +155,10 @@ def test_a_patch_needs_its_workflow_and_never_replaces_a_file_of_it(command, fol
     assert command(WORKFLOW, "--format", "patch").status == 2
     options = ("--format", "patch", "--workflow", "main.cwl", "-o", "tools/sort.cwl")
     assert (command(WORKFLOW, *options).status, members_of(folder)) == (2, members_of(PIPELINE))
+
+
+def test_a_step_that_was_killed_gets_more_ram_and_a_retry(patched):
+    killed = LEAN.but(name="align", ending="out_of_memory")
+    patched(flow({"align": {"run": tool(requirements=ASKED)}}), killed)
+    assert cwl.granted("ramMin")["align"] > 4096
+    assert cwl.granted("memoryRetryMultiplier", cwl.RETRY) == {"align": 2}
