@@ -79,7 +79,8 @@ def _work(attempts: list[Container]) -> _Work | None:
 def _links(works: Sequence[_Work]) -> list[_Link]:
     """The links that lead to the last of `works`, which are in order of their ends."""
     has_inputs = any(work.last.depends_on for work in works)
-    by_uuid = {attempt.uuid: work for work in works if has_inputs for attempt in work.attempts}
+    linked = works if has_inputs else []
+    by_uuid = {attempt.uuid: work for work in linked for attempt in work.attempts}
     links: list[_Link] = []
     work, steps, sample = works[-1], set(), None
     while True:

@@ -52,8 +52,11 @@ def _samples_of(workflow: Sequence[Container], runs: RunGroups) -> list[Sample]:
         return group.containers[0].is_table_row and (was_cut or bool(failure_that_ended(group)))
 
     def is_finished(name: str) -> bool | None:
-        latest = max(by_run(samples[name]).values(), key=_began)
-        endings = {attempts[-1].outcome for attempts in by_request(latest)}
+        members = samples[name]
+        latest = members if len(runs) == 1 else max(by_run(members).values(), key=_began)
+        endings = {container.outcome for container in latest}
+        if endings != {"succeeded"}:  # retries may have made up for the others
+            endings = {attempts[-1].outcome for attempts in by_request(latest)}
         if endings != {"succeeded"}:
             return None if endings <= {"succeeded", "unknown"} else False
         if runs[latest[0].run].outcome == "succeeded":
@@ -127,9 +130,11 @@ def _cost_of_doing_it_once(sample: Sequence[Container]) -> float | None:
     """With its reused containers, which a new sample wouldn't have, and over any full reruns."""
     if any(one.cost is None and one.run_seconds for one in sample):
         return None
-    successes = by_step(one for one in sample if one.outcome == "succeeded").values()
     cost = total(one.cost for one in sample)
-    return cost and rounded(cost / min(len(by_run(step)) for step in successes))
+    if not cost or len({container.run for container in sample}) == 1:
+        return cost
+    successes = by_step(one for one in sample if one.outcome == "succeeded").values()
+    return rounded(cost / min(len(by_run(step)) for step in successes))
 
 
 def _why_no_samples(containers: Sequence[Container]) -> str | None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..model.arithmetic import known, total
+from ..model.arithmetic import total
 from ..model.container import UNSUCCESSFUL, Container
 
 
@@ -48,5 +48,5 @@ def _lost(charged: Sequence[Container]) -> list[Container]:
 
 
 def _has_run(container: Container) -> bool:
-    signs = (container.cost, container.run_seconds, container.exit_code)
-    return container.partial or bool(known(signs))
+    signs = (container.run_seconds, container.cost, container.exit_code)
+    return signs != (None, None, None) or container.partial
