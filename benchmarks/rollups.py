@@ -5,20 +5,19 @@ It uses only what every release has, so that `scaling` can run it under the firs
     python rollups.py kills|sizes|workflows COUNT LOGS PRICES
 """
 
-import copy
 import sys
 import time
+from dataclasses import replace
 from datetime import timedelta
 
 import crunchstat_summary as cs
 
 
 def like(model, number, **changes):
-    one, shift = copy.copy(model), timedelta(seconds=changes.pop("later", 0) + number)
-    times = {key: vars(one)[key] + shift for key in ("queued_at", "started_at", "finished_at")}
-    vars(one).update(times, uuid=f"zzzzz-dz642-{number:015}", name=f"step_{number}", step="step")
-    vars(one).update(changes)
-    return one
+    shift = timedelta(seconds=changes.pop("later", 0) + number)
+    times = {key: getattr(model, key) + shift for key in ("queued_at", "started_at", "finished_at")}
+    names = {"uuid": f"zzzzz-dz642-{number:015}", "name": f"step_{number}", "step": "step"}
+    return replace(model, **times | names | changes)
 
 
 def kills(model, count):

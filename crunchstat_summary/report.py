@@ -24,6 +24,7 @@ from .rollup.runs import summarize_runs
 from .rollup.samples import summarize_samples
 from .rollup.steps import summarize_steps
 from .rollup.totals import summarize_each_workflow, summarize_workflow
+from .rollup.waste import summarize_waste
 from .units import count
 
 if TYPE_CHECKING:
@@ -75,6 +76,7 @@ class Report(Results):
             workflows=summarize_each_workflow(*parts) if workflow.runs > 1 else [],
             cluster=cluster,
             rates=rates,
+            waste=summarize_waste(containers, rates),
         )
         # Unlike `errors`, this leaves out what a saved report had missed when it was made.
         self.has_unread_sources = bool(errors)

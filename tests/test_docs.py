@@ -17,6 +17,7 @@ from crunchstat_summary.model.container import Container
 from crunchstat_summary.model.figure import figures
 from crunchstat_summary.model.run import Run
 from crunchstat_summary.model.series import TRACE_COLUMNS
+from crunchstat_summary.model.waste import Waste
 from crunchstat_summary.model.workflow import PathStage, Queue, Sample, Step, Workflow
 from crunchstat_summary.units import parse_size
 from tests.support.runs import PRICES, ROOT, WORKFLOW
@@ -39,7 +40,7 @@ def figure_table(kind):
 
 def test_every_figure_is_defined(gold):
     kinds = [Container, Step, Recommendation, Trial, Finding]
-    kinds += [Workflow, PathStage, Sample, Run, Queue]
+    kinds += [Workflow, PathStage, Sample, Run, Queue, Waste]
     parts = {kind.__name__: figure_table(kind) for kind in kinds}
     parts["series"] = "".join(f"- `{'`, `'.join(names)}`\n" for names in TRACE_COLUMNS.values())
     gold(DOCS / "figures.md", filled(DOCS / "figures.md", parts))

@@ -79,7 +79,8 @@ def cores_by_use(group: SizeGroup) -> Need | None:
         return Need(advised)
     uncapped = [c for c in group.fully_measured if is_uncapped(c)]
     # A program that took more than each of two requests takes more than any.
-    if {container.vcpus_requested for container in uncapped} == {now}:
+    asked = {container.vcpus_requested for container in uncapped}
+    if asked == {now} and not group.first.cores_are_fixed:
         return Need(max(now, *(round(container.cpu_mean_cores or 0) for container in uncapped)))
     return Need(min(advised, now))
 

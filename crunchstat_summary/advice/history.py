@@ -8,6 +8,9 @@ from msgspec import Struct
 from ..model.arithmetic import known
 from ..model.container import Container
 from ..model.groups import StepKey, by_run, by_step, grouped, most_alike
+from ..units import END_OF_TIME, from_epoch
+
+_NEVER = from_epoch(0)
 
 
 class History(Struct, frozen=True):
@@ -140,17 +143,35 @@ def unfinished(step: Sequence[Container]) -> list[Container]:
     ]
     if not stopped:
         return []
-    runs_of_work = grouped((done for done in step if done.outcome == "succeeded"), work_of)
+    successes = [done for done in step if done.outcome == "succeeded"]
+    if is_submitted_alone(stopped[0]):
+        return _not_resubmitted(stopped, successes)
+    runs_of_work = grouped(successes, work_of)
     return [
         container
         for container in stopped
-        if all(are_of_one_run(done, container) for done in runs_of_work.get(work_of(container), ()))
+        if all(done.run == container.run for done in runs_of_work.get(work_of(container), ()))
     ]
 
 
-def are_of_one_run(first: Container, second: Container) -> bool:
-    """Jobs that were each submitted by hand have no run, and each stands for one of its own."""
-    return first.run == second.run and not is_submitted_alone(first)
+def _not_resubmitted(stopped: list[Container], successes: list[Container]) -> list[Container]:
+    """Jobs of one name may have other inputs, so only one that came after an end can redo it."""
+    last_asked_at = {
+        work: max(known(map(asked_at, done)), default=None)
+        for work, done in grouped(successes, work_of).items()
+    }
+    return [
+        job
+        for job in stopped
+        if (last_asked_at.get(work_of(job)) or _NEVER) < (job.finished_at or END_OF_TIME)
+    ]
+
+
+def may_have_redone(done: Container, failed: Container) -> bool:
+    """Whether a success can be the same work again: of another run, or by hand with more RAM."""
+    if is_submitted_alone(failed):
+        return (done.ram_requested_bytes or 0) > (failed.ram_requested_bytes or 0)
+    return done.run != failed.run
 
 
 def is_submitted_alone(container: Container) -> bool:
@@ -160,4 +181,6 @@ def is_submitted_alone(container: Container) -> bool:
 
 def work_of(container: Container) -> str:
     """What tells its work from the rest of its step's, in any run. A scatter's names don't."""
+    if container.array_index is not None:
+        return f"{container.name} [{container.array_index}]"
     return container.name if container.step_is_given else container.sample or container.name

@@ -62,6 +62,8 @@ def _largest_was_reused_unmeasured(group: SizeGroup) -> bool:
 
 def _on_ram(group: SizeGroup, engine: Engine) -> Iterator[Hold]:
     ram = frozenset({Resource.RAM})
+    if any(container.ram_is_fixed for container in group.evidence):
+        yield Hold(ram, "no one peak shows what each of its nodes or parts needs")
     if engine.depends_on_its_ram(group.first.step):
         yield Hold(ram, "its results depend on the RAM that it is given")
     if any(not shown_need(killed, group) for killed in group.out_of_memory):
@@ -76,6 +78,8 @@ def _on_cores_and_time(group: SizeGroup) -> Iterator[Hold]:
     cores, time = frozenset({Resource.CORES}), frozenset({Resource.TIME})
     if any(container.stalled_seconds or container.paging for container in group.evidence):
         yield Hold(cores | time, "it was held up by something else")
+    if any(container.cores_are_fixed for container in group.members):
+        yield Hold(cores, "its cores follow from its tasks or its nodes")
     if any(map(was_starved, group.evidence)):
         yield Hold(cores, "it had to wait for cores")
     if any(container.outcome == "timed_out" for container in group.troubled):

@@ -233,6 +233,8 @@ class Plan:
             about_right=self._is_about_right(),
             from_expression=group.varies_by_input,
             containers=len(group.members),
+            nodes=group.first.nodes,
+            ram_per_core=group.first.ram_per_core,
             current_vcpus=self.current[Resource.CORES],
             current_ram_bytes=self.current[Resource.RAM],
             current_tmp_bytes=self.current[Resource.TMP],

@@ -182,7 +182,7 @@ def _above_every_peak(group: SizeGroup) -> Iterator[Need]:
 
 
 def _after_lack_of_memory(killed: Container, group: SizeGroup) -> Iterator[Need]:
-    if killed.cause_kind == "heap":
+    if killed.cause_kind == "heap" or killed.limit_option:  # the cure is that option
         return
     failed_at = max(killed.ram_requested_bytes or 0, demand(killed))
     least = thresholds.OUT_OF_MEMORY_FACTOR * failed_at

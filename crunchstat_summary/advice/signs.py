@@ -26,6 +26,8 @@ def is_too_short(container: Container) -> bool:
     """Whether it has too few samples to size by. The Keep mount's earlier lines don't count."""
     if container.measured_to_exit:
         return False
+    if container.peak_may_be_missed:
+        return True
     if "cpu" in container.metrics:
         seconds = [sum(level.seconds for level in container.cpu_profile)]
     else:

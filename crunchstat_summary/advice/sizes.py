@@ -9,7 +9,7 @@ from ..model.groups import grouped
 from ..model.resources import Resource
 from ..units import END_OF_TIME
 from . import thresholds
-from .history import History, are_of_one_run, asked_at, is_submitted_alone, work_of
+from .history import History, asked_at, is_submitted_alone, may_have_redone, work_of
 from .signs import is_fully_measured, lacked_memory, requested
 
 Size = tuple[int | None, int | None]  # cores and RAM
@@ -75,9 +75,7 @@ class SizeGroup:
         retry = failed.last_retry()
         if retry and retry.outcome == "succeeded":
             return retry
-        others = [
-            c for c in self._successes.get(work_of(failed), ()) if not are_of_one_run(c, failed)
-        ]
+        others = [c for c in self._successes.get(work_of(failed), ()) if may_have_redone(c, failed)]
         return max(others, key=lambda done: done.memory_peak_bytes or 0, default=None)
 
     def is_mended(self, failed: Container, resource: Resource) -> bool:
@@ -101,7 +99,10 @@ class SizeGroup:
     @cached_property
     def _successes(self) -> dict[str, list[Container]]:
         done = (c for c in self.evidence if c.outcome == "succeeded" and not c.cause_kind)
-        return grouped(done, work_of)
+        # Of those that ran alike, the one with the highest peak speaks for all.
+        alike = grouped(done, lambda c: (work_of(c), c.run, *(requested(c, r) for r in Resource)))
+        highest = (max(some, key=lambda c: c.memory_peak_bytes or 0) for some in alike.values())
+        return grouped(highest, work_of)
 
 
 def _was_finished_by_larger_retry(killed: Container) -> bool:
@@ -169,7 +170,7 @@ def _present_sizes(history: History, retries: set[Container]) -> dict[Size, list
         originals = [container for container in history.containers if container not in retries]
         return _only_newest([first for first in originals if first.attempt == 1] or originals)
     if is_submitted_alone(runs[-1][0]):
-        return _only_newest(runs[-1])
+        return _by_size(_in_the_queue_last(runs[-1]))
     latest = _without_redone(_by_size(runs[-1]), runs[-1][0].run, history)
     # A run of a few inputs may show only some of the sizes that an expression gives.
     for earlier in map(_by_size, reversed(runs[:-1])):
@@ -199,6 +200,15 @@ def _by_size(first_attempts: Sequence[Container]) -> dict[Size, list[Container]]
     """A request that some records lack is no size of its own, where others have it."""
     sizes = grouped(first_attempts, _size)
     return {size: alike for size, alike in sizes.items() if size[1]} or sizes
+
+
+def _in_the_queue_last(jobs: Sequence[Container]) -> list[Container]:
+    """The newest job, and those that hadn't ended when it was submitted, the newest first."""
+    ((newest,),) = _only_newest(jobs).values()
+    if not (since := asked_at(newest)):
+        return [newest]
+    others = (job for job in jobs if job.finished_at and job.finished_at > since)
+    return [newest, *(job for job in others if job is not newest)]
 
 
 def _only_newest(containers: Sequence[Container]) -> dict[Size, list[Container]]:

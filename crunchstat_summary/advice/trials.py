@@ -53,7 +53,7 @@ def _less_ram(plan: Plan) -> Offer | None:
         return None
     if (is_known := is_ram_known(group)) is None:
         return None
-    least, outliers = _without_outliers(plan) if is_known else (_above_floor(plan), [])
+    least, outliers = without_outliers(plan) if is_known else (_above_floor(plan), [])
     if not least or least >= safe or not (changes := _changes_for(plan, least, safe)):
         return None
 
@@ -109,7 +109,7 @@ def _filled_at_once(container: Container) -> bool:
     return sum(filter(None, moved)) > limit
 
 
-def _without_outliers(plan: Plan) -> tuple[int | None, list[Container]]:
+def without_outliers(plan: Plan) -> tuple[int | None, list[Container]]:
     """The RAM for all but the few containers that need far more, and those few."""
     group = plan.group
     if set(plan.remedies) - {Resource.RAM} or len(group.spared) < len(group.out_of_memory):

@@ -17,6 +17,7 @@ examples:
   crunchstat-summary zzzzz-xvhdp-0123456789abcde -o report.html
   crunchstat-summary logs/ --format cwl       requests to paste into your tools
   crunchstat-summary trace.txt -o new.config  the same for a Nextflow run
+  crunchstat-summary slurm:                   your Slurm jobs of the last week
   crunchstat-summary new/ --baseline old.json --fail-on 'cost>+10%'
 """
 _EPILOG = """\
@@ -36,7 +37,8 @@ class ArgumentParser(Parser):
             metavar="SOURCE",
             nargs="*",
             help="a log file, folder, zip or tar; an Arvados UUID, hash or Workbench URL; "
-            "a Nextflow launch folder, trace or report; a saved JSON report; - for stdin",
+            "a Nextflow launch folder, trace or report; slurm:, slurm:JOB or the output of sacct; "
+            "a saved JSON report; - for stdin",
         )
         add(
             "--format",

@@ -13,6 +13,7 @@ from .settings import Setting, Value
 
 if TYPE_CHECKING:
     from ..model.advice import Recommendation, Trial
+    from ..model.container import Container
 
 _COMMENT_WIDTH = 80
 
@@ -128,9 +129,19 @@ class Engine:
         """Its format: snippets with their comments, and then comments on the other steps."""
         return "\n".join([*snippets, *remarks])
 
+    def rerun_command(self, jobs: Sequence["Container"], ram_bytes: int) -> str | None:
+        """The command that runs just these again with so much RAM, if there is one."""
+        return None
+
     def is_workflow(self, path: str) -> bool:
         """Whether a file seems to be in its language, for advice that names no language."""
         return False
+
+    def changes_in(
+        self, workflow: str, changes: Sequence["Change"], containers: Sequence["Container"]
+    ) -> Sequence["Change"]:
+        """The changes that concern a file, where only the containers can tell which those are."""
+        return changes
 
     def patch(self, changes: Sequence["Change"], workflow: str) -> Patch:
         """The changes as a diff of the workflow's files, if it `has_patch`."""

@@ -7,6 +7,7 @@ from .cwl.standard import Cwl
 from .engine import Engine
 from .nextflow import Nextflow
 from .plain import Plain
+from .sbatch.engine import Sbatch
 
 if TYPE_CHECKING:
     from ..model.container import Container
@@ -17,6 +18,7 @@ ENGINES: list[Engine] = [
     Cwl(),
     ArvadosCwl(),
     Nextflow(),
+    Sbatch(),
     PLAIN,
 ]
 

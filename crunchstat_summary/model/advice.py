@@ -95,6 +95,8 @@ class Recommendation:
     reason: str | None = figure("Reason", str, "The main reason for the change, in a sentence.")
 
     containers: int = figure("Containers", number, "The containers that it covers.", 0)
+    nodes: int | None = figure("Nodes", number, "The machines that its cores and RAM are for.")
+    ram_per_core: bool | None = figure("RAM is per core", yes_or_no, "It is asked for by the core.")
     current_vcpus: int | None = figure("Requested cores", cores, "What they asked for.")
     current_ram_bytes: int | None = figure("Requested RAM", size, "What they asked for.")
     current_heap_bytes: int | None = figure(

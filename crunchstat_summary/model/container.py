@@ -9,7 +9,7 @@ from msgspec import Struct
 from ..errors import Error
 from ..units import MIB, cores, duration, moment, money, number, percent, size, speed, yes_or_no
 from ..untrusted import redact
-from .arithmetic import ratio
+from .arithmetic import product, ratio
 from .figure import figure, nested, short_repr
 from .lineage import StepFiles
 from .machines import Cluster, Gpu, InstanceType, MemoryOption, default_keep_cache
@@ -103,7 +103,7 @@ class Gap:
 
 
 # fmt: off
-@dataclass(kw_only=True, eq=False)
+@dataclass(kw_only=True, eq=False, slots=True)  # a dict would take three times the memory
 class Container:
     """One attempt at running a container."""
 
@@ -295,6 +295,7 @@ class Container:
     is_standalone: bool = figure(
         "Standalone", yes_or_no, "It was submitted by itself, and is in no workflow run.", False)
     work_folder: str | None = figure("Folder", str, "Where a standalone job was submitted.")
+    array_index: int | None = figure("Array index", str, "Its number in an array of jobs.")
     script: str | None = figure("Script", str, "The batch script that it was submitted as.")
     nodes: int | None = figure("Nodes", number, "The machines that its request is spread over.")
     ram_per_core: bool | None = figure(
@@ -360,6 +361,14 @@ class Container:
     def requested_mib(self) -> float | None:
         """The RAM that it asked for, in MiB."""
         return ratio(self.ram_requested_bytes, MIB)
+
+    def vcore_seconds(self) -> float | None:
+        """The cores that it asked for, times its run time."""
+        return product(self.vcpus_requested, self.run_seconds)
+
+    def mib_seconds(self) -> float | None:
+        """The MiB that it asked for, times its run time."""
+        return product(self.requested_mib(), self.run_seconds)
 
     def own_memory_bytes(self) -> int | None:
         """The peak without page cache. Where the peak counts that, the floor stands in."""

@@ -18,3 +18,10 @@ class Resource(Enum):
 
 # New amounts, in cores, bytes or seconds. What isn't in it stays as each container asked for it.
 Amounts = Mapping[Resource, int]
+
+_MIB_FOR_A_CORE = 4096  # about what a general-purpose machine has
+
+
+def weight(vcore_seconds: float | None, mib_seconds: float | None) -> float:
+    """Core-hours and GiB-hours as one amount, to rank by where there are no prices."""
+    return (vcore_seconds or 0) + (mib_seconds or 0) / _MIB_FOR_A_CORE

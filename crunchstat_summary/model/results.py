@@ -9,6 +9,7 @@ from .container import Container
 from .groups import StepKey
 from .machines import Cluster, Rates
 from .run import Run
+from .waste import WasteReport
 from .workflow import Queue, Sample, Step, Workflow
 
 FORMAT_VERSION = 1
@@ -29,6 +30,7 @@ class Results:
     comparison: Comparison | None = None
     cluster: Cluster | None = None
     rates: Rates | None = None
+    waste: WasteReport | None = None
 
     @property
     def errors(self) -> list[str]:

@@ -41,6 +41,9 @@ class Step:
     run_seconds_min: float | None = figure("Least time", duration, "The shortest.")
     run_seconds_max: float | None = figure("Most time", duration, "The longest.")
     cpu_seconds: float | None = figure("CPU time", duration, "Summed, without reused containers.")
+    vcore_seconds: float | None = figure(
+        "Requested CPU", core_hours, "Requested cores x run time, without reused containers.")
+    mib_seconds: float | None = figure("Requested RAM", gib_hours, "The same for MiB of RAM.")
     memory_peak_bytes: int | None = figure(
         "Peak memory", size, "The highest peak of one container, never a sum.")
     cost: float | None = figure(

@@ -3,6 +3,7 @@
 from ..engines.engine import Change
 from ..engines.registry import engine_of
 from ..model.groups import by_step
+from ..model.resources import weight
 from ..model.results import Results
 from .names import Names
 
@@ -30,4 +31,4 @@ def changes_of(results: Results, trials: bool = False) -> list[Change]:
 def _gains(change: Change) -> list[float]:
     advice, trial = change.advice, change.taken_trial
     saving = (advice.saving or 0) + ((trial and trial.saving) or 0)
-    return [saving, advice.vcore_seconds_saved or 0, advice.mib_seconds_saved or 0]
+    return [saving, weight(advice.vcore_seconds_saved, advice.mib_seconds_saved)]

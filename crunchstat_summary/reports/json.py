@@ -13,9 +13,10 @@ from ..model.container import Container
 from ..model.figure import figures
 from ..model.results import FORMAT_VERSION, Results
 from ..model.run import Run, RunStep
+from ..model.waste import Waste, WasteReport
 from ..model.workflow import PathStage, Queue, Sample, Step, Workflow
 
-_OPTIONAL_KEYS = ("workflows", "comparison", "cluster", "rates")
+_OPTIONAL_KEYS = ("workflows", "comparison", "cluster", "rates", "waste")
 _CONTAINERS_AT_A_TIME = 200
 _figures_of = attrgetter(*figures(Container))
 DESCRIBED = (
@@ -33,6 +34,8 @@ DESCRIBED = (
     Comparison,
     StepChange,
     LikeForLike,
+    Waste,
+    WasteReport,
 )
 
 

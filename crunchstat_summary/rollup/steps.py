@@ -7,6 +7,7 @@ from ..model.advice import Recommendation
 from ..model.arithmetic import known, mean, ratio, rounded, total
 from ..model.container import FAILURES, Container
 from ..model.groups import StepKey, by_step
+from ..model.resources import weight
 from ..model.workflow import Step
 from .spending import spending_of
 
@@ -14,13 +15,16 @@ from .spending import spending_of
 def summarize_steps(
     containers: Sequence[Container], advice: Mapping[StepKey, list[Recommendation]]
 ) -> list[Step]:
-    """The steps, costliest first, or longest first where there are no prices."""
+    """The steps, costliest first."""
     steps = {key: _step(members, advice[key]) for key, members in by_step(containers).items()}
     _fill_in_shares(steps, spending_of(containers).cost)
-    return sorted(
-        steps.values(),
-        key=lambda step: (-(step.cost or 0), -(step.run_seconds_total or 0), step.name),
-    )
+    return sorted(steps.values(), key=_costliest_first)
+
+
+def _costliest_first(step: Step) -> tuple[float, float, float, str]:
+    """Without prices it goes by what was requested, and without requests by run time."""
+    requested = weight(step.vcore_seconds, step.mib_seconds)
+    return -(step.cost or 0), -requested, -(step.run_seconds_total or 0), step.name
 
 
 def _step(members: Sequence[Container], advice: list[Recommendation]) -> Step:
@@ -43,6 +47,8 @@ def _step(members: Sequence[Container], advice: list[Recommendation]) -> Step:
         run_seconds_min=rounded(min(run_seconds, default=None)),
         run_seconds_max=rounded(max(run_seconds, default=None)),
         cpu_seconds=total(one.cpu_seconds for one in ran),
+        vcore_seconds=total(map(Container.vcore_seconds, ran)),
+        mib_seconds=total(map(Container.mib_seconds, ran)),
         memory_peak_bytes=max(known(one.memory_peak_bytes for one in members), default=None),
         cost=spending.cost,
         cost_is_estimate=spending.cost_is_estimate,

@@ -70,15 +70,15 @@ def _totals(
         **spending_of(containers)._asdict(),
         saving=total_gain(one.saving for one in advice),
         trial_saving=total_gain(one.trial.saving for one in advice if one.trial),
-        vcore_seconds=total(map(_vcore_seconds, ran)),
-        mib_seconds=total(map(_mib_seconds, ran)),
-        used_vcore_seconds=total(one.cpu_seconds for one in ran if _vcore_seconds(one) is not None),
+        vcore_seconds=total(map(Container.vcore_seconds, ran)),
+        mib_seconds=total(map(Container.mib_seconds, ran)),
+        used_vcore_seconds=total(one.cpu_seconds for one in ran if one.vcore_seconds() is not None),
         used_mib_seconds=total(_peak_mib_seconds(one) for one in ran if one.ram_requested_bytes),
         saved_vcore_seconds=total_gain(one.vcore_seconds_saved for one in advice),
         saved_mib_seconds=total_gain(one.mib_seconds_saved for one in advice),
         preempted_containers=len(preempted),
-        preempted_vcore_seconds=_summed(preempted, _vcore_seconds),
-        preempted_mib_seconds=_summed(preempted, _mib_seconds),
+        preempted_vcore_seconds=_summed(preempted, Container.vcore_seconds),
+        preempted_mib_seconds=_summed(preempted, Container.mib_seconds),
         peak_running=peaks.running,
         peak_waiting=peaks.waiting,
         peak_running_vcpus=peaks.running_vcpus,
@@ -114,14 +114,6 @@ def _summed(
 ) -> float | None:
     """The sum of a figure. No containers used nothing, which is not the same as unknown."""
     return total(map(figure, containers)) if containers else 0.0
-
-
-def _vcore_seconds(container: Container) -> float | None:
-    return product(container.vcpus_requested, container.run_seconds)
-
-
-def _mib_seconds(container: Container) -> float | None:
-    return product(container.requested_mib(), container.run_seconds)
 
 
 def _peak_mib_seconds(container: Container) -> float | None:

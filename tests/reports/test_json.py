@@ -39,7 +39,7 @@ def test_a_report_of_format_1_opens_whole():
 
 @pytest.mark.parametrize("format", REPORT_FORMATS)
 def test_a_report_of_format_1_renders(format):
-    expected = "use --format cwl" if format == "nextflow" else "m5.2xlarge"
+    expected = "use --format cwl" if format in ("nextflow", "sbatch") else "m5.2xlarge"
     assert expected in " ".join(cs.summarize(FORMAT_1).render(format).replace("//", "").split())
 
 

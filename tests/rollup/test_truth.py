@@ -2,6 +2,7 @@
 
 import io
 import re
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -56,7 +57,7 @@ def first_run():
 def second_run(*samples):
     """It reuses what the first finished."""
     earlier = {"run": "run-2", "reused": True}
-    reused = [Container(**vars(done) | earlier) for done in first_run()[:2]]
+    reused = [replace(done, **earlier) for done in first_run()[:2]]
     return reused + [job("align", name, run=2, ram_requested_bytes=2 * GiB) for name in samples]
 
 
@@ -169,7 +170,7 @@ def test_an_estimated_path_keeps_to_one_sample_and_names_it():
         [job(f"step-{n}", at=n, hours=1) for n in range(5)],
         [job(step, None, at, hours, name=f"{step}{hours}", origin="row")
          for step, at, hours in (("a", 0, 1), ("a", 0, 2), ("b", 1, 1), ("b", 2, 2))],
-        [Container(**vars(container) | {"workflow": None}) for container in two_samples()],
+        [replace(container, workflow=None) for container in two_samples()],
     ],
     ids=["it ends in a failure", "a long pause", "serial", "nameless shards", "no workflow"],
 )  # fmt: skip

@@ -51,13 +51,13 @@ def test_a_step_sums_time_and_cost_but_never_memory(tmp_path):
     assert step["cost"] == pytest.approx(sum(attempt.cost for attempt in attempts), rel=0.001)
 
 
-@pytest.mark.parametrize(("instance", "first"), [("cheapest", "dear"), (None, "long")])
-def test_steps_come_costliest_first_or_else_longest(tmp_path, instance, first):
+@pytest.mark.parametrize("instance", ["cheapest", None])
+def test_steps_come_costliest_first_or_else_by_what_they_held(tmp_path, instance):
     base = LEAN.but(instance=instance)
     report = report_on(
         tmp_path, base.but(name="long", seconds=900), base.but(name="dear", vcpus=16), prices=None
     )
-    assert next(iter(steps_of(report))) == first
+    assert next(iter(steps_of(report))) == "dear"
 
 
 def test_shares_of_the_parent_multiply_up_to_the_share_of_the_whole(tmp_path):

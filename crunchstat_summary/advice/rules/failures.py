@@ -13,6 +13,7 @@ from ...model.resources import Resource
 from ...units import duration, in_mebibytes, moment, money, size
 from .. import evidence
 from ..commands import full_heaps, largest_option
+from ..history import unfinished
 from ..plan import Plan
 from ..ram import is_killed_at_unknown_size, is_plausible, shown_need, unmended_kills
 from ..signs import is_unexplained_kill, lacked_memory
@@ -83,6 +84,8 @@ def _worst(failed: Sequence[Container]) -> Container:
 
 def _lack_of_ram(case: Case, failed: Sequence[Container]) -> str:
     worst = _worst(failed)
+    if worst.limit_option:
+        return f"{case.describe_count(failed)} ran out of memory. {_at_own_limit(worst)}"
     fate = "ran out of memory"
     if worst.cause_kind == "allocation":
         fate = "failed to allocate memory"
@@ -109,7 +112,19 @@ def _lack_of_ram(case: Case, failed: Sequence[Container]) -> str:
     remedy = f"{lead}: {case.instruction(plan, Resource.RAM)}. {evidence.effect_of_remedies(plan)}"
     if worst.cause_kind == "allocation" and 2 * (worst.memory_peak_bytes or 0) < (asked or 0):
         return f"{remedy.strip()} It asked for very much at once, so check its input too."
-    return remedy
+    return f"{remedy.strip()} {_how_to_rerun(case, failed, plan)}"
+
+
+def _at_own_limit(container: Container) -> str:
+    option = container.limit_option
+    return f"{container.cause}, which more RAM for all of it doesn't cure: raise {option}."
+
+
+def _how_to_rerun(case: Case, failed: Sequence[Container], plan: Plan) -> str:
+    undone = set(unfinished(case.containers))
+    ram_bytes = plan.advised(Resource.RAM) or 0
+    command = case.engine.rerun_command([job for job in failed if job in undone], ram_bytes)
+    return f"To run just the failed tasks again, use `{command}`." if command else ""
 
 
 def _full_heap(case: Case, failed: Sequence[Container]) -> str:
@@ -143,6 +158,9 @@ def child_killed(case: Case) -> Verdict | None:
     if not hit:
         return None
     worst = _worst(hit)
+    if worst.limit_option and worst.cause_kind != "heap":
+        lead = f"{case.describe_count(hit)} exited 0, but its output may be incomplete."
+        return _with_error(f"{lead} {_at_own_limit(worst)}", hit)
     remedy = case.instruction_to_raise(worst, Resource.RAM) or f"raise {case.engine.ram}"
     return _with_error(
         f"{case.describe_count(hit)} exited 0, but a process in it seems to have been killed at "

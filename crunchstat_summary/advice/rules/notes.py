@@ -10,10 +10,13 @@ from ...model.advice import total_gain
 from ...model.arithmetic import median, total
 from ...model.container import Container
 from ...model.groups import by_run
+from ...model.resources import Resource
 from ...units import duration, in_mebibytes, listed, money, percent, size
 from .. import thresholds
 from ..plan import Plan
+from ..ram import is_ram_known
 from ..signs import has_cpu_use, is_fully_measured, is_too_short, maps_files
+from ..trials import without_outliers
 from .rule import Case, Rules, Verdict
 
 RULES = Rules()
@@ -37,6 +40,8 @@ def memory_unknown(case: Case) -> Verdict | None:
     advice = plan.recommendation
     floor, peak = size(advice.ram_floor_bytes or 0), size(advice.ram_ceiling_bytes or 0)
     bounds = f"The page cache hides how much RAM it needs: at least {floor}, and at most {peak}."
+    if advice.ram_floor_bytes is None:
+        bounds = f"Its peak of {peak} may be mostly page cache, so its RAM is not changed."
     trial = _describe_trial(case, plan) if plan in savings else ""
     message = f"{bounds} {trial} crunchstat-record measures the need without the cache."
     return Verdict(" ".join(message.split()), further_saving=total_gain(savings.values()))
@@ -44,19 +49,42 @@ def memory_unknown(case: Case) -> Verdict | None:
 
 @RULES.add("uneven-memory", "A few need far more RAM", "info", "note")
 def uneven_memory(case: Case) -> Verdict | None:
+    if not case.engine.retry:
+        return next(filter(None, (_with_rerun(case, plan) for plan in case.plans)), None)
     uneven = {plan: offer for plan, offer in case.offers.items() if offer.outliers}
     if not uneven:
         return None
     plan = max(uneven, key=lambda one: uneven[one].trial.saving or 0)
-    outliers = uneven[plan].outliers
-    names = [one.name for one in outliers[:_MOST_NAMES]]
+    return Verdict(
+        f"{_far_above_the_rest(plan, uneven[plan].outliers)} {_describe_trial(case, plan)}",
+        further_saving=total_gain(offer.trial.saving for offer in uneven.values()),
+    )
+
+
+def _far_above_the_rest(plan: Plan, outliers: list[Container]) -> str:
+    names = [one.title for one in outliers[:_MOST_NAMES]]
     names += [f"{rest:,} more"] if (rest := len(outliers) - len(names)) else []
     usual = set(plan.group.fully_measured).difference(outliers)
     most, others = (max(one.memory_peak_bytes or 0 for one in some) for some in (outliers, usual))
-    return Verdict(
+    return (
         f"{listed(names)} used up to {in_mebibytes(most)}, and the other {len(usual):,} at most "
-        f"{in_mebibytes(others)}. {_describe_trial(case, plan)}",
-        further_saving=total_gain(offer.trial.saving for offer in uneven.values()),
+        f"{in_mebibytes(others)}."
+    )
+
+
+def _with_rerun(case: Case, plan: Plan) -> Verdict | None:
+    """Where nothing retries by itself, the few are run again by hand, so that is never applied."""
+    engine, safe = case.engine, plan.advised(Resource.RAM)
+    if not safe or not is_ram_known(plan.group) or plan.bounds.hold_on(Resource.RAM):
+        return None
+    least, outliers = without_outliers(plan)
+    if not least or not (command := engine.rerun_command(outliers, safe)):
+        return None
+    for_the_rest = structs.replace(plan.change, advice=plan.recommendation.with_ram(least))
+    return Verdict(
+        f"{_far_above_the_rest(plan, outliers)} For the rest you could "
+        f"{wording.instruction(for_the_rest, Resource.RAM, is_one_of_several=False)}, and run just "
+        f"the large ones with `{command}`."
     )
 
 
@@ -109,7 +137,8 @@ def preempted(case: Case) -> Verdict | None:
     seconds, cost = total(one.run_seconds for one in lost), total(one.cost for one in lost)
     losses = [write(value) for write, value in ((duration, seconds), (money, cost)) if value]
     with_it = f", and with it {listed(losses)}" if losses else ""
-    return Verdict(f"{case.describe_count(lost)} lost a spot instance{with_it}.", containers=lost)
+    what = "its place to a preemption or a requeue" if lost[0].is_standalone else "a spot instance"
+    return Verdict(f"{case.describe_count(lost)} lost {what}{with_it}.", containers=lost)
 
 
 @RULES.add("straggler", "Straggler", "info", "note")
@@ -125,7 +154,7 @@ def straggler(case: Case) -> str | None:
     longest = slowest.run_seconds or 0
     if longest < max(thresholds.STRAGGLER_FACTOR * usual, usual + thresholds.STRAGGLER_SECONDS):
         return None
-    name = slowest.name.removeprefix(f"{slowest.step.rpartition(':')[0]}:")  # its subworkflows
+    name = slowest.title.removeprefix(f"{slowest.step.rpartition(':')[0]}:")  # its subworkflows
     return (
         f"{name} took {duration(longest)}, where the median is {duration(usual)}. "
         "Split the scatter's inputs more evenly."
@@ -137,7 +166,7 @@ def impossible_reading(case: Case) -> Verdict | None:
     if not (affected := case.all_matching(lambda container: container.discarded_readings)):
         return None
     examples = {
-        _FIGURES.sub("", reading): f"{container.name}, {reading}"
+        _FIGURES.sub("", reading): f"{container.title}, {reading}"
         for container in reversed(affected)
         for reading in container.discarded_readings
     }
@@ -151,6 +180,8 @@ def too_short(case: Case) -> str | None:
     unfailed = _unfailed(case)
     if not unfailed or not all(is_too_short(one) and not one.partial for one in unfailed):
         return None
+    if any(container.peak_may_be_missed for container in unfailed):
+        return "It ended so soon that its peak may have been missed: too little to advise on."
     limit = duration(thresholds.SHORT_RUN_SECONDS)
     return f"It was measured for {limit} or less: too little to advise on."
 

@@ -121,7 +121,7 @@ class Rule(Struct, frozen=True):
                 saving=verdict.saving,
                 further_saving=verdict.further_saving,
                 cause_kind=next((one.cause_kind for one in verdict.containers), None),
-                containers=list(dict.fromkeys(one.name for one in verdict.containers)),
+                containers=list(dict.fromkeys(one.title for one in verdict.containers)),
             )
 
 

@@ -84,9 +84,10 @@ def _trials(
         )
         for one in shown
     ]
-    engine = trials[0].engine
+    with_retry = (trial.engine.retry for trial in trials if trial.tries_less_ram)
+    retry = next((f", so it comes with {retry}" for retry in with_retry), "")
     closing = (
-        f"A trial may be too small, so it comes with {engine.retry}: run one sample first. "
+        f"A trial may be too small{retry}: run one sample first. "
         f"{wording.how_to_get_settings([trial.engine for trial in trials], ' --trials')}. "
         + (_caveat(trials[0], workflow) if has_caveat else "")
     )

@@ -53,6 +53,7 @@ def attempt_columns() -> list[Column[Container]]:
 def step_columns(steps: Sequence[Step], names: Names) -> list[Column[Step]]:
     of = partial(figure_columns, Step)
     is_priced = any(step.cost for step in steps)
+    is_ranked_otherwise = is_priced or any(step.vcore_seconds for step in steps)
     has_subworkflows = len({step.parent for step in steps} - {None}) > 1
     counts = [
         *of("failed"),
@@ -63,8 +64,9 @@ def step_columns(steps: Sequence[Step], names: Names) -> list[Column[Step]]:
         *of("containers", "cost", "cost_share"),
         *(of("cost_share_of_parent") if has_subworkflows else []),
         *(of("parent", "cost_with_children", detail=Detail.PAGE) if has_subworkflows else []),
+        *of("vcore_seconds", "mib_seconds", detail=Detail.PAGE if is_priced else Detail.USUAL),
         *of("memory_peak_bytes", "run_seconds_mean"),
-        *of("run_seconds_total", detail=Detail.COMPLETE if is_priced else Detail.USUAL),
+        *of("run_seconds_total", detail=Detail.COMPLETE if is_ranked_otherwise else Detail.USUAL),
         *of("run_seconds_min", "run_seconds_max", detail=Detail.COMPLETE),
         *of("cpu_seconds", detail=Detail.PAGE),
         *(column for column in counts if any(column.cell(step).value for step in steps)),

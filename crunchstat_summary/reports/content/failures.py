@@ -57,7 +57,7 @@ def _failures(results: Results) -> Iterator[_Failure]:
     for finding in (one for one in results.findings if one.group == "failure"):
         names = set(finding.containers)
         named = [
-            one for one in steps.get((finding.workflow, finding.step), ()) if one.name in names
+            one for one in steps.get((finding.workflow, finding.step), ()) if one.title in names
         ]
         attempts = _with_its_cause(finding, [one for one in named if _is_about(finding, one)])
         attempts = attempts or named

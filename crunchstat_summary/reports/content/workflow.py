@@ -33,6 +33,7 @@ from .headline import (
 from .history import history_sections, runs_section
 from .owner import critical_path_section, ending_notice, samples_section
 from .resources import occupancy_table, workflow_use_table, workflow_uses
+from .waste import is_of_a_group, waste_sections
 
 _MOST_CONTAINERS, _MOST_STEPS, _MOST_QUEUES = 20, 30, 10
 _MOST_ROWS_ON_A_PAGE = 10_000
@@ -66,11 +67,15 @@ def _sections(results: Results, detail: Detail) -> Iterator[Section]:
     names = Names(results.containers)
     if detail > Detail.BRIEF:
         yield from runs_section(results, detail)
-    yield from failures_section(results, detail)
+    failures = failures_section(results, detail)
+    # A group has too many failures to lead with. What they lost, and what frees most, come first.
+    yield from waste_sections(results, detail) if is_of_a_group(results) else failures
     yield from comparison_section(results, detail)
     if detail is Detail.PAGE:
         yield _cost_chart(results)
     yield from changes_sections(results, detail)
+    if is_of_a_group(results):
+        yield from failures
     if detail > Detail.BRIEF:
         yield from findings_section(results, detail)
         yield from history_sections(results, names, detail)

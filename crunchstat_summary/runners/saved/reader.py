@@ -96,7 +96,7 @@ def _checked(value: Any, key: str) -> Any:
             return in_utc(value)
         case _ if is_dataclass(value):
             for name in value.__dataclass_fields__:
-                vars(value)[name] = _checked(getattr(value, name), name)
+                object.__setattr__(value, name, _checked(getattr(value, name), name))
         case msgspec.Struct():
             for name, item in msgspec.structs.asdict(value).items():
                 _checked(item, name)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import datetime, timezone, tzinfo
 from functools import lru_cache
 from typing import NamedTuple
@@ -21,6 +22,9 @@ _DATE = re.compile(
     r" ?(Z|UTC|[+-]\d\d:?\d\d)?",
     re.ASCII,
 )
+_IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[,.'\s]\d{3}){1,6}")
+# Other forms that SLURM_TIME_FORMAT or a spreadsheet may give, and that can mean only one day.
+_OTHER_DATES = ("%d.%m.%Y %X", "%d %b %Y %X", "%d-%b-%Y %X", "%b %d %Y %X", "%a %b %d %X %Y")
 _CLOCK = re.compile(r"\d\d:\d\d:\d\d", re.ASCII)
 _LAST_SECOND = (YEARS.stop - YEARS.start - 1) * 365 * DAY
 _ROUND_MEBIBYTES = (1024, 1000, 500, 100, 50, 10)
@@ -61,6 +65,8 @@ def size(cell: str, bare_unit: int = 1) -> Size | None:
         return Size(int(cell) * bare_unit)
     if cell in NOTHING:
         return None
+    if _IN_THOUSANDS.fullmatch(cell):  # a spreadsheet's doing: only a size with a unit has decimals
+        return size(re.sub(r"\D", "", cell), bare_unit)
     if not (found := _SIZE.fullmatch(cell)):
         raise ValueError(cell)
     digits, decimals, prefix = found.groups("")
@@ -81,13 +87,17 @@ def requested_bytes(cell: str) -> int | None:
     return round(found.amount / MIB) * MIB or None
 
 
+@lru_cache(_CACHED)
 def resources(cell: str) -> Mapping[str, str]:
     """A list such as `cpu=4,mem=16G`, without an entry that its column has cut."""
     entries = cell.split(",")[: -1 if cell.endswith("+") else None]
     return {name: value for name, _, value in (entry.partition("=") for entry in entries)}
 
 
-allotted = lru_cache(_CACHED)(resources)  # unlike use, requests repeat
+def entry(cell: str, name: str) -> str:
+    """One value of such a list. Use never repeats, and this is quicker than reading it all."""
+    value, comma, _ = f",{cell}".partition(f",{name}=")[2].partition(",")
+    return "" if value.endswith("+") and not comma else value
 
 
 @lru_cache(_CACHED)
@@ -123,7 +133,7 @@ class Clock:
         """The time in a cell. Words such as `Tomorr 16:26` name no day that is known."""
         if cell.isdecimal() and len(cell) <= 10:
             moment = float(cell)
-        elif cell in NOTHING or cell[0].isalpha():
+        elif cell in NOTHING or (cell[0].isalpha() and not re.search(r"\d{4}", cell)):
             return None
         elif _CLOCK.fullmatch(cell):
             return seconds(cell)
@@ -135,15 +145,22 @@ class Clock:
 
     def _dated(self, cell: str) -> float:
         if len(cell) != 19 or cell[4] != "-":
-            if not (found := _DATE.fullmatch(cell)):
-                raise ValueError(cell)
-            year, month, day, hour, minute, second, zone = found.groups("")
-            offset = f"{zone[:3]}:{zone[-2:]}" if zone[1:2].isdecimal() else zone and "+00:00"
-            cell = f"{year}-{month}-{day}T{hour:0>2}:{minute}:{second:0>2}{offset}"
+            cell = _in_iso_form(cell)
         moment = datetime.fromisoformat(cell)
         self._zone = moment.tzinfo or self._zone
         self.is_local |= not self._zone
         return moment.replace(tzinfo=self._zone or timezone.utc).timestamp()
+
+
+def _in_iso_form(date: str) -> str:
+    if found := _DATE.fullmatch(date):
+        year, month, day, hour, minute, second, zone = found.groups("")
+        offset = f"{zone[:3]}:{zone[-2:]}" if zone[1:2].isdecimal() else zone and "+00:00"
+        return f"{year}-{month}-{day}T{hour:0>2}:{minute}:{second:0>2}{offset}"
+    for form in _OTHER_DATES if "/" not in date else ():
+        with suppress(ValueError):
+            return datetime.strptime(date, form).isoformat()
+    raise ValueError(date)
 
 
 def array_indices(ranges: str) -> Iterator[range]:

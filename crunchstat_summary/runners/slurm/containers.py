@@ -6,7 +6,7 @@ from functools import lru_cache
 from ...diagnose.exits import signal_of
 from ...model.arithmetic import known, rounded
 from ...model.container import UNFINISHED, Container
-from ...model.limits import NEAR_LIMIT_SHARE, UNENFORCED_SHARE
+from ...model.limits import AT_LIMIT_SHARE, NEAR_LIMIT_SHARE, UNENFORCED_SHARE
 from ...model.machines import Gpu
 from ...units import DAY, duration, from_epoch, size
 from ...untrusted import clean
@@ -29,6 +29,7 @@ def container_of(job: Job, memory: Memory, location: str) -> Container:
     """Its figures, and its ending as Slurm recorded it."""
     ending = recorded_ending(job)
     exit_code = exit_code_of(job, ending)
+    index = job.id.partition("_")[2]
     container = Container(
         name=job.name or job.id,
         step=step_of(job),
@@ -42,6 +43,7 @@ def container_of(job: Job, memory: Memory, location: str) -> Container:
         user=_clean(job.user) or None,
         owner=_clean(job.account or job.user) or None,
         queue=_clean(job.partition) or "default",
+        array_index=int(index) if index.isdecimal() else None,
         work_folder=_clean(folder_of(job)) or None,
         host=(_clean(job.host) or None) if job.has_started else None,
         state=_clean(job.state.partition(" ")[0]) or None,
@@ -155,5 +157,7 @@ def _add_memory_use(container: Container, job: Job, memory: Memory) -> None:
     is_at_limit = limit and NEAR_LIMIT_SHARE * limit <= peak <= UNENFORCED_SHARE * limit
     if is_at_limit and container.outcome != "out_of_memory" and not container.cause_kind:
         container.memory_includes_cache = True
+        # Its I/O bounds the cache until the limit is reached. Mapped files are not in that count.
+        has_floor = reads and writes and peak < AT_LIMIT_SHARE * (limit or 0)
         moved = sum(reads) + sum(writes)
-        container.memory_floor_bytes = max(peak - moved, 0) if reads and writes else None
+        container.memory_floor_bytes = max(peak - moved, 0) if has_floor else None

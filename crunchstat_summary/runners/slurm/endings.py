@@ -64,8 +64,8 @@ def recorded_ending(job: Job) -> Ending:
 
 
 def _was_killed(step: JobStep) -> bool:
-    """A step that merely outlived its script is cancelled too, but by nobody."""
-    return step.exit_status == (0, _SIGKILL) and step.state != "CANCELLED"
+    """A step that outlives its script is cancelled by nobody, and Slurm's own kills are root's."""
+    return step.exit_status == (0, _SIGKILL) and step.state in ("FAILED", "CANCELLED BY 0")
 
 
 def _ran_out_of_memory(step: JobStep, job: Job) -> bool:

@@ -47,17 +47,14 @@ def header_in(line: str) -> Header | None:
     if len(line) > _LONGEST_HEADER or "sacct " in line or "=" in line:
         return None
     line = line.replace('"', "").strip("\r\n\ufeff")
-    names = set(re.findall(r"[a-z]+", line.lower()))
-    known = names & _COLUMNS
+    gaps = [gap.strip(" ") for gap in re.findall(r"(?<=\w)\W+(?=\w)", line)]
+    delimiter = min(filter(None, gaps), key=len, default=None)
+    columns = [re.sub(r"[\s_]", "", cell).lower() for cell in line.split(delimiter)]
+    known = _COLUMNS.intersection(columns)
     is_telling = (known & _ID_COLUMNS and len(known) > 1) or (
         known & _OWN_COLUMNS and known - _OWN_COLUMNS
     )
-    if not is_telling or re.search(r"\d\d|[a-z] [a-z]+ [a-z]", line):
-        return None
-    gaps = [gap.strip(" ") for gap in re.findall(r"(?<=\w)\W+(?=\w)", line)]
-    delimiter = min(filter(None, gaps), key=len, default=None)
-    columns = [cell.strip().lower() for cell in line.split(delimiter)]
-    return Header(columns, delimiter) if len(columns) <= _MOST_COLUMNS else None
+    return Header(columns, delimiter) if is_telling and len(columns) <= _MOST_COLUMNS else None
 
 
 def head_of(file: LoneFile) -> str:

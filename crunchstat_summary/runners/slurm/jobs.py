@@ -192,7 +192,7 @@ class Jobs:
 
     def _job(self, job_id: str, row: Row) -> Job:
         read = self._read
-        allocated, asked = cells.allotted(row.alloctres), cells.allotted(row.reqtres)
+        allocated, asked = cells.resources(row.alloctres), cells.resources(row.reqtres)
         cores_asked = read(cells.whole, row.reqcpus or asked.get("cpu", ""))
         cores = read(cells.whole, row.alloccpus or allocated.get("cpu", "")) or cores_asked
         nodes = read(cells.whole, allocated.get("node") or row.nnodes or asked.get("node", ""))
@@ -244,18 +244,14 @@ class Jobs:
         read = self._read
         if step_id.endswith("+"):
             step_id = next((name for name in _WRAPPERS if name[0] == step_id[0]), row.jobname)
-        allocated, used = cells.allotted(row.alloctres), cells.resources(row.tresusageintot)
+        allocated = cells.resources(row.alloctres)
         cores = read(cells.whole, row.alloccpus or allocated.get("cpu", ""))
         tasks = read(cells.whole, row.ntasks) or (1 if step_id == "batch" or cores == 1 else None)
         largest = read(cells.size, row.maxrss)
-        all_tasks = read(cells.size, used.get("mem", "")) or (largest if tasks == 1 else None)
+        all_tasks = read(cells.size, cells.entry(row.tresusageintot, "mem"))
+        all_tasks = all_tasks or (largest if tasks == 1 else None)
         if not all_tasks and tasks and (mean := read(cells.size, row.averss)):
             all_tasks = Size(mean.amount * tasks, mean.rounding * tasks)
-        written = cells.resources(row.tresusageouttot).get("fs/disk")
-        moved = [
-            read(cells.size, total or (most if tasks == 1 else ""))
-            for total, most in ((used.get("fs/disk"), row.maxdiskread), (written, row.maxdiskwrite))
-        ]
         start, end = self._time(row.start), self._time(row.end)
         return JobStep(
             id=intern(step_id),
@@ -270,9 +266,14 @@ class Jobs:
             cpu_seconds=self._cpu_seconds(row),
             largest_task=largest,
             all_tasks=all_tasks,
-            read_bytes=moved[0].amount if moved[0] else None,
-            written_bytes=moved[1].amount if moved[1] else None,
+            read_bytes=self._moved(row.tresusageintot, row.maxdiskread, tasks),
+            written_bytes=self._moved(row.tresusageouttot, row.maxdiskwrite, tasks),
         )
+
+    def _moved(self, totals: str, most_of_a_task: str, tasks: int | None) -> int | None:
+        cell = cells.entry(totals, "fs/disk") or (most_of_a_task if tasks == 1 else "")
+        moved = self._read(cells.size, cell)
+        return moved.amount if moved else None
 
 
 def _progress(job: Job) -> int:

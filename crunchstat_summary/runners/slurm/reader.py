@@ -116,27 +116,20 @@ class _JobReader:
             self._result.containers.append(container)
             self._has_steps |= bool(job.steps)
             self._lacks_columns |= memory.lacks_columns
-            if job.has_started:
-                is_overwritten = any(later.has_started for later in attempts[number:])
-                self._add_own_files(container, job, is_overwritten)
+            is_overwritten = any(later.has_started for later in attempts[number:])
+            self._add_own_files(container, job, is_overwritten)
 
     def _add_own_files(self, container: Container, job: Job, is_overwritten: bool) -> None:
-        went_wrong = container.outcome in UNSUCCESSFUL or bool(container.cause_kind)
         # Jobs that are alike have one script, which is read for the first of them.
         key = container.step, job.user, container.work_folder, job.cores, job.ram_bytes
-        is_first = key not in self._submissions
-        if is_first:
+        if key not in self._submissions:
             self._submissions[key] = submission_of(job)
         submission = self._submissions[key]
         _add_terms(container, submission)
-        if went_wrong and not is_first and job.submit_line != submission.line:
-            submission = submission_of(job)
-        command = ("bash", "-c", submission.script) if submission.script else ()
-        if went_wrong:
-            output = Output() if is_overwritten else self._outputs.find(job, submission.options)
-            self._result.facts.append(_facts(container, job, output, command))
-        elif is_first and command:
-            self._result.facts.append(Facts(container=container, command=command))
+        if job.has_started and (container.outcome in UNSUCCESSFUL or container.cause_kind):
+            own = submission if job.submit_line == submission.line else submission_of(job)
+            output = Output() if is_overwritten else self._outputs.find(job, own.options)
+            self._result.facts.append(_facts(container, job, output, own.command))
 
     def result(self) -> ReadResult:
         """The containers, and the facts on those that are to be diagnosed."""
@@ -172,7 +165,7 @@ class _JobReader:
 def _add_terms(container: Container, submission: Submission) -> None:
     """How the request was put, which the record no longer shows."""
     options = submission.options
-    container.script = submission.script_name
+    container.script, container.memory_options = submission.script_name, submission.memory_options
     if container.ram_per_core is None and not options.keys().isdisjoint(["mem", "mem-per-cpu"]):
         container.ram_per_core = "mem" not in options
     tasks = [options.get(name, "1") for name in ("ntasks", "ntasks-per-node")]

@@ -9,6 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 from ...engines.sbatch.options import directives_of, options_in
+from ...model.machines import MemoryOption
 from ...units import KIB
 from ...untrusted import clean
 from .jobs import Job
@@ -21,8 +22,9 @@ class Submission(NamedTuple):
 
     line: str
     options: Mapping[str, str]
-    script: str = ""
-    script_name: str | None = None  # as the command line has it
+    script_name: str | None  # as the command line has it
+    command: tuple[str, ...]  # a shell with the script's text
+    memory_options: tuple[MemoryOption, ...]
 
 
 def submission_of(job: Job) -> Submission:
@@ -34,7 +36,7 @@ def submission_of(job: Job) -> Submission:
         if (
             option.name == "wrap"
         ):  # the line has lost its quotes, so all the rest may be the command
-            return Submission(job.submit_line, options, arguments[option.start :])
+            return _submission(job, options, None, arguments[option.start :])
         if not option.name:
             name = option.value if program.endswith("sbatch") else None
             break
@@ -43,7 +45,17 @@ def submission_of(job: Job) -> Submission:
         name = job.name  # a job without a name of its own is called after its script
     script = _script_at(os.path.join(job.folder, name), job) if name and job.folder else ""
     directives = {key: option.value for key, option in directives_of(script).items()}
-    return Submission(job.submit_line, directives | options, script, name and clean(name))
+    return _submission(job, directives | options, name and clean(name), script)
+
+
+def _submission(job: Job, options: Mapping[str, str], name: str | None, script: str) -> Submission:
+    if not script:
+        return Submission(job.submit_line, options, name, (), ())
+    from ...diagnose.memory_options import memory_options
+
+    command = ("bash", "-c", script)
+    binding = memory_options(command, {}, job.ram_bytes)
+    return Submission(job.submit_line, options, name, command, binding)
 
 
 def _script_at(path: str, job: Job) -> str:

@@ -4,6 +4,7 @@ import io
 import random
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -99,7 +100,7 @@ def damaged(draw, originals):
 def in_blocks(data, size):
     """Each container's figures, and its series."""
     found = read_bundle(StreamBundle(io.BytesIO(data)), Reading(block_bytes=size)).containers
-    return [vars(container) | {"traces": None} for container in found], [
+    return [asdict(replace(container, traces=None)) for container in found], [
         {
             (name, column): np.array([trace.times, values]).tobytes()
             for name, trace in container.traces.items()
@@ -199,7 +200,8 @@ def test_a_thinned_series_keeps_every_peak_and_trough(rounds, seed, size):
         + at(10 * n, f"net:a 0 tx {total} rx -- interval 10.0000 seconds 0 tx {10 * level} rx")
         for n, (level, total) in enumerate(zip(levels, 10 * levels.cumsum(), strict=True))
     )
-    (found,), _ = in_blocks(log.encode(), size)
+    stream = StreamBundle(io.BytesIO(log.encode()))
+    (found,) = read_bundle(stream, Reading(block_bytes=size)).containers
     series = found.series()
     assert (series.attrs["thinned"], len(series) < 10_000) == (True, True)
     for column in ("memory_bytes", "network_bytes_per_second"):

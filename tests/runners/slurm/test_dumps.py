@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import os
+import re
 from dataclasses import replace
 
 import pytest
@@ -49,6 +50,9 @@ def with_rows_sorted(text):
         lambda text: text.replace("|", ",").replace("bwa,sort", "bwa|sort"),
         lambda text: text.replace("|", "^|^").replace("bwa^|^sort", "bwa|sort"),
         as_spreadsheet,
+        lambda text: re.sub(r"\|(\d+)(\d{3})(\d{3})\|cpu", r"|\1,\2,\3|cpu", text),
+        lambda text: re.sub(r"2026-12-(\d\d)T", r"\1 Dec 2026 ", text),
+        lambda text: text.replace("JobID|", "Job ID|", 1),
     ],
 )
 def test_a_dump_reads_the_same_however_it_was_saved(saved):

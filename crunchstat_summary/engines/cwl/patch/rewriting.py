@@ -1,12 +1,11 @@
 """Edits of a document that leave every other character of it as it is."""
 
-import difflib
 import json
-import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from ...diffs import unified_diff
 from ..dialect import Scalar, in_yaml
 from .document import Document, Node
 
@@ -57,12 +56,7 @@ def rewritten(document: Document, edits: Iterable[Edit]) -> Document:
 
 def diff(before: Document, after: Document) -> str:
     """Their unified diff."""
-    old, new = (re.findall(r"[^\n]*\n|[^\n]+", document.text) for document in (before, after))
-    path = before.path.replace(os.sep, "/") + ("\t" if " " in before.path else "")
-    return "".join(
-        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
-        for line in difflib.unified_diff(old, new, f"a/{path}", f"b/{path}")
-    )
+    return unified_diff(before.path, before.text, after.text)
 
 
 def _replacements(document: Document, edits: Mapping[Node, Edit]) -> Iterator[_Splice]:
