@@ -14,7 +14,8 @@ from ..reading import bundles_at, read_bundle
 from ..runners.registry import RUNNERS
 from ..sources.claims import Claims
 from ..sources.file import FileBundle
-from ..sources.folders import CollectionBundle, SearchedFolderBundle
+from ..sources.folders import CollectionBundle
+from ..sources.own_folders import SearchedFolderBundle
 
 
 def is_an_input(path: str, sources: Sequence[str], args: argparse.Namespace) -> bool:

@@ -9,10 +9,9 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from msgspec import Struct, field
-from msgspec.structs import replace
 
 from ..errors import SourceError
-from .bundle import Bundle, Content, LogCollection, LogFile, LoneFile, OwnFolder
+from .bundle import Bundle, Content, LogCollection, LogFile
 from .claims import Claims
 from .compression import Advance, cause_of, decompressed, unreadable
 from .file import FileBundle, file_chunks, file_end
@@ -26,6 +25,7 @@ from .names import (
     may_hold_logs,
     working_folder,
 )
+from .own_folders import OwnFolderBundle, SearchedFolderBundle
 
 MAX_FOLDER_DEPTH = 100
 MAX_FOLDERS = 100_000  # that hold no log
@@ -80,40 +80,6 @@ class CollectionBundle(Struct, frozen=True):
                 else decompressed(file_chunks(path, advance)),
                 read_end=None if file.fault else partial(file_end, path),
             )
-
-
-class OwnFolderBundle(Struct, frozen=True):
-    """A folder that a runner has taken over. No search looks into it."""
-
-    runner: str
-    path: str
-    source: str
-    cwd: str = field(default_factory=working_folder)
-    size: None = None
-    kind: Literal["local"] = "local"
-
-    def contents(self, advance: Advance, claims: Claims) -> Iterator[Content]:
-        """The folder itself, in which the runner opens what it needs by name."""
-        yield OwnFolder(self.runner, os.path.join(self.cwd, self.path), location=self.path)
-
-
-class SearchedFolderBundle(Struct, frozen=True):
-    """A runner's folder, as its marks and the text files that a search found in and below it."""
-
-    runner: str
-    files: list[FileBundle]
-    source: str
-    size: None = None
-    kind: Literal["local"] = "local"
-
-    def contents(self, advance: Advance, claims: Claims) -> Iterator[Content]:
-        """Its files. Most are a workflow's results, of which only a mark would be missed."""
-        for file in self.files:
-            for content in file.contents(advance, claims):
-                if isinstance(content, LoneFile):
-                    yield replace(content, runner=self.runner)
-                elif claims.owner_by_mark(os.path.basename(file.path)):
-                    yield content
 
 
 def find_bundles(paths: Sequence[str], claims: Claims) -> Iterator[Bundle | SourceError]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
+from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 from ...errors import UsageError
@@ -18,6 +19,7 @@ STATUSES = ("COMPLETED", "FAILED", "ABORTED", "CACHED", "NEW", "SUBMITTED", "RUN
 DATES = ("submit", "start", "complete")
 
 _NO_EXIT_CODE = 2**31 - 1
+_remembered = lru_cache(4096)  # most values of a column recur, above all in units for people
 _FIRST_YEAR = 2000  # a spreadsheet's count of days would pass for a moment in 1970
 _MOST_SECONDS = 1e9
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d\d?(?!\d))")  # some versions follow the locale
@@ -158,20 +160,24 @@ def exit_code_of(text: str) -> int | None:
     return exit_code if abs(exit_code) < _NO_EXIT_CODE else None
 
 
+@_remembered
 def _cores(text: str) -> float:
     return round(_number(text.rstrip("% ")) / 100, 6)
 
 
+@_remembered
 def _size(text: str) -> int:
     return _whole(text) if text[-1].isdigit() else parse_size(_with_point(text))
 
 
+@_remembered
 def _rounding(size: str) -> int | None:
     """Sizes for people have one decimal, so `1 GB` may stand for 1.05."""
     unit = size.lstrip("0123456789., ")
     return parse_size(f"0.05{unit}") if unit.isalpha() else None
 
 
+@_remembered
 def _seconds(text: str) -> float:
     seconds = _number(text) / 1000 if text[-1].isdigit() else parse_duration(_with_point(text))
     if seconds > _MOST_SECONDS:
