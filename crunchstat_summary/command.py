@@ -43,7 +43,9 @@ class Command:
 
 
 def _render(report: "Report", args: argparse.Namespace, format: str) -> str:
-    return report.render(format, brief=args.brief, trials=args.trials, workflow=args.workflow)
+    return report.render(
+        format, brief=args.brief, trials=args.trials, spot=args.spot, workflow=args.workflow
+    )
 
 
 def _sources(args: argparse.Namespace) -> list[str]:
@@ -157,6 +159,7 @@ def _check_options(args: argparse.Namespace, format: str) -> None:
     for is_set, lack, formats in (
         (args.baseline, "shows no comparison", COMPARING_FORMATS),
         (args.brief, "has no brief form", BRIEF_FORMATS),
+        (args.spot, "has no settings for --spot to change", setting_formats()),
         (args.trials, "has no settings for --trials to change", setting_formats()),
     ):
         if is_set and format not in formats:

@@ -110,10 +110,11 @@ class Report(Results):
         *,
         brief: bool = False,
         trials: bool = False,
+        spot: bool = False,
         workflow: str | os.PathLike[str] | None = None,
     ) -> str:
         """The report in one of the command's formats. The keywords are the command's options."""
-        return render(self, format, brief, trials, workflow)
+        return render(self, format, brief, trials, workflow, spot)
 
     def __repr__(self) -> str:
         parts = [

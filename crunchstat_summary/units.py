@@ -152,7 +152,13 @@ def moment(value: datetime) -> str:
 
 
 def count(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+    """Such as `1 task` or `12 processes`."""
+    return f"{amount:,} {noun if amount == 1 else plural(noun)}"
+
+
+def plural(noun: str) -> str:
+    """The plural of one of our own nouns."""
+    return noun + ("es" if noun.endswith("s") else "s")
 
 
 def yes_or_no(value: bool) -> str:

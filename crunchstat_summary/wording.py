@@ -19,6 +19,7 @@ from .units import (
 )
 
 UNFIT = "No instance type on the price list fits that request."
+PAGE_CACHE = "The page cache, which is file data that Linux keeps in spare memory,"
 RUNNERS_PLACE = "This is the workflow runner: the hint goes in the top-level workflow."
 
 
@@ -35,11 +36,17 @@ def present_request(advice: Recommendation) -> str:
 
 def new_values(change: Change) -> str:
     """Such as `coresMin from 8 to 4 and ramMin from 16000 to 7424`."""
-    parts = [f"{value.setting}{_from(value)} to {value.written}" for value in change.changed]
+    parts = [f"{value.setting}{_from(value)} to {_advised(value)}" for value in change.changed]
     if change.advice.heap_bytes:
         option = change.advice.limit_option
         parts.append(f"the {heap_name(option)} to {heap_option(change.advice.heap_bytes, option)}")
+    if change.takes_spot:
+        parts.append("its machines to spot instances")
     return listed(parts)
+
+
+def _advised(value: Value) -> str:
+    return value.setting.in_prose(value.advised)
 
 
 def _from(value: Value) -> str:
@@ -67,22 +74,33 @@ def instruction(change: Change, resource: Resource, is_one_of_several: bool) -> 
     values = [value for value in change.values if value.resource is resource]
     if change.advice.from_expression:
         return _for_expression(values)
-    words = listed([f"{value.setting} to {value.written}" for value in values])
+    words = listed([f"{value.setting} to {_advised(value)}" for value in values])
     if change.is_runner and change.engine.runner_section:
         words = f"{words or resource.value} in {change.engine.runner_section}"
     elif resource is Resource.KEEP_CACHE:
         words += values[0].setting.where
     elif resource is Resource.RAM:
         for cache in filter(_only_keeps_cache, change.values):
-            words += f", with {cache.setting} at {cache.written} so that the cache doesn't shrink"
+            words += f", with {cache.setting} at {_advised(cache)} so that the cache doesn't shrink"
     scope = f", only where it asks for {present_request(change.advice)}"
     return f"set {words}{scope if is_one_of_several else ''}"
 
 
+def gives(text: str, value: Value) -> bool:
+    """Whether some words hold the instruction for a value."""
+    return any(
+        phrase in text
+        for phrase in (
+            f"{value.setting} to {_advised(value)}",
+            f"{_advised(value)} for {value.setting}",
+        )
+    )
+
+
 def _for_expression(values: Sequence[Value]) -> str:
     parts = [
-        f"{value.written} for {value.setting}"
-        + (f" where it now gives {value.setting.write(value.now)}" if value.now else "")
+        f"{_advised(value)} for {value.setting}"
+        + (f" where it now gives {value.setting.in_prose(value.now)}" if value.now else "")
         for value in values
     ]
     return f"its requests differ by input, so make their expression give {listed(parts)}"
@@ -144,7 +162,7 @@ def describe_trial(change: Change, runs: int) -> str:
     """What to try, and what that would save."""
     engine, advice, trial = change.engine, change.advice, change.advice.trial
     assert trial
-    values = [f"{engine.ram} {engine.ram.write(engine.ram.in_units(trial.ram_bytes or 0))}"]
+    values = [f"{engine.ram} {engine.ram.in_prose(engine.ram.in_units(trial.ram_bytes or 0))}"]
     if trial.vcpus != advice.vcpus:
         values.append(f"{engine.cores} {trial.vcpus}")
     if advice.from_expression:
@@ -152,10 +170,32 @@ def describe_trial(change: Change, runs: int) -> str:
     scope = "at first" if advice.ram_is_known else "on one sample"
     factor = f"{number(trial.retry_multiplier)} times that"
     clauses = [f"runs on {trial.instance_type}"] if trial.instance_type else []
+    if clauses and advice.instance_type:
+        clauses[0] += f", not {advice.instance_type}"
     if trial.saving:
         clauses.append(f"would save a further {rough_money(trial.saving)} {period(runs)}")
     result = f" That {', and '.join(clauses)}." if clauses else ""
     return f"Try {listed(values)} {scope}, with {engine.retry} at {factor}.{result}"
+
+
+def trial_action(change: Change) -> str:
+    """What a taken trial changes beyond the safe advice. A cheaper machine is the point of it."""
+    safe, trial = change.without_trial(), change.advice.trial
+    assert trial
+    settled = {value.setting: value.advised for value in safe.values}
+    values = [
+        f"{value.setting} {_advised(value)}"
+        for value in change.values
+        if value.advised != settled.get(value.setting, value.now) and not _only_keeps_cache(value)
+    ]
+    was = safe.advice.instance_type
+    machine = (
+        f"{trial.instance_type} in place of {was}, with " if trial.instance_type and was else ""
+    )
+    where = (
+        f" where it asks for {present_request(safe.advice)}" if safe.advice.from_expression else ""
+    )
+    return f"Try {machine}{listed(values)}{where}{change.advice.caveat}."
 
 
 def why_a_trial(change: Change) -> str:
@@ -165,7 +205,7 @@ def why_a_trial(change: Change) -> str:
         return "A shorter limit may start sooner, but run times vary."
     if advice.ram_is_known:
         return f"A few of its {change.engine.nouns.container}s need far more, and would be retried."
-    return f"The page cache hides its need, which is {size(advice.ram_floor_bytes or 0)} or more."
+    return f"It needs an estimated {size(advice.ram_floor_bytes or 0)} or more."
 
 
 def explanation(change: Change) -> list[str]:

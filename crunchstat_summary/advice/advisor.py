@@ -8,14 +8,15 @@ from msgspec import Struct
 from ..engines.registry import engine_of
 from ..model.advice import Finding, Group, Recommendation, total_gain
 from ..model.container import UNSUCCESSFUL, Container
-from ..model.groups import StepKey
+from ..model.groups import StepKey, grouped
 from ..pricing import Prices
 from .evidence import evidence, reason
-from .history import histories
+from .history import History, histories
 from .plan import Plan
 from .rules import RULES
 from .rules.rule import Case, Surroundings
 from .sizes import size_groups
+from .slight import slight_cuts, slight_trials
 from .spot import SpotMarket
 from .trials import offer_trial
 
@@ -34,33 +35,64 @@ def advise(
     containers: Sequence[Container], prices: Prices, baseline: Sequence[Container] = ()
 ) -> Advice:
     """Advise on every step. The findings are in the order in which a reader should see them."""
-    failed_steps = (one for one in containers if one.outcome in UNSUCCESSFUL and one.parent_step)
-    surroundings = Surroundings(
-        spot_market=SpotMarket(containers, prices),
-        parents_of_failures={
-            (one.run, one.parent_step) for one in failed_steps if one.outcome != "preempted"
-        },
-    )
+    parents_of_failures: set[tuple[str | None, str | None]] = {
+        (child.run, child.parent_step)
+        for child in containers
+        if child.parent_step and child.outcome in UNSUCCESSFUL and child.outcome != "preempted"
+    }
+    surroundings = Surroundings(SpotMarket(containers, prices), parents_of_failures)
     advice = Advice({}, [])
-    for key, history in histories(containers, baseline):
-        engine = engine_of(history.containers[0])
-        groups = size_groups(history, as_one_after_trouble=engine.replaces_settings)
-        plans = [Plan(group, prices.pricing_of(group.first)) for group in groups]
-        plans = [plan for plan in plans if plan.has_advice]
-        offers = {plan: offer for plan in plans if (offer := offer_trial(plan))}
-        case = Case(history.containers, groups, plans, offers, surroundings)
-        advice.recommendations[key] = [_finished(plan, case) for plan in plans]
-        advice.findings += (finding for rule in RULES.values() for finding in rule.apply(case))
+    for steps in grouped(histories(containers, baseline), lambda step: step[0][0]).values():
+        for key, case in _cases(dict(steps), prices, surroundings).items():
+            advice.recommendations[key] = [_finished(plan, case) for plan in case.plans]
+            advice.findings += (finding for rule in RULES.values() for finding in rule.apply(case))
     advice.findings.sort(key=lambda finding: _rank(finding, advice))
     return advice
+
+
+def _cases(
+    workflow: dict[StepKey, History], prices: Prices, surroundings: Surroundings
+) -> dict[StepKey, Case]:
+    """The steps of one workflow are planned together, since what is slight depends on them all."""
+    plans = {key: _plans(history, prices) for key, history in workflow.items()}
+    if slight := slight_cuts([plan for step in plans.values() for plan in step]):
+        for step in plans.values():
+            step[:] = (
+                Plan(plan.group, plan.pricing, is_worth_cutting=False) if plan in slight else plan
+                for plan in step
+            )
+    every = [plan for step in plans.values() for plan in step]
+    offers = {plan: offer for plan in every if (offer := offer_trial(plan))}
+    for plan in slight_trials(offers, every):
+        del offers[plan]
+    moves = {plan: move for plan in every if (move := surroundings.spot_market.move_of(plan))}
+    return {
+        key: Case(
+            containers=workflow[key].containers,
+            groups=[plan.group for plan in step],
+            plans=[plan for plan in step if plan.has_advice or plan in moves],
+            offers={plan: offers[plan] for plan in step if plan in offers},
+            moves_to_spot={plan: moves[plan] for plan in step if plan in moves},
+            surroundings=surroundings,
+        )
+        for key, step in plans.items()
+    }
+
+
+def _plans(history: History, prices: Prices) -> list[Plan]:
+    engine = engine_of(history.containers[0])
+    groups = size_groups(history, as_one_after_trouble=engine.replaces_settings)
+    return [Plan(group, prices.pricing_of(group.first)) for group in groups]
 
 
 def _finished(plan: Plan, case: Case) -> Recommendation:
     """The plan's recommendation, with its words and what may be tried beyond it."""
     trial = case.offers[plan].trial if plan in case.offers else None
+    move = case.moves_to_spot.get(plan)
     return replace(
         plan.recommendation,
         trial=trial,
+        spot_saving=round(move.net_saving, 9) if move else None,
         about_right=plan.recommendation.about_right and not trial,
         reason=reason(plan),
         evidence=evidence(plan),

@@ -8,7 +8,6 @@ from ..units import (
     cores,
     count,
     duration,
-    in_mebibytes,
     listed,
     money,
     number,
@@ -42,16 +41,20 @@ def use_of(plan: Plan, resource: Resource) -> str:
     if resource is Resource.TIME:
         longest = max(one.run_seconds or 0 for one in group.evidence)
         return f"it took up to {duration(longest)}" + (f" of its {duration(now)}" if now else "")
-    requested = f", with {in_mebibytes(now)} requested" if now else ""
+    requested = f", with {plan.engine.write_size(now)} requested" if now else ""
     if resource is Resource.TMP:
         most = group.highest(Container.tmp_used_bytes)
-        return "" if most is None else f"it used {in_mebibytes(most)} of temp space{requested}"
+        return (
+            ""
+            if most is None
+            else f"it used {plan.engine.write_size(most)} of temp space{requested}"
+        )
     if (peak := group.highest(lambda one: one.memory_peak_bytes)) is None:
         return ""
     cache = (
         " with the page cache" if any(one.memory_includes_cache for one in group.evidence) else ""
     )
-    return f"memory peaked at {in_mebibytes(peak)}{cache}{requested}"
+    return f"memory peaked at {plan.engine.write_size(peak)}{cache}{requested}"
 
 
 def slowdown(plan: Plan) -> str:
@@ -75,7 +78,7 @@ def effect_of_cuts(plan: Plan) -> str:
         saving, cost = money(plan.saving_by_cuts), money(advice.current_cost or 0)
         clauses.append(f"saves about {saving} of {cost} {period(plan.group.runs)}")
     elif not plan.paid_bill.attempts:
-        clauses.append("saves nothing here, since all its containers were reused")
+        clauses.append("saves nothing here, since all its work was reused")
     elif plan.is_priced:
         clauses.append("pays for a part of the larger request")
     elif freed(advice):
@@ -126,10 +129,12 @@ def evidence(plan: Plan) -> list[str]:
         clauses.append(f"no {noun} of it was measured to its end")
     clauses += [use_of(plan, one) for one in (Resource.CORES, Resource.RAM, Resource.TMP)]
     if advice.ram_is_known is False and any(one.memory_includes_cache for one in group.evidence):
-        clauses.append(f"without the cache it needs at least {size(advice.ram_floor_bytes or 0)}")
+        clauses.append(
+            f"without the cache it needs an estimated {size(advice.ram_floor_bytes or 0)} or more"
+        )
     if option := largest_option(group.latest):
         named = option.option or f"its default {option.kind.partition('_')[0]}"
-        clauses.append(f"with {named}, it may use {in_mebibytes(option.size_bytes)}")
+        clauses.append(f"with {named}, it may use {plan.engine.write_size(option.size_bytes)}")
     if advice.keep_cache_bytes:
         fetched = size(group.highest(lambda one: one.keep_fetched_bytes) or 0)
         clauses.append(f"it fetched up to {fetched} through its Keep cache")
@@ -141,6 +146,8 @@ def evidence(plan: Plan) -> list[str]:
     if holds and group.fully_measured:
         kept = [resource.value for resource in Resource if resource in holds[0].resources & _SIZED]
         clauses.append(f"it keeps its {listed(kept)}, since {holds[0].reason}")
+    elif not plan.is_worth_cutting:
+        clauses.append("a cut would save next to nothing, and would forfeit reuse")
     elif plan.pays_by_machine and any(one not in plan.changes for one in plan.cuts):
         clauses.append(f"{'no other' if lowered(plan) else 'no'} cut would save anything")
     effects = [effect_of_cuts(plan)] if lowered(plan) else []

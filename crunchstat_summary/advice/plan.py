@@ -30,7 +30,7 @@ class Plan:
     precaution is a rise that is made only if it costs nothing. A cut is made only if it pays.
     """
 
-    def __init__(self, group: SizeGroup, pricing: Pricing) -> None:
+    def __init__(self, group: SizeGroup, pricing: Pricing, is_worth_cutting: bool = True) -> None:
         self.group, self.pricing, self.engine = group, pricing, engine_of(group.first)
         self.current, self.bounds = group.request, Bounds(group, self.engine)
         # Reused containers help to choose the request, but nothing is saved on them.
@@ -48,7 +48,8 @@ class Plan:
             if need := self.bounds.admit(resource, wish):
                 self.needs[resource] = need
                 self._kind_of_change(resource, need)[resource] = need.amount
-        self.changes = self._choose()
+        self.is_worth_cutting = is_worth_cutting
+        self.changes = self._choose() if is_worth_cutting else {}
 
     def _by_use(self) -> dict[Resource, Need | None]:
         group, engine = self.group, self.engine
@@ -70,7 +71,7 @@ class Plan:
     @property
     def has_advice(self) -> bool:
         """Whether there is anything to recommend, if only that a request should stay."""
-        if self.changes or larger_heap(self.group):
+        if self.changes or larger_heap(self.group) or self._why_no_cut():
             return True
         has_request = self.current[Resource.CORES] or self.current[Resource.RAM]
         is_judged = self.group.fully_measured or self.group.out_of_memory
@@ -232,6 +233,7 @@ class Plan:
             tentative=len(group.fully_measured) < thresholds.CONFIDENT_CONTAINERS,
             about_right=self._is_about_right(),
             from_expression=group.varies_by_input,
+            why_no_cut=self._why_no_cut(),
             containers=len(group.members),
             nodes=group.first.nodes,
             ram_per_core=group.first.ram_per_core,
@@ -271,6 +273,15 @@ class Plan:
         )
         is_held = self.bounds.hold_on(Resource.CORES) or self.bounds.hold_on(Resource.RAM)
         return bool(is_measured and not (is_held or self.changes or self.precautions))
+
+    def _why_no_cut(self) -> str | None:
+        for resource in (Resource.RAM, Resource.CORES):
+            wish, hold = self._wishes[resource], self.bounds.hold_on(resource)
+            if wish and hold and resource not in self.changes:
+                now = self.current[resource]
+                if not now or now >= thresholds.OVER_REQUEST_FACTOR * wish.amount:
+                    return hold.reason
+        return None
 
     def _needs_retry(self) -> bool:
         """After a kill the new RAM is a guess, and a retry saves a whole run if it is wrong."""

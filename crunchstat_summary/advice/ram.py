@@ -22,7 +22,13 @@ from .commands import (
 )
 from .history import work_of
 from .needs import Need
-from .signs import is_fully_measured, is_swapping, is_too_short, lacked_memory, maps_files
+from .signs import (
+    is_fully_measured,
+    is_swapping,
+    is_too_short,
+    lacked_memory,
+    maps_files,
+)
 from .sizes import SizeGroup
 
 
@@ -233,9 +239,15 @@ def shown_need(killed: Container, group: SizeGroup) -> Container | None:
 def is_killed_at_unknown_size(group: SizeGroup) -> bool:
     """Whether it lacked memory under a request that is unknown, so that any value may be a cut."""
     return any(
-        not killed.ram_requested_bytes and killed.ram_is_enforced and not shown_need(killed, group)
+        not killed.ram_requested_bytes and _hides_need(killed) and not shown_need(killed, group)
         for killed in group.out_of_memory
     )
+
+
+def _hides_need(killed: Container) -> bool:
+    """Whether its peak says nothing of its need: a limit held it, or it was refused memory."""
+    was_refused = killed.cause_kind == "allocation" and not killed.stated_need_bytes
+    return killed.ram_is_enforced or was_refused or killed.met_address_space_limit()
 
 
 def _in_steps(size_bytes: float) -> int:

@@ -8,6 +8,7 @@ from ..model.container import Container
 from ..pricing import Prices
 from ..units import HOUR
 from . import thresholds
+from .plan import Plan
 
 _MOST_EXPECTED_PREEMPTIONS = 20  # of one container; more would overflow, and never pays
 
@@ -45,19 +46,26 @@ class SpotMarket:
         needed = sum(on_demand) - sum(map(self._on_demand_cost, lost))
         return Balance(needed - paid, sum(one.cost or 0 for one in lost))
 
-    def would_gain(self, containers: Sequence[Container]) -> Balance | None:
-        """The balance to expect for attempts that ran on demand."""
-        if not self.price_share or not all(map(self._has_spot, containers)):
+    def move_of(self, plan: Plan) -> Balance | None:
+        """What its present request would gain on spot instances, if it can have them and would."""
+        first = plan.group.first
+        if not self.price_share or self.is_forced or not plan.engine.spot:
             return None
+        if first.preemptible or first.is_runner or not plan.pricing.has_spot(first, plan.changes):
+            return None
+        paid = [member for member in plan.group.members if member.cost and not member.reused]
+        balance = self._expected(paid, self.price_share)
+        return balance if balance.net_saving > 0 else None
+
+    def _expected(self, containers: Sequence[Container], price_share: float) -> Balance:
         paid = useful = expected = 0.0
-        for one in containers:
-            risk = min(self._preemptions_per_hour * _hours(one), _MOST_EXPECTED_PREEMPTIONS)
-            paid += one.cost or 0
-            useful += (one.cost or 0) * self.price_share
+        for container in (on_demand for on_demand in containers if not on_demand.preemptible):
+            risk = min(self._preemptions_per_hour * _hours(container), _MOST_EXPECTED_PREEMPTIONS)
+            cost = container.cost or 0
+            paid += cost
+            useful += cost * price_share
             # A preempted attempt starts again from nothing.
-            expected += (
-                (one.cost or 0) * self.price_share * (math.expm1(risk) / risk if risk else 1)
-            )
+            expected += cost * price_share * (math.expm1(risk) / risk if risk else 1)
         return Balance(paid - expected, expected - useful)
 
     def _on_demand_cost(self, container: Container) -> float:
@@ -65,9 +73,6 @@ class SpotMarket:
             return 0
         price = self._prices.pricing_of(container).on_demand_price(container)
         return (price or 0) * _hours(container)
-
-    def _has_spot(self, container: Container) -> bool:
-        return self._prices.pricing_of(container).has_spot(container)
 
 
 def _hours(container: Container) -> float:

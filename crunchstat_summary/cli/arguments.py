@@ -66,6 +66,7 @@ class ArgumentParser(Parser):
         add = self.add_argument_group("applying the advice").add_argument
         add("--workflow", metavar="FILE", help="the workflow that --format patch changes")
         add("--trials", action="store_true", help="take the trials too, in settings and patches")
+        add("--spot", action="store_true", help="move steps to spot instances too, where that pays")
 
         add = self.add_argument_group("many runs").add_argument
         add("--baseline", metavar="SOURCE", help="show the change from this run")

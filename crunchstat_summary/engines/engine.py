@@ -1,14 +1,15 @@
 """What an engine declares, and the advice in its terms."""
 
+import re
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from ..model.resources import Resource
-from ..units import MIB
+from ..units import MIB, plural, size
 from .settings import Setting, Value
 
 if TYPE_CHECKING:
@@ -23,6 +24,16 @@ class Nouns(NamedTuple):
 
     container: str = "container"
     step: str = "step"
+
+    def spoken(self, text: str) -> str:
+        """Words of our own, such as a label, with these nouns in place of the general ones."""
+
+        def own_noun(found: re.Match[str]) -> str:
+            noun = self.container if found[1].lower() == "container" else self.step
+            noun = plural(noun) if found[2] else noun
+            return noun.capitalize() if found[1].istitle() else noun
+
+        return re.sub(r"\b([Cc]ontainer|[Ss]tep)(s?)\b", own_noun, text)
 
 
 class Patch(NamedTuple):
@@ -63,6 +74,10 @@ class Engine:
     missing_request = "The records don't say what was requested: add --vcpus and --ram."
     reuse_caveat = ""
     peak_caveat = ""  # why a peak above the request may be less than it seems
+
+    def write_size(self, size_bytes: float) -> str:
+        """A request, or a use beside one, in a unit that suits its settings."""
+        return size(size_bytes)
 
     def setting_for(self, resource: Resource) -> Setting | None:
         """The setting that asks for a resource, if the engine has one."""
@@ -168,6 +183,7 @@ class Change(Struct, frozen=True, kw_only=True):
     has_parent: bool = False
     taken_trial: "Trial | None" = None
     safe: "Recommendation | None" = None  # the advice without the trial that it has taken
+    told: frozenset[Resource] = frozenset()  # changes that have been told elsewhere
     takes_spot: bool = False  # it is to move to spot instances too
     withheld: Mapping[Resource, str] = {}  # settings that must not be written, and why not
 
@@ -179,7 +195,8 @@ class Change(Struct, frozen=True, kw_only=True):
     @property
     def changed(self) -> list[Value]:
         """The settings that are to have another value."""
-        return [] if self.advice.about_right else [v for v in self.values if v.is_changed]
+        values = () if self.advice.about_right else self.values
+        return [value for value in values if value.is_changed and value.resource not in self.told]
 
     @property
     def is_needed(self) -> bool:
@@ -190,6 +207,15 @@ class Change(Struct, frozen=True, kw_only=True):
         """The same, with the values of any trial in place of the safe ones."""
         tried = self.advice.with_trial()
         return replace(self, advice=tried, taken_trial=self.advice.trial, safe=self.advice)
+
+    def without(self, resources: Set[Resource], heap: bool) -> "Change":
+        """What is left of it to tell, apart from these resources and perhaps its heap."""
+        advice = self.advice.without_heap() if heap else self.advice
+        return replace(self, advice=advice, told=frozenset(resources))
+
+    def without_trial(self) -> "Change":
+        """The same, with the safe values again."""
+        return replace(self, advice=self.safe or self.advice, taken_trial=None, safe=None)
 
     @property
     def tries_less_ram(self) -> bool:

@@ -28,6 +28,10 @@ class Setting(Struct, frozen=True):
         """The words that place it, such as ` in ToolTimeLimit`; empty if it has no section."""
         return f" in {self.section}" if self.section else ""
 
+    def in_prose(self, value: int) -> str:
+        """A value for a sentence: with its unit, if the engine writes a bare number of MiB."""
+        return f"{value} MiB" if self.unit == MIB and self.write is str else self.write(value)
+
     def in_units(self, amount: int) -> int:
         """The value that stands for at least so many cores, bytes or seconds."""
         return math.ceil(amount / self.unit)

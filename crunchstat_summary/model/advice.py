@@ -86,6 +86,9 @@ class Recommendation:
         "New cost", rough_money, "`current_cost` scaled by the list prices and the slowdown.")
     saving: float | None = figure(
         "Saving", rough_money, "`current_cost` less `cost`; negative where more is needed.")
+    spot_saving: float | None = figure(
+        "Saving by spot", rough_money,
+        "What spot instances would save on the present request, net of lost work.")
     tentative: bool = figure("Tentative", yes_or_no, "It rests on under 3 containers.", False)
     about_right: bool = figure(
         "About right", yes_or_no, "Nothing has to be raised, and no cut is worth making.", False)
@@ -93,6 +96,8 @@ class Recommendation:
         "From an expression", yes_or_no,
         "The step's requests differ by input, so no constant can replace them.", False)
     reason: str | None = figure("Reason", str, "The main reason for the change, in a sentence.")
+    why_no_cut: str | None = figure(
+        "Why no cut", str, "What stands against a large cut that its use alone would allow.")
 
     containers: int = figure("Containers", number, "The containers that it covers.", 0)
     nodes: int | None = figure("Nodes", number, "The machines that its cores and RAM are for.")
@@ -142,6 +147,10 @@ class Recommendation:
         """The same advice, but for its RAM."""
         return replace(self, ram_bytes=ram_bytes)
 
+    def without_heap(self) -> "Recommendation":
+        """The same advice, but for the program's own limit."""
+        return replace(self, heap_bytes=None)
+
     def with_trial(self) -> "Recommendation":
         """The same advice, with the values of its trial in place of the safe ones."""
         if not (trial := self.trial):
@@ -170,6 +179,7 @@ class Finding:
         "Further saving", rough_money, "What a trial or spot instances might save beyond that.")
     title: str = figure("Title", str, "The kind of finding, in a few words.", "")
     group: Group | None = figure("Group", str, "`failure`, `saving`, `risk` or `note`.")
+    resource: str | None = figure("Resource", str, "What it is about, if that can be requested.")
     cause_kind: CauseKind | None = figure(
         "Kind of cause", outcome_in_words, "For a failure, its containers' `cause_kind`.")
     containers: list[str] = nested(

@@ -386,6 +386,10 @@ class Container:
         not_yet_written = self.ram_requested_bytes or self.memory_peak_bytes or 0
         return min(used, self.disk_write_bytes + not_yet_written)
 
+    def met_address_space_limit(self) -> bool:
+        """Whether an allocation failed under `ulimit -v`, which no RAM cures."""
+        return self.address_space_limit_bytes is not None and self.cause_kind == "allocation"
+
     def keep_cache_bytes(self) -> int | None:
         """The Keep cache that it asked for, in RAM or on disk."""
         return self.keep_cache_ram_bytes or self.keep_cache_disk_bytes or None

@@ -147,6 +147,14 @@ class Workflow:
         "Safe saving", rough_money, "The savings of all recommendations that save, summed.")
     trial_saving: float | None = figure(
         "Saving by trials", rough_money, "The trials' savings, summed. Never part of `saving`.")
+    spot_saving: float | None = figure(
+        "Saving by spot", rough_money,
+        "What moving steps to spot instances would save, net of lost work.")
+    planned_cost: float | None = figure(
+        "With the plan", rough_money,
+        "The cost of the same work with the safe changes, the trials and spot, none counted twice.")
+    planned_cost_per_sample: float | None = figure(
+        "With the plan", rough_money, "`cost_per_sample`, with each step at its planned cost.")
     cost_per_sample: float | None = figure(
         "Cost per sample", money,
         "The mean over samples that finished, with their failed attempts and reused containers.",

@@ -3,6 +3,8 @@
 from collections.abc import Hashable
 from dataclasses import replace
 
+from msgspec import structs
+
 from ..model.container import Container
 from ..model.machines import Cluster, InstanceNeeds, InstanceType, default_keep_cache
 from ..model.resources import Amounts, Resource
@@ -66,11 +68,17 @@ class ByInstanceType(Pricing):
         twin = self._dispatcher.twin(container.instance, preemptible=False)
         return (twin or container.instance).price
 
-    def has_spot(self, container: Container) -> bool:
+    def has_spot(self, container: Container, changes: Amounts) -> bool:
         """Without a price list, every type is taken to have a spot twin."""
         if not container.instance or not self.has_types:
             return bool(container.instance)
-        return self._dispatcher.twin(container.instance, preemptible=True) is not None
+        needs = self._needs(container, changes)
+        has_twin = self._dispatcher.twin(container.instance, preemptible=True)
+        return bool(
+            has_twin
+            and needs
+            and self._dispatcher.first_choice(structs.replace(needs, preemptible=True))
+        )
 
     def _instance_for(self, container: Container, changes: Amounts) -> InstanceType | None:
         needs = self._needs(container, changes) if self.has_types else None

@@ -45,8 +45,8 @@ class Pricing:
         """The hourly price of the machine that it ran on, had that been no spot instance."""
         return None
 
-    def has_spot(self, container: Container) -> bool:
-        """Whether the machine that it ran on can be had as a spot instance."""
+    def has_spot(self, container: Container, changes: Amounts) -> bool:
+        """Whether its request, with these changes and without, can get a spot instance."""
         return False
 
     def cost_of(self, container: Container) -> float | None:

@@ -41,17 +41,18 @@ def render(
     brief: bool = False,
     trials: bool = False,
     workflow: str | os.PathLike[str] | None = None,
+    spot: bool = False,
 ) -> str:
     """The report in one format. An option that the format has no use for changes nothing."""
     if format not in formats():
         raise UsageError(f"{format!r} is not a format: choose from {', '.join(formats())}")
     module, options = format, dict[str, object]()
     if engine := engines_by_format().get(format):
-        module, options = "settings", {"engine": engine, "trials": trials}
+        module, options = "settings", {"engine": engine, "trials": trials, "spot": spot}
     elif format == "patch":
         if workflow is None:
             raise UsageError("a patch needs the workflow that it is to change")
-        options = {"workflow": os.fspath(workflow), "trials": trials}
+        options = {"workflow": os.fspath(workflow), "trials": trials, "spot": spot}
     elif brief and format in BRIEF_FORMATS:
         from .content.blocks import Detail
 

@@ -8,7 +8,7 @@ from ..model.results import Results
 from .names import Names
 
 
-def changes_of(results: Results, trials: bool = False) -> list[Change]:
+def changes_of(results: Results, trials: bool = False, spot: bool = False) -> list[Change]:
     """One for each size of each step that has advice, the largest saving first."""
     members, names = by_step(results.containers), Names(results.containers)
     changes = []
@@ -22,6 +22,7 @@ def changes_of(results: Results, trials: bool = False) -> list[Change]:
                 label=names.of(step.workflow, step.name),
                 workflow=step.workflow,
                 is_runner=any(container.is_runner for container in containers),
+                takes_spot=spot and bool(advice.spot_saving),
                 has_parent=step.parent is not None,
             )
             changes.append(change.with_trial() if trials else change)
@@ -31,4 +32,5 @@ def changes_of(results: Results, trials: bool = False) -> list[Change]:
 def _gains(change: Change) -> list[float]:
     advice, trial = change.advice, change.taken_trial
     saving = (advice.saving or 0) + ((trial and trial.saving) or 0)
+    saving += (advice.spot_saving or 0) if change.takes_spot else 0
     return [saving, weight(advice.vcore_seconds_saved, advice.mib_seconds_saved)]

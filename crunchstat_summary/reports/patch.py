@@ -13,10 +13,10 @@ from ..untrusted import redact
 from .changes import changes_of
 
 
-def render(results: Results, trials: bool, workflow: str) -> str:
+def render(results: Results, trials: bool, spot: bool, workflow: str) -> str:
     """The diff, which is empty if nothing changes. What is left alone is logged as a warning."""
     engine = _engine_for(results, workflow)
-    own, foreign = _sorted_out(changes_of(results, trials), engine)
+    own, foreign = _sorted_out(changes_of(results, trials, spot), engine)
     own = list(engine.changes_in(workflow, own, results.containers))
     diff, remarks = engine.patch(own, workflow)
     remarks = [*remarks, *(wording.other_format(change) for change in foreign if change.is_needed)]

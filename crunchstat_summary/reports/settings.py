@@ -11,12 +11,12 @@ from .changes import changes_of
 from .names import Names
 
 
-def render(results: Results, engine: Engine, trials: bool) -> str:
+def render(results: Results, engine: Engine, trials: bool, spot: bool) -> str:
     """The settings of every step that is written in this engine's format, or in none."""
     snippets, remarks, caveats = [], [], []
     changes = [
         change if change.engine.format else change.in_terms_of(engine)
-        for change in changes_of(results, trials)
+        for change in changes_of(results, trials, spot)
     ]
     own = [change for change in changes if change.engine.format == engine.format]
     foreign = [change for change in changes if change.engine.format != engine.format]

@@ -12,6 +12,7 @@ from ..model.run import Run
 from ..model.workflow import Sample, Step, Workflow
 from ..units import MIB
 from .critical_path import critical_path
+from .plan import planned_costs
 from .queues import peaks_of, timeline_of
 from .runs import failure_that_ended
 from .samples import sample_costs
@@ -53,7 +54,7 @@ def _totals(
     names = {one.workflow for one in containers}
     advice = [one for step in steps for one in step.recommended_per_size]
     ended_runs = [run for run in runs if run.outcome not in UNFINISHED]
-    peaks = peaks_of(ran)
+    peaks, per_sample = peaks_of(ran), sample_costs(containers, samples)
     return Workflow(
         name=names.pop() if len(names) == 1 else None,
         runs=len(runs),
@@ -63,7 +64,9 @@ def _totals(
         median_run_cost=median(run.cost for run in ended_runs),
         median_run_seconds=median(run.wall_seconds for run in ended_runs),
         reused_containers=len(containers) - len(ran),
-        **sample_costs(containers, samples)._asdict(),
+        **per_sample._asdict(),
+        **planned_costs(containers, steps, samples, per_sample.cost_per_sample)._asdict(),
+        spot_saving=total_gain(one.spot_saving for one in advice),
         containers=len(containers),
         failed_containers=sum(one.outcome in FAILURES for one in containers),
         cpu_seconds=_summed(ran, lambda one: one.cpu_seconds),

@@ -66,7 +66,7 @@ def test_ram_is_above_a_kill_at_more_than_the_latest_request(tmp_path):
     killed = {"memory": 24 * GiB, "ending": "out_of_memory"}
     (advice,), findings = changed_request(tmp_path, killed, {"ram": 4 * GiB})
     assert (advice["ram_bytes"], advice["from_expression"]) == (36 * GiB, False)
-    assert "set ramMin to 36864." in findings[0]["message"]
+    assert "set ramMin to 36864 MiB." in findings[0]["message"]
 
 
 @pytest.mark.parametrize("as_baseline", [None, "logs", "saved", "both saved"])

@@ -15,7 +15,7 @@ CASES = {
         LEAN.but(
             exit_code=1, last_words=("write: No space left on device",), disk=ramp(0, 8 * GiB)
         ),
-        "tmpdirMin to 6144 and outdirMin to 6144",
+        "tmpdirMin to 6144 MiB and outdirMin to 6144",
     ),
     "killed": (LEAN.but(exit_code=137), "raise ramMin if this recurs"),
     "stalled": (LEAN.but(seconds=3600, cpu=phases(1.6, 0)), "idle for 30m, from 2026-03-02 08:30"),
@@ -38,7 +38,7 @@ CASES = {
     "keep-cache-thrashing": (LEAN.but(keep_read=10 * MiB, keep_thrash=8), "keep_cache to 8192"),
     "memory-unknown": (
         LEAN.but(cgroup=2, memory=200 * MiB, page_cache=ramp(0, 12 * GiB), keep_read=20 * MiB),
-        "Try ramMin 2980 on one sample, with arv:OutOfMemoryRetry",
+        "Try ramMin 2980 MiB on one sample, with arv:OutOfMemoryRetry",
     ),
     "spot": (SPOT, "Spot instances saved about"),
     "preempted": (SPOT.but(ending="preempted"), "lost a spot instance"),
@@ -50,7 +50,7 @@ LARGE = LEAN.but(ram=48 * GiB)
 SCATTERS = {
     "uneven-memory": (
         [*scatter(LARGE, 9), LARGE.but(name="step_10", memory=40 * GiB)],
-        "step_10 used up to 40960 MiB, and the other 9 at most 3072 MiB. Try ramMin 6871 at first",
+        "step_10 used up to 40960 MiB, and the other 9 at most 3072 MiB. Try ramMin 6871 MiB at",
     ),
     "straggler": (
         [*scatter(LEAN, 4), LEAN.but(name="step_5", seconds=2400)],

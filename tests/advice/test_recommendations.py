@@ -120,7 +120,7 @@ def test_fewer_cores_never_take_it_past_its_time_limit(tmp_path, limit, vcpus):
 
 def test_temp_space_that_has_to_rise_is_named(tmp_path):
     report = report_on(tmp_path, LEAN.but(disk=ramp(0, 32 * GiB)))
-    assert "tmpdirMin to 20480 and outdirMin to 20480" in message(report, "tmp-above-request")
+    assert "tmpdirMin to 20480 MiB and outdirMin to 20480" in message(report, "tmp-above-request")
 
 
 def test_the_runner_is_advised_as_such(tmp_path):
@@ -130,7 +130,7 @@ def test_the_runner_is_advised_as_such(tmp_path):
     report = report_on(tmp_path, runner, prices=None)
     assert (advice(report).vcpus, advice(report).ram_bytes) == (1, 1280 * MiB)
     assert codes(report) == ["cpu-over-requested", "ram-over-requested"]
-    assert "ramMin to 1024 in arv:WorkflowRunnerResources" in report.findings[1].message
+    assert "ramMin to 1024 MiB in arv:WorkflowRunnerResources" in report.findings[1].message
 
 
 def test_a_runner_at_its_defaults_draws_nothing(tmp_path):

@@ -70,7 +70,7 @@ def test_a_container_has_its_figures_charts_and_metrics():
 def test_a_workflow_has_its_totals_steps_and_queues(genomics):
     assert "Failed in collect-metrics: the Java heap was full" in words(genomics)
     assert "8 succeeded 2 out of memory 1 preempted 1 failed Cost ~$3.80" in words(genomics)
-    assert "Safe saving ~$1.83 Saving by trials ~$0.12" in words(genomics)
+    assert re.search(r"Safe saving ~\$1.83 .* Saving by trials ~\$0.12", words(genomics))
     assert "align ~$2.26 60%, could save ~$1.70" in words(genomics, "costs")
     assert "call-variants 76% to 78%" in words(genomics, "spreads")
     assert "OutOfMemoryError: Java heap space" in words(genomics, "failures")

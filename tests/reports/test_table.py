@@ -50,7 +50,7 @@ def test_colour_can_be_turned_off(setting):
 @pytest.mark.parametrize("setting", [{"LC_ALL": "C"}, {"PYTHONIOENCODING": "latin-1"}])
 def test_a_terminal_without_utf_8_gets_ascii(tmp_path, setting):
     write_steps(tmp_path, LEAN.but(name="比对", vcpus=8), LEAN)
-    screen = on_terminal(tmp_path, **setting).screen
+    screen = on_terminal(tmp_path, "--all", **setting).screen
     assert screen.isascii()
     assert "Over time" in screen
 
@@ -60,7 +60,7 @@ def test_a_large_workflow_shows_steps_and_failures_and_how_to_see_the_rest(comma
     brief = command(tmp_path, "--format", "table").out
     assert "step_31 (failed): " in brief
     assert "step_17" not in brief
-    assert "To see all 31 containers, add --all" in brief
+    assert "the long tables, add --all" in brief
     rows = command(tmp_path, "--format", "table", "--all").out.partition("\nContainers\n")[2]
     assert rows.index("step_31") < rows.index("step_17")
 
@@ -103,7 +103,7 @@ def test_failures_fit_the_first_30_lines_and_slight_changes_are_folded_away(larg
 def test_brief_keeps_to_four_parts_and_to_its_length(large, format):
     brief = large.render(format, brief=True)
     titles = re.findall(r"\n\n(?:## )?([A-Z][a-z ]+)\n", brief)
-    assert titles == ["Failures", "Changes to make", "Steps"]
+    assert titles == ["Failures", "Other changes to make", "Steps"]
     vast = [
         replace(one, name=f"{n}{'*' * 290}", step=f"{n}{'*' * 290}", outcome="failed", cause=str(n))
         for n, one in enumerate(large.containers)
@@ -125,4 +125,4 @@ def test_a_request_is_in_the_unit_of_its_setting(tmp_path):
 def test_it_says_why_an_outcome_is_unknown_and_what_a_queues_instant_is():
     bare = prose(cs.summarize(CONTAINER / "crunchstat.txt").render())
     assert "Its log has no exit code: that is in crunch-run.txt." in bare
-    assert "the busiest moment, unless --at" in prose(cs.summarize(WORKFLOW).render())
+    assert "the busiest moment, unless --at" in prose(cs.summarize(WORKFLOW).render("markdown"))

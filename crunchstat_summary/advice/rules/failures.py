@@ -10,7 +10,7 @@ from ...model.arithmetic import ratio, total
 from ...model.container import KILLED_EXIT_CODE, CauseKind, Container
 from ...model.groups import grouped
 from ...model.resources import Resource
-from ...units import duration, in_mebibytes, moment, money, size
+from ...units import duration, moment, money, size
 from .. import evidence
 from ..commands import full_heaps, largest_option
 from ..history import unfinished
@@ -44,7 +44,7 @@ _PARTICULARS = r"\S*[\d/]\S*|\w+\.\w+|'[^']*'"
 _MOST_CAUSES = 5  # that one step's failures are told apart by
 
 
-@RULES.add("out-of-memory", "Out of memory", "error", "failure")
+@RULES.add("out-of-memory", "Out of memory", "error", "failure", Resource.RAM)
 def out_of_memory(case: Case) -> list[Verdict]:
     failed = case.all_matching(_ended_for_lack_of_memory)
     by_remedy = grouped(failed, lambda one: (one.cause_kind == "heap", one.limit_option))
@@ -94,17 +94,19 @@ def _lack_of_ram(case: Case, failed: Sequence[Container]) -> str:
     lead = f"{case.describe_count(failed)} {fate}"
     if asked := worst.ram_requested_bytes:
         bound = "up to " if len({one.ram_requested_bytes for one in failed}) > 1 else ""
-        lead += f" with {bound}{in_mebibytes(asked)} requested"
+        lead += f" with {bound}{case.size(asked)} requested"
     group, plan, ram = case.group_of(worst), case.plan_for(worst), case.engine.ram
     if not unmended_kills(group):
         return f"{lead}. A later run had a higher {ram}, and that was enough."
     if successor := shown_need(worst, group):
         who = "a retry" if successor is worst.last_retry() else "in another run it"
-        lead += f", and {who} peaked at {in_mebibytes(successor.memory_peak_bytes or 0)}"
+        lead += f", and {who} peaked at {case.size(successor.memory_peak_bytes or 0)}"
     if stated := max(container.stated_need_bytes or 0 for container in failed):
         lead += f", and needs at least {size(stated)}"
     if not is_plausible(stated):
         return f"{lead}, which no machine has: check its input and its options."
+    if worst.met_address_space_limit():
+        return f"{lead}: raise `ulimit -v`, or lift it."
     if is_killed_at_unknown_size(group):
         return f"{lead}: raise {ram}. What it had is not on record, so any value might be a cut."
     if not plan or not plan.raises(Resource.RAM):
@@ -148,11 +150,11 @@ def _full_heap(case: Case, failed: Sequence[Container]) -> str:
         ram = case.instruction(plan, Resource.RAM)
         return f"{remedy}, and {ram}. {evidence.effect_of_remedies(plan)}"
     if asked := plan.current[Resource.RAM]:
-        return f"{remedy}. Its {in_mebibytes(asked)} of RAM hold that."
+        return f"{remedy}. Its {case.size(asked)} of RAM hold that."
     return f"{remedy}, with room for it in {case.engine.ram}."
 
 
-@RULES.add("child-killed", "A process was killed", "warning", "failure")
+@RULES.add("child-killed", "A process was killed", "warning", "failure", Resource.RAM)
 def child_killed(case: Case) -> Verdict | None:
     hit = case.current_matching(lambda one: one.outcome == "succeeded" and lacked_memory(one))
     if not hit:
@@ -164,13 +166,13 @@ def child_killed(case: Case) -> Verdict | None:
     remedy = case.instruction_to_raise(worst, Resource.RAM) or f"raise {case.engine.ram}"
     return _with_error(
         f"{case.describe_count(hit)} exited 0, but a process in it seems to have been killed at "
-        f"the limit of {in_mebibytes(worst.ram_requested_bytes or 0)}. Its output may be "
+        f"the limit of {case.size(worst.ram_requested_bytes or 0)}. Its output may be "
         f"incomplete: check that, and {remedy}.",
         hit,
     )
 
 
-@RULES.add("disk-full", "Disk full", "error", "failure")
+@RULES.add("disk-full", "Disk full", "error", "failure", Resource.TMP)
 def disk_full(case: Case) -> Verdict | None:
     if not (full := case.all_matching(lambda one: one.cause_kind == "disk_full")):
         return None
@@ -189,8 +191,8 @@ def killed_without_a_cause(case: Case) -> Verdict | None:
     first = killed[0]
     peak, asked = first.memory_peak_bytes, first.ram_requested_bytes
     how = "got killed" if first.exit_code == KILLED_EXIT_CODE else "had a process killed"
-    seen = f" with memory seen at {in_mebibytes(peak)}" if peak is not None else ""
-    seen += f" of {in_mebibytes(asked)}" if seen and asked else ""
+    seen = f" with memory seen at {case.size(peak)}" if peak is not None else ""
+    seen += f" of {case.size(asked)}" if seen and asked else ""
     return _with_error(
         f"{case.describe_count(killed)} {how} (exit code {first.exit_code}){seen}, and the log "
         "doesn't say why. A spike in memory between samples could be the cause, so nothing is "
@@ -232,7 +234,7 @@ def _after_a_kill(case: Case, container: Container) -> str:
     return f"Before that, a process in it was likely killed for lack of memory: {remedy}."
 
 
-@RULES.add("timed-out", "Timed out", "error", "failure")
+@RULES.add("timed-out", "Timed out", "error", "failure", Resource.TIME)
 def timed_out(case: Case) -> Verdict | None:
     if not (late := case.all_matching(lambda one: one.outcome == "timed_out")):
         return None

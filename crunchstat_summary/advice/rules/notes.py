@@ -11,7 +11,7 @@ from ...model.arithmetic import median, total
 from ...model.container import Container
 from ...model.groups import by_run
 from ...model.resources import Resource
-from ...units import duration, in_mebibytes, listed, money, percent, size
+from ...units import duration, listed, money, percent, size
 from .. import thresholds
 from ..plan import Plan
 from ..ram import is_ram_known
@@ -24,7 +24,7 @@ _MOST_NAMES = 3
 _FIGURES = re.compile(r"[\d.,]+ ?\w*")  # without them, readings of one kind are alike
 
 
-@RULES.add("memory-unknown", "Need for RAM unknown", "info", "note")
+@RULES.add("memory-unknown", "Need for RAM unknown", "info", "note", Resource.RAM)
 def memory_unknown(case: Case) -> Verdict | None:
     hidden = [plan for plan in case.plans if plan.recommendation.ram_is_known is False]
     if not hidden or case.current_matching(lambda one: one.paging):
@@ -39,15 +39,15 @@ def memory_unknown(case: Case) -> Verdict | None:
         )
     advice = plan.recommendation
     floor, peak = size(advice.ram_floor_bytes or 0), size(advice.ram_ceiling_bytes or 0)
-    bounds = f"The page cache hides how much RAM it needs: at least {floor}, and at most {peak}."
+    bounds = f"{wording.PAGE_CACHE} hides how much RAM it needs: from about {floor} to {peak}."
     if advice.ram_floor_bytes is None:
-        bounds = f"Its peak of {peak} may be mostly page cache, so its RAM is not changed."
+        bounds = f"{wording.PAGE_CACHE} may be most of its peak of {peak}, so its RAM stays."
     trial = _describe_trial(case, plan) if plan in savings else ""
     message = f"{bounds} {trial} crunchstat-record measures the need without the cache."
     return Verdict(" ".join(message.split()), further_saving=total_gain(savings.values()))
 
 
-@RULES.add("uneven-memory", "A few need far more RAM", "info", "note")
+@RULES.add("uneven-memory", "A few need far more RAM", "info", "note", Resource.RAM)
 def uneven_memory(case: Case) -> Verdict | None:
     if not case.engine.retry:
         return next(filter(None, (_with_rerun(case, plan) for plan in case.plans)), None)
@@ -62,13 +62,13 @@ def uneven_memory(case: Case) -> Verdict | None:
 
 
 def _far_above_the_rest(plan: Plan, outliers: list[Container]) -> str:
-    names = [one.title for one in outliers[:_MOST_NAMES]]
+    names = list(map(_short_name, outliers[:_MOST_NAMES]))
     names += [f"{rest:,} more"] if (rest := len(outliers) - len(names)) else []
     usual = set(plan.group.fully_measured).difference(outliers)
     most, others = (max(one.memory_peak_bytes or 0 for one in some) for some in (outliers, usual))
     return (
-        f"{listed(names)} used up to {in_mebibytes(most)}, and the other {len(usual):,} at most "
-        f"{in_mebibytes(others)}."
+        f"{listed(names)} used up to {plan.engine.write_size(most)}, and the other {len(usual):,} "
+        f"at most {plan.engine.write_size(others)}."
     )
 
 
@@ -105,7 +105,8 @@ def spot(case: Case) -> Verdict | None:
     ran = case.all_matching(lambda one: one.cost and not one.reused and not one.is_runner)
     if not ran or not setting:
         return None
-    if on_spot := [one for one in ran if one.preemptible]:
+    on_spot = [container for container in ran if container.preemptible]
+    if on_spot and not case.moves_to_spot:
         if not (balance := market.gained(on_spot)):
             return None
         lost = f"{money(balance.lost_cost)} lost to preemption" if balance.lost_cost else ""
@@ -118,15 +119,18 @@ def spot(case: Case) -> Verdict | None:
             return Verdict(f"{loss} This cluster always uses them.")
         remedy = f"If that recurs, set {setting} to false{setting.where}."
         return Verdict(f"{loss} {remedy}", further_saving=-balance.net_saving)
-    balance = None if market.is_forced else market.would_gain(ran)
-    if not balance or balance.net_saving <= 0:
+    if not (moves := case.moves_to_spot.values()):
         return None
+    saving, lost_cost = (
+        sum(move.net_saving for move in moves),
+        sum(move.lost_cost for move in moves),
+    )
     return Verdict(
         f"At the {percent(1 - (market.price_share or 1))} discount seen in this report, spot "
-        f"instances ({setting.section}) would save about {money(balance.net_saving)}, after "
-        f"{money(balance.lost_cost)} of work that would be lost. A preempted container starts "
-        "again, so some would finish later.",
-        further_saving=balance.net_saving,
+        f"instances ({setting.section}) would save about {money(saving)}, after "
+        f"{money(lost_cost)} of work that would be lost. A preempted container starts again, so "
+        "some would finish later.",
+        further_saving=saving,
     )
 
 
@@ -154,10 +158,9 @@ def straggler(case: Case) -> str | None:
     longest = slowest.run_seconds or 0
     if longest < max(thresholds.STRAGGLER_FACTOR * usual, usual + thresholds.STRAGGLER_SECONDS):
         return None
-    name = slowest.title.removeprefix(f"{slowest.step.rpartition(':')[0]}:")  # its subworkflows
     return (
-        f"{name} took {duration(longest)}, where the median is {duration(usual)}. "
-        "Split the scatter's inputs more evenly."
+        f"{_short_name(slowest)} took {duration(longest)}, where the median is {duration(usual)}. "
+        "Split its inputs more evenly."
     )
 
 
@@ -166,7 +169,7 @@ def impossible_reading(case: Case) -> Verdict | None:
     if not (affected := case.all_matching(lambda container: container.discarded_readings)):
         return None
     examples = {
-        _FIGURES.sub("", reading): f"{container.title}, {reading}"
+        _FIGURES.sub("", reading): f"{_short_name(container)}, {reading}"
         for container in reversed(affected)
         for reading in container.discarded_readings
     }
@@ -203,6 +206,11 @@ def stats_missing(case: Case) -> str | None:
     if any(one.partial for one in unfailed):
         return "Its log is partial: too little to advise on."
     return "It has no CPU or memory samples: nothing to advise on."
+
+
+def _short_name(container: Container) -> str:
+    """Its name without the subworkflows that it is in."""
+    return container.title.removeprefix(f"{container.step.rpartition(':')[0]}:")
 
 
 def _unfailed(case: Case) -> list[Container]:

@@ -3,7 +3,7 @@
 from ...engines.settings import heap_option
 from ...model.container import Container
 from ...model.resources import Resource
-from ...units import cores, in_mebibytes, percent, round_up, size
+from ...units import cores, percent, round_up, size
 from .. import thresholds
 from ..commands import heap_above_request
 from ..cores import is_saturated, is_uncapped
@@ -25,21 +25,21 @@ def _remedy(case: Case, container: Container, resource: Resource) -> str:
     return f"it may need more {resource.value}"
 
 
-@RULES.add("paging", "Paging", "warning", "risk")
+@RULES.add("paging", "Paging", "warning", "risk", Resource.RAM)
 def paging(case: Case) -> Verdict | None:
     if not (paged := case.current_matching(lambda one: one.paging)):
         return None
     worst = max(paged, key=lambda one: one.major_faults or 0)
     return Verdict(
         f"{case.describe_count(paged)} kept reading mapped files back from disk at the limit of "
-        f"{in_mebibytes(worst.ram_requested_bytes or 0)} ({worst.major_faults or 0:,} major "
+        f"{case.size(worst.ram_requested_bytes or 0)} ({worst.major_faults or 0:,} major "
         f"faults): {_remedy(case, worst, Resource.RAM)}. It needs room for all that it maps, "
         "which may be more still.",
         containers=paged,
     )
 
 
-@RULES.add("ram-near-limit", "Close to its RAM limit", "warning", "risk")
+@RULES.add("ram-near-limit", "Close to its RAM limit", "warning", "risk", Resource.RAM)
 def ram_near_limit(case: Case) -> Verdict | None:
     for plan in case.plans:
         asked = plan.current[Resource.RAM]
@@ -55,7 +55,7 @@ def ram_near_limit(case: Case) -> Verdict | None:
 
 def _too_close(case: Case, worst: Container, asked: int) -> Verdict:
     used = worst.own_memory_bytes() or 0
-    use = f"{in_mebibytes(used)}, {percent(used / asked)} of the {in_mebibytes(asked)} requested"
+    use = f"{case.size(used)}, {percent(used / asked)} of the {case.size(asked)} requested"
     remedy = _remedy(case, worst, Resource.RAM)
     if used <= asked:
         return Verdict(f"It used {use}: {remedy}.")
@@ -64,7 +64,7 @@ def _too_close(case: Case, worst: Container, asked: int) -> Verdict:
     return Verdict(message, title="Over its RAM request")
 
 
-@RULES.add("heap-above-request", "Java heap above its request", "warning", "risk")
+@RULES.add("heap-above-request", "Java heap above its request", "warning", "risk", Resource.RAM)
 def heap_too_large(case: Case) -> str | None:
     for group in case.groups:
         if heap := heap_above_request(group):
@@ -76,13 +76,13 @@ def heap_too_large(case: Case) -> str | None:
                 case.instruction_to_raise(group.first, Resource.RAM) or f"lower it to {fitting}"
             )
             return (
-                f"{heap.option} lets the Java heap outgrow the {in_mebibytes(asked)} requested, "
+                f"{heap.option} lets the Java heap outgrow the {case.size(asked)} requested, "
                 f"which invites a kill: {remedy}."
             )
     return None
 
 
-@RULES.add("swapping", "Swapping", "warning", "risk")
+@RULES.add("swapping", "Swapping", "warning", "risk", Resource.RAM)
 def swapping(case: Case) -> str | None:
     if not (swapped := case.current_matching(is_swapping)):
         return None
@@ -92,7 +92,7 @@ def swapping(case: Case) -> str | None:
     return f"{case.describe_count(swapped)} swapped up to {most}: {remedy}."
 
 
-@RULES.add("cpu-saturated", "All cores busy", "info", "risk")
+@RULES.add("cpu-saturated", "All cores busy", "info", "risk", Resource.CORES)
 def cpu_saturated(case: Case) -> Verdict | None:
     workers = case.current_matching(lambda one: is_fully_measured(one) and not one.is_runner)
     uncapped, busy = list(filter(is_uncapped, workers)), list(filter(is_saturated, workers))
@@ -109,7 +109,7 @@ def cpu_saturated(case: Case) -> Verdict | None:
     )
 
 
-@RULES.add("disk-nearly-full", "Disk nearly full", "warning", "risk")
+@RULES.add("disk-nearly-full", "Disk nearly full", "warning", "risk", Resource.TMP)
 def disk_nearly_full(case: Case) -> str | None:
     full = case.current_matching(is_disk_nearly_full)
     if not full or case.all_matching(lambda one: one.cause_kind == "disk_full"):
@@ -122,7 +122,7 @@ def disk_nearly_full(case: Case) -> str | None:
     return f"{level}, with {own} of this step's: {_remedy(case, worst, Resource.TMP)}."
 
 
-@RULES.add("tmp-above-request", "More temp space than requested", "warning", "risk")
+@RULES.add("tmp-above-request", "More temp space than requested", "warning", "risk", Resource.TMP)
 def tmp_above_request(case: Case) -> str | None:
     for plan in case.plans:
         members, asked = plan.group.members, plan.current[Resource.TMP]
@@ -130,19 +130,19 @@ def tmp_above_request(case: Case) -> str | None:
         if asked and Resource.TMP in plan.precautions and not has_own_rule:
             worst = max(members, key=lambda one: one.tmp_used_bytes() or 0)
             return (
-                f"It used {in_mebibytes(worst.tmp_used_bytes() or 0)} of temp space, with "
-                f"{in_mebibytes(asked)} requested: {_remedy(case, worst, Resource.TMP)}."
+                f"It used {case.size(worst.tmp_used_bytes() or 0)} of temp space, with "
+                f"{case.size(asked)} requested: {_remedy(case, worst, Resource.TMP)}."
             )
     return None
 
 
-@RULES.add("keep-cache-thrashing", "Keep cache too small", "warning", "risk")
+@RULES.add("keep-cache-thrashing", "Keep cache too small", "warning", "risk", Resource.KEEP_CACHE)
 def keep_cache_thrashing(case: Case) -> str | None:
     if not (thrashing := case.current_matching(is_thrashing)) or not case.engine.keep_cache:
         return None
     worst = max(thrashing, key=lambda one: one.keep_fetched_bytes or 0)
     through = (
-        f", through a cache of {in_mebibytes(cache)}" if (cache := worst.keep_cache_bytes()) else ""
+        f", through a cache of {case.size(cache)}" if (cache := worst.keep_cache_bytes()) else ""
     )
     return (
         f"{case.describe_count(thrashing)} fetched {size(worst.keep_fetched_bytes or 0)} from Keep "

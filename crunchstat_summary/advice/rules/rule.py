@@ -15,7 +15,7 @@ from ...model.resources import Resource
 from ...units import count
 from ..plan import Plan
 from ..sizes import SizeGroup
-from ..spot import SpotMarket
+from ..spot import Balance, SpotMarket
 from ..trials import Offer
 
 
@@ -35,17 +35,24 @@ class Case(Struct, dict=True):
     groups: list[SizeGroup]  # the sizes that it still asks for
     plans: list[Plan]  # one for each of those that can be advised on
     offers: dict[Plan, Offer]
+    moves_to_spot: dict[Plan, Balance]  # where that would pay
     surroundings: Surroundings
 
     @property
     def engine(self) -> Engine:
+        """The engine in whose words the step is advised on."""
         return engine_of(self.containers[0])
 
     @cached_property
     def _plans_by_member(self) -> dict[Container, Plan]:
         return {one: plan for plan in self.plans for one in plan.group.evidence}
 
+    def size(self, size_bytes: float) -> str:
+        """A size in the unit that suits the step's settings."""
+        return self.engine.write_size(size_bytes)
+
     def all_matching(self, test: Callable[[Container], object]) -> list[Container]:
+        """The containers that pass the test."""
         return list(filter(test, self.containers))
 
     def current_matching(self, test: Callable[[Container], object]) -> list[Container]:
@@ -103,6 +110,7 @@ class Rule(Struct, frozen=True):
     title: str
     severity: Severity
     group: Group
+    resource: Resource | None  # whose change, if the advice has one, is its remedy
     test: Test
 
     def apply(self, case: Case) -> Iterator[Finding]:
@@ -115,6 +123,7 @@ class Rule(Struct, frozen=True):
                 title=verdict.title or self.title,
                 severity=verdict.severity or self.severity,
                 group=self.group,
+                resource=self.resource and self.resource.value,
                 message=verdict.message.strip(),
                 step=case.containers[0].step,
                 workflow=case.containers[0].workflow,
@@ -129,12 +138,17 @@ class Rules(dict[str, Rule]):
     """One module's rules by their codes, in the order in which they are written."""
 
     def add(
-        self, code: str, title: str, severity: Severity, group: Group
+        self,
+        code: str,
+        title: str,
+        severity: Severity,
+        group: Group,
+        resource: Resource | None = None,
     ) -> Callable[[Test], Test]:
         """A decorator that makes a function the test of a new rule."""
 
         def register(test: Test) -> Test:
-            self[code] = Rule(code, title, severity, group, test)
+            self[code] = Rule(code, title, severity, group, resource, test)
             return test
 
         return register

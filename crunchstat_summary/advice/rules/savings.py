@@ -13,7 +13,7 @@ from .rule import Case, Rules, Verdict
 RULES = Rules()
 
 
-@RULES.add("cpu-over-requested", "More cores than it uses", "warning", "saving")
+@RULES.add("cpu-over-requested", "More cores than it uses", "warning", "saving", Resource.CORES)
 def cpu_over_requested(case: Case) -> Verdict | None:
     return _over_request(case, Resource.CORES)
 
@@ -29,17 +29,17 @@ def single_threaded(case: Case) -> str | None:
     )
 
 
-@RULES.add("ram-over-requested", "More RAM than it uses", "warning", "saving")
+@RULES.add("ram-over-requested", "More RAM than it uses", "warning", "saving", Resource.RAM)
 def ram_over_requested(case: Case) -> Verdict | None:
     return _over_request(case, Resource.RAM)
 
 
-@RULES.add("tmp-over-requested", "More temp space than it uses", "warning", "saving")
+@RULES.add("tmp-over-requested", "More temp space than it uses", "warning", "saving", Resource.TMP)
 def tmp_over_requested(case: Case) -> Verdict | None:
     return _over_request(case, Resource.TMP)
 
 
-@RULES.add("time-over-requested", "More time than it takes", "info", "saving")
+@RULES.add("time-over-requested", "More time than it takes", "info", "saving", Resource.TIME)
 def time_over_requested(case: Case) -> Verdict | None:
     for plan, offer in case.offers.items():
         if seconds := offer.trial.time_limit_seconds:

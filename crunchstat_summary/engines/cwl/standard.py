@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from ...errors import SourceError
-from ...units import MIB
+from ...units import MIB, in_mebibytes
 from ..engine import Change, Nouns, Patch
 from ..settings import Setting, heap_option
 from .dialect import Classes, Dialect, in_yaml
@@ -32,6 +32,10 @@ class Cwl(Dialect):
     cores_variable = "$(runtime.cores)"
     output_log = "stderr.txt"
     missing_request = "The log doesn't say what was requested: add --vcpus and --ram."
+
+    def write_size(self, size_bytes: float) -> str:
+        """In MiB, as its settings are."""
+        return in_mebibytes(size_bytes)
 
     def snippet(self, change: Change) -> str:
         """The YAML to paste into the step's tool."""

@@ -101,6 +101,7 @@ class Snippet(NamedTuple):
     caption: str
     code: str
     evidence: list[str]
+    is_whole: bool = False  # it has every step's, so it is folded away
 
 
 class Entry(NamedTuple):

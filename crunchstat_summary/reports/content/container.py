@@ -19,18 +19,19 @@ from .blocks import (
     table_of,
     tone_of,
 )
-from .changes import changes_sections
 from .columns import attempt_columns, metric_columns
 from .comparison import comparison_section
-from .failures import failures_section
+from .failures import failures_of
 from .findings import findings_section
 from .headline import (
     attempts_headline,
     container_headline,
     figures_in_a_line,
+    incomplete_output_notice,
     partial_notices,
     record_remarks,
 )
+from .plan import Plan
 from .resources import container_use_table, container_uses
 
 _DETAILS = (
@@ -60,7 +61,7 @@ def container_content(results: Results, detail: Detail) -> Content:
         title=Text(f"{last.name}: {ending}", tone_of(last.outcome)),
         link=web_link(last),
         headline=[container_headline(last), together],
-        notices=[*ran, *cause, *partial_notices(results)],
+        notices=[*ran, *cause, *incomplete_output_notice(results), *partial_notices(results)],
         uses=container_uses(last),
         sections=list(_sections(results, attempts, detail)),
     )
@@ -68,12 +69,14 @@ def container_content(results: Results, detail: Detail) -> Content:
 
 def _sections(results: Results, attempts: Sequence[Container], detail: Detail) -> Iterator[Section]:
     last = attempts[-1]
-    yield from failures_section(results, detail)
+    failures = failures_of(results, detail)
+    plan = Plan(results, detail, failures.told)
+    yield from failures.sections
     yield from comparison_section(results, detail)
-    yield from changes_sections(results, detail)
+    yield from plan.sections()
     if detail is Detail.BRIEF:
         return
-    yield from findings_section(results, detail)
+    yield from findings_section(results, detail, plan.tells)
     if detail is Detail.PAGE:
         yield Section("usage", "Use over time", [Graphic("usage")])
     elif (uses := container_use_table(last, detail)).rows:

@@ -25,7 +25,15 @@ class _Failure(NamedTuple):
     attempts: list[Container]
 
 
-def failures_section(results: Results, detail: Detail) -> Iterator[Section]:
+class Failures(NamedTuple):
+    """The section on failures, if there are any, and the findings that it tells in full."""
+
+    sections: list[Section]
+    told: list[Finding]
+
+
+def failures_of(results: Results, detail: Detail) -> Failures:
+    """An entry for each cause, those that ended the run first."""
     failures, lasting = (
         list(_failures(results)),
         set(unrecovered_failures(by_request(results.containers))),
@@ -43,13 +51,15 @@ def failures_section(results: Results, detail: Detail) -> Iterator[Section]:
     causes = sorted(grouped(failures, _cause).values(), key=rank)
     shown, rest = shortened(causes, _MOST_FAILURES, "failure", detail)
     names = Names(results.containers)
-    entries = [
-        _mended_entry(alike, mended, lasting, names)
-        or _entry(alike, results.is_one_request, lasting, names, detail)
-        for alike in shown
-    ]
-    if entries:
-        yield Section("failures", "Failures", [Entries(entries), rest])
+    entries, told = [], []
+    for alike in shown:
+        if entry := _mended_entry(alike, mended, lasting, names):
+            entries.append(entry)
+        else:
+            entries.append(_entry(alike, results.is_one_request, lasting, names, detail))
+            told.append(alike[0].finding)
+    sections = [Section("failures", "Failures", [Entries(entries), rest])] if entries else []
+    return Failures(sections, told)
 
 
 def _failures(results: Results) -> Iterator[_Failure]:

@@ -1,47 +1,63 @@
-"""The findings that no entry under failures or changes has told of."""
+"""The findings that neither a failure nor the plan has told of."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
 
-from ...model.advice import Finding, Severity, total_gain
+from ...model.advice import Finding, Severity
+from ...model.groups import grouped
 from ...model.results import Results
-from ...units import count, money
-from ..names import Names
+from ...units import count, listed
+from ..names import Names, nouns_of
 from .blocks import Detail, Entries, Entry, Section, Text, Tone, shortened
 
 TONES: dict[Severity, Tone] = {"error": "bad", "warning": "warning", "info": "plain"}
-_MOST_FINDINGS = 5
+_MOST_FINDINGS, _MOST_NAMES = 3, 3
+# These call for nothing, and the headline or the plan has what matters of them.
+_MERE_REMARKS = ("memory-unknown", "too-short", "preempted", "spot")
 
 
-def findings_section(results: Results, detail: Detail) -> Iterator[Section]:
+def findings_section(
+    results: Results, detail: Detail, is_told: Callable[[Finding], bool]
+) -> Iterator[Section]:
+    """A page has every finding, folded. Elsewhere, notes of one kind share an entry."""
     is_lone, names = results.is_one_request, Names(results.containers)
-    findings = [one for one in results.findings if one.group != "failure"]
-    most = len(findings)
-    if detail <= Detail.USUAL and not is_lone:
-        findings = sorted(_with_spot_told_once(findings), key=_is_told_elsewhere)
-        most = min(_MOST_FINDINGS, sum(not _is_told_elsewhere(one) for one in findings))
-    shown, rest = shortened(findings, most, "finding", detail)
+    findings = [finding for finding in results.findings if finding.group != "failure"]
 
     def entry(finding: Finding) -> Entry:
         step = "" if is_lone else names.of(finding.workflow, finding.step)
-        lead = Text(step, TONES[finding.severity])
-        return Entry(lead, finding.message, finding.title, code=finding.code)
+        return Entry(
+            Text(step, TONES[finding.severity]), finding.message, finding.title, code=finding.code
+        )
 
-    if findings:
-        yield Section("findings", "Findings", [Entries(list(map(entry, shown))), rest])
+    def joint_entry(alike: Sequence[Finding]) -> Entry:
+        first, *others = map(entry, alike)
+        most = _MOST_NAMES if detail <= Detail.USUAL else len(others)
+        steps = [other.lead.words for other in others[:most]]
+        if rest := len(others) - len(steps):
+            steps.append(count(rest, f"other {nouns_of(results.containers).step}"))
+        return first._replace(text=f"{first.text} Likewise {listed(steps)}.") if others else first
+
+    if detail is Detail.PAGE:
+        shown, rest = shortened(findings, len(findings), "finding", detail)
+        if findings:
+            yield Section("findings", "Findings", [Entries(list(map(entry, shown))), rest])
+        return
+    untold = [finding for finding in findings if not is_told(finding)]
+    kinds = list(grouped(untold, _kind).values())
+    most = len(kinds)
+    if detail <= Detail.USUAL and not is_lone:
+        kinds.sort(key=lambda alike: _is_mere_remark(alike[0]))
+        most = min(_MOST_FINDINGS, sum(not _is_mere_remark(alike[0]) for alike in kinds))
+    listed_kinds, rest = shortened(kinds, most, "finding", detail)
+    if listed_kinds:
+        yield Section("findings", "Findings", [Entries(list(map(joint_entry, listed_kinds))), rest])
 
 
-def _with_spot_told_once(findings: list[Finding]) -> list[Finding]:
-    """Most steps have a finding on spot instances, so the one that saves most speaks for all."""
-    spot = [one for one in findings if one.code == "spot"]
-    if not (gains := [one.further_saving for one in spot[1:] if one.further_saving]):
-        return findings
-    others = f"{money(total_gain(gains) or 0)} more in {count(len(gains), 'other step')}"
-    joined = replace(spot[0], message=f"{spot[0].message} That setting would save about {others}.")
-    rest = [one for one in findings if one.code != "spot" or one is spot[0]]
-    return [joined if one is spot[0] else one for one in rest]
+def _is_mere_remark(finding: Finding) -> bool:
+    return finding.code in _MERE_REMARKS and not finding.further_saving
 
 
-def _is_told_elsewhere(finding: Finding) -> bool:
-    """Whether the changes, the trials or the steps say in short what this says in full."""
-    return finding.group == "saving" or finding.code in ("memory-unknown", "too-short")
+def _kind(finding: Finding) -> tuple[object, ...]:
+    """Notes of one code are alike, but for spot's gains and losses. A risk stands for itself."""
+    if finding.group == "note":
+        return finding.code, finding.further_saving is None
+    return finding.code, finding.workflow, finding.step

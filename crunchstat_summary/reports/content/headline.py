@@ -4,18 +4,25 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from ...engines.engine import Nouns
 from ...engines.registry import engine_of
 from ...model.container import Container, outcome_in_words
 from ...model.figure import label, read, show
 from ...model.results import Results
 from ...model.workflow import Workflow
 from ...units import count
-from ..names import Names
+from ..names import Names, nouns_of
 from .blocks import Highlight, Text, in_a_line, tone_of
 from .history import latest_run_headline
 from .owner import missing_from_cost_per_sample
 
 _MOST_NAMES, _MOST_ERRORS = 3, 10
+# Each lever of the plan, and what is risked by it.
+_RISKS = {
+    "saving": "it holds for inputs like these",
+    "trial_saving": "a request may prove too small, and be retried",
+    "spot_saving": "a preempted container starts again, and ends later",
+}
 _FREED = ("saved_vcore_seconds", "saved_mib_seconds")
 
 
@@ -67,48 +74,80 @@ def outcome_counts(workflow: Workflow) -> list[Text]:
 
 
 def workflow_headline(results: Results) -> list[list[Highlight]]:
+    """The bill now and with the plan, and then each lever of the plan, the largest first."""
     workflow = results.workflow
     return [
         *latest_run_headline(results),
-        _costs(workflow),
-        [*_cost_per_sample(workflow), *highlights(workflow, "wall_seconds", "cpu_seconds")],
-        _savings(results),
+        _costs(workflow, nouns_of(results.containers)),
+        _cost_per_sample(workflow),
+        highlights(workflow, "wall_seconds", "cpu_seconds"),
+        *_levers(results),
     ]
 
 
+def _with_the_plan(workflow: Workflow, key: str, planned_key: str) -> list[Highlight]:
+    has_levers = any(read(workflow, lever) for lever in _RISKS)
+    is_other = show(workflow, key).lstrip("~") != show(workflow, planned_key).lstrip("~")
+    planned = highlights(workflow, planned_key) if has_levers and is_other else []
+    return [*highlights(workflow, key), *(figure._replace(tone="good") for figure in planned)]
+
+
 def _cost_per_sample(workflow: Workflow) -> list[Highlight]:
+    costs = _with_the_plan(workflow, "cost_per_sample", "planned_cost_per_sample")
     footnote = missing_from_cost_per_sample(workflow)
-    return [cost._replace(footnote=footnote) for cost in highlights(workflow, "cost_per_sample")]
+    return [*(cost._replace(footnote=footnote) for cost in costs[:1]), *costs[1:]]
 
 
-def _costs(workflow: Workflow) -> list[Highlight]:
+def _costs(workflow: Workflow, nouns: Nouns) -> list[Highlight]:
     if workflow.cost is None:
         return [highlight(workflow, "cost", ": the records have no prices")]
     parts = [key for key in ("lost_cost", "reused_cost") if read(workflow, key)]
-    costs = highlights(workflow, "cost", *parts)
+    costs = [*_with_the_plan(workflow, "cost", "planned_cost"), *highlights(workflow, *parts)]
     if workflow.runs > 1:
         costs[0] = costs[0]._replace(label=f"Cost of the {workflow.runs:,} runs")
     if workflow.cost_is_estimate:
         costs[-1] = costs[-1]._replace(qualifier=" (~ marks an estimate)")
     if unpriced := workflow.unpriced_containers:
-        footnote = f"That leaves out {count(unpriced, 'container')} of unknown price"
+        footnote = f"That leaves out {count(unpriced, nouns.container)} of unknown price"
         costs[0] = costs[0]._replace(footnote=footnote)
     return costs
 
 
-def _savings(results: Results) -> list[Highlight]:
-    workflow = results.workflow
-    if keys := [key for key in ("saving", "trial_saving") if read(workflow, key)]:
-        return [highlight(workflow, key)._replace(tone="good") for key in keys]
-    if workflow.saving is not None or all(one.group != "saving" for one in results.findings):
-        return []
-    freed = [show(workflow, key) for key in _FREED if read(workflow, key)]
-    option = (
-        "--instance-types" if engine_of(results.containers[0]).has_instance_types else "--rates"
+def _levers(results: Results) -> list[list[Highlight]]:
+    workflow, nouns = results.workflow, nouns_of(results.containers)
+    keys = sorted(
+        (key for key in _RISKS if read(workflow, key)), key=lambda key: -read(workflow, key)
     )
+    if keys:
+        levers = (highlight(workflow, key, f": {nouns.spoken(_RISKS[key])}") for key in keys)
+        return [[lever._replace(tone="good")] for lever in levers]
+    freed = [show(workflow, key) for key in _FREED if read(workflow, key)]
+    if (
+        workflow.saving is not None
+        or not freed
+        or all(f.group != "saving" for f in results.findings)
+    ):
+        return []
+    has_types = engine_of(results.containers[0]).has_instance_types
+    option = "--instance-types" if has_types else "--rates"
     footnote = "" if results.has_prices else f"For the saving in dollars, add {option}"
     rest = "".join(f" and {amount}" for amount in freed[1:])
-    return [Highlight("The changes would free", freed[0], rest, "good", footnote)] if freed else []
+    return [[Highlight("The changes would free", freed[0], rest, "good", footnote)]]
+
+
+def incomplete_output_notice(results: Results) -> Iterator[Text]:
+    """A success in which a process was killed is easy to miss, and its output to trust."""
+    hit = [
+        c for c in results.containers if c.cause_kind == "child_kill" and c.outcome == "succeeded"
+    ]
+    if hit:
+        who = (
+            "" if results.is_one_request else f" in {Names(results.containers).with_sample(hit[0])}"
+        )
+        who += f" and {count(len(hit) - 1, 'other')}" if who and len(hit) > 1 else ""
+        yield Text(
+            f"The output may be incomplete: a program{who} was killed on the way.", "warning"
+        )
 
 
 def record_remarks(containers: Sequence[Container]) -> Iterator[str]:
@@ -117,7 +156,7 @@ def record_remarks(containers: Sequence[Container]) -> Iterator[str]:
     if measured and not any(one.vcpus_requested or one.ram_requested_bytes for one in measured):
         yield engine_of(measured[0]).missing_request
     if any(one.times_are_local for one in containers):
-        yield "The trace's times have no zone: they are local times, though labelled UTC."
+        yield "The records' times have no zone: they are local times, though labelled UTC."
 
 
 def partial_notices(results: Results) -> Iterator[Text]:

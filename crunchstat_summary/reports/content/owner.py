@@ -13,7 +13,7 @@ from ..names import Names, nouns_of
 from .blocks import Column, Detail, Lines, Section, Text, remarks, shortened, table_of
 from .columns import path_columns, sample_columns
 
-_MOST_SAMPLES, _MOST_STAGES = 12, 15
+_MOST_SAMPLES, _MOST_STAGES = 6, 15
 
 
 def ending_notice(results: Results) -> Iterator[Text]:
@@ -76,6 +76,9 @@ def samples_section(results: Results, detail: Detail) -> Iterator[Section]:
         results.samples,
         key=lambda row: (row.finished is True, -(row.cost or 0), -(row.run_seconds or 0)),
     )
+    if detail <= Detail.USUAL and len(ordered) > _MOST_SAMPLES:
+        yield Section("samples", "Samples", [Lines([Text(_one_more(results))])])
+        return
     samples, rest = shortened(ordered, _MOST_SAMPLES, "sample", detail)
     table = table_of("sample", samples, sample_columns(results.samples), detail)
     yield Section("samples", "Samples", [Lines([Text(_one_more(results))]), table, rest])
@@ -139,6 +142,9 @@ def critical_path_section(results: Results, names: Names, detail: Detail) -> Ite
     if workflow.critical_path_is_estimate:
         sentences.append(f"The chain is an estimate, from when {nouns.container}s began and ended.")
 
+    if detail <= Detail.USUAL:
+        yield Section("path", "Critical path", [Lines([Text(" ".join(sentences))])])
+        return
     on_path = containers_on_path(results) if detail is Detail.PAGE else {}
 
     def name(stage: PathStage) -> Text:

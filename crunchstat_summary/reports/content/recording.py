@@ -37,7 +37,7 @@ def short_lines(results: Results) -> Iterator[Text]:
         yield Text("A process in it was killed for memory, so check its output.", "warning")
     if container.partial:
         yield Text(f"Partial: {container.warnings[0]}.", "warning")
-    elif container.cause_kind in MEMORY_KINDS and _met_address_space_limit(container):
+    elif container.met_address_space_limit():
         yield Text("Next time, raise `ulimit -v`, or lift it.")
     elif container.cause_kind == "allocation" and not _shows_need(container):
         yield Text("Next time, give it more memory: how much more is unknown.")
@@ -59,10 +59,6 @@ def _names_cores(advice: Sequence[Recommendation]) -> bool:
 def _waited(container: Container) -> bool:
     least = max(_LEAST_WAIT_SHARE * (container.cpu_seconds or 0), _LEAST_WAIT_SECONDS)
     return (container.cpu_wait_seconds or 0) >= least
-
-
-def _met_address_space_limit(container: Container) -> bool:
-    return container.address_space_limit_bytes is not None and container.cause_kind == "allocation"
 
 
 def _lacked_a_resource(container: Container) -> bool:

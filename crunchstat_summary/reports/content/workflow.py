@@ -7,7 +7,7 @@ from ...model.figure import show
 from ...model.groups import top_runners
 from ...model.results import Results
 from ...units import END_OF_TIME, count
-from ..names import Names, web_link
+from ..names import Names, nouns_of, web_link
 from .blocks import (
     Content,
     Detail,
@@ -19,12 +19,12 @@ from .blocks import (
     table_of,
     tone_of,
 )
-from .changes import changes_sections
 from .columns import container_columns, queue_columns, step_columns
 from .comparison import comparison_section
-from .failures import failures_section
+from .failures import failures_of
 from .findings import findings_section
 from .headline import (
+    incomplete_output_notice,
     outcome_counts,
     partial_notices,
     record_remarks,
@@ -32,16 +32,17 @@ from .headline import (
 )
 from .history import history_sections, runs_section
 from .owner import critical_path_section, ending_notice, samples_section
+from .plan import Plan
 from .resources import occupancy_table, workflow_use_table, workflow_uses
 from .waste import is_of_a_group, waste_sections
 
-_MOST_CONTAINERS, _MOST_STEPS, _MOST_QUEUES = 20, 30, 10
+_MOST_CONTAINERS, _MOST_STEPS, _MOST_QUEUES = 10, 6, 10
 _MOST_ROWS_ON_A_PAGE = 10_000
 
 
 def workflow_content(results: Results, detail: Detail) -> Content:
     workflow, tops = results.workflow, top_runners(results.containers)
-    extent = count(workflow.containers, "container")
+    extent = count(workflow.containers, nouns_of(results.containers).container)
     name, title = workflow.name or extent, Text(workflow.name or extent)
     if workflow.runs > 1:
         name = workflow.name or count(workflow.runs, "run")
@@ -57,7 +58,11 @@ def workflow_content(results: Results, detail: Detail) -> Content:
         link=web_link(tops[0]) if len(tops) == 1 else None,
         outcomes=outcome_counts(workflow),
         headline=workflow_headline(results),
-        notices=[*ending_notice(results), *partial_notices(results)],
+        notices=[
+            *ending_notice(results),
+            *incomplete_output_notice(results),
+            *partial_notices(results),
+        ],
         uses=list(workflow_uses(results)),
         sections=list(_sections(results, detail)),
     )
@@ -67,21 +72,23 @@ def _sections(results: Results, detail: Detail) -> Iterator[Section]:
     names = Names(results.containers)
     if detail > Detail.BRIEF:
         yield from runs_section(results, detail)
-    failures = failures_section(results, detail)
+    failures = failures_of(results, detail)
+    plan = Plan(results, detail, failures.told)
     # A group has too many failures to lead with. What they lost, and what frees most, come first.
-    yield from waste_sections(results, detail) if is_of_a_group(results) else failures
+    yield from waste_sections(results, detail) if is_of_a_group(results) else failures.sections
     yield from comparison_section(results, detail)
     if detail is Detail.PAGE:
         yield _cost_chart(results)
-    yield from changes_sections(results, detail)
+    yield from plan.sections()
     if is_of_a_group(results):
-        yield from failures
+        yield from failures.sections
     if detail > Detail.BRIEF:
-        yield from findings_section(results, detail)
+        yield from findings_section(results, detail, plan.tells)
         yield from history_sections(results, names, detail)
         yield from samples_section(results, detail)
         yield from critical_path_section(results, names, detail)
-    steps, rest = shortened(results.steps, _MOST_STEPS, "step", detail)
+    most = _MOST_STEPS if len(results.steps) > _MOST_STEPS + 2 else len(results.steps)
+    steps, rest = shortened(results.steps, most, nouns_of(results.containers).step, detail)
     table = table_of("step", steps, step_columns(results.steps, names), detail)
     yield Section("steps", "Steps", [table, rest])
     if detail is Detail.BRIEF:
@@ -90,9 +97,19 @@ def _sections(results: Results, detail: Detail) -> Iterator[Section]:
         yield from _charts()
     elif (uses := workflow_use_table(results, detail)).rows:
         yield Section("resources", "Resources", [uses])
-    yield _containers(results, names, detail)
-    yield from _queues(results, detail)
-    yield Section("details", "", [remarks(*record_remarks(results.containers))])
+    if detail > Detail.USUAL or len(results.containers) <= _MOST_CONTAINERS:
+        yield _containers(results, names, detail)
+    if detail > Detail.USUAL:
+        yield from _queues(results, detail)
+    yield Section("details", "", [remarks(*record_remarks(results.containers), _what_else(detail))])
+
+
+def _what_else(detail: Detail) -> str:
+    return (
+        "For every finding, the queues and the long tables, add --all."
+        if detail <= Detail.USUAL
+        else ""
+    )
 
 
 def _failures_first(containers: Sequence[Container]) -> list[Container]:
@@ -119,16 +136,14 @@ def _charts() -> Iterator[Section]:
 
 def _containers(results: Results, names: Names, detail: Detail) -> Section:
     containers = _failures_first(results.containers)
-    if detail <= Detail.USUAL and len(containers) > _MOST_CONTAINERS:
-        hint = f"To see all {len(containers):,} containers, add --all, or use --format csv or html."
-        return Section("containers", "", [remarks(hint)])
     shown = containers[:_MOST_ROWS_ON_A_PAGE] if detail is Detail.PAGE else containers
     table = table_of("container", shown, container_columns(names, results.runs, detail), detail)
-    hint = "For hosts, UUIDs and logs, add --all." if detail <= Detail.USUAL else ""
+    hint = ""
     if detail is Detail.PAGE and any(one.traces is None and one.metrics for one in containers):
         hint = "A saved report has no series to draw: read the logs for them."
     if rest := len(containers) - len(shown):
-        hint = f"... and {count(rest, 'more container')}: see the CSV or JSON report."
+        more = count(rest, f"more {nouns_of(containers).container}")
+        hint = f"... and {more}: see the CSV or JSON report."
     return Section("containers", "Containers", [table, remarks(hint)])
 
 

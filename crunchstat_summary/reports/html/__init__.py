@@ -16,7 +16,7 @@ from ...units import count, percent
 from ...version import __version__
 from ..content import content_of
 from ..content.blocks import Detail, Table, Text
-from ..names import Names
+from ..names import Names, nouns_of
 from .bars import cost_bars, spreads, trends
 from .panels import Panels, panels_of
 from .timeline import timeline
@@ -39,7 +39,10 @@ def render(results: Results) -> str:
     graphics, panels = draw(results)
     template = _environment().get_template("page.html")
     page = template.render(
-        content=content_of(results, Detail.PAGE), graphics=graphics, panels=panels
+        content=content_of(results, Detail.PAGE),
+        graphics=graphics,
+        panels=panels,
+        nouns=nouns_of(results.containers),
     )
     return page.encode("ascii", "xmlcharrefreplace").decode()
 

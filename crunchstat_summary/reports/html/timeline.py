@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...engines.engine import Nouns
 from ...model.container import FAILURES, UNSUCCESSFUL, Container
 from ...model.figure import show
 from ...model.groups import by_run, grouped
@@ -16,7 +17,7 @@ from ...units import END_OF_TIME, MIB, count
 from ..content.blocks import Tone, tone_of
 from ..content.headline import figures_in_a_line
 from ..content.owner import containers_on_path
-from ..names import Names
+from ..names import Names, nouns_of
 from .axes import CORES, COUNT, SIZE, TimeAxis, Unit
 from .charts import ChartStack, Plot, stack
 from .lines import Series, coordinate
@@ -80,7 +81,8 @@ def timeline(results: Results, names: Names) -> Timeline | None:
     origin = levels[0].at.timestamp()
     ends = (one.started_at.timestamp() + (one.run_seconds or 0) for one in placed if one.started_at)
     axis = TimeAxis(origin, max(origin + 1, levels[-1].at.timestamp(), *ends) - origin)
-    occupancy = stack(axis, list(_occupancy(levels, axis)), _OCCUPANCY_BYTES)
+    nouns = nouns_of(results.containers)
+    occupancy = stack(axis, list(_occupancy(levels, axis, nouns)), _OCCUPANCY_BYTES)
     for amount, noun, reason in (
         (
             len(by_run(ran)) - len(by_run(placed)),
@@ -90,7 +92,9 @@ def timeline(results: Results, names: Names) -> Timeline | None:
         (len(dated) - len(ran), "reused container", ", run earlier"),
         (len(results.containers) - len(dated), "container", " with no known times"),
     ):
-        occupancy.notes += [f"Left out: {count(amount, noun)}{reason}."] * bool(amount)
+        occupancy.notes += [f"Left out: {count(amount, nouns.spoken(noun))}{reason}."] * bool(
+            amount
+        )
 
     placed.sort(key=lambda one: _stay(one, axis)[1])
     critical = set(containers_on_path(results).values()).intersection(placed)
@@ -140,10 +144,11 @@ def _bands(
     return [*own, (count(len(steps) - len(kept), "shorter step"), rest)]
 
 
-def _occupancy(levels: Sequence[Occupancy], axis: TimeAxis) -> Iterator[Plot]:
+def _occupancy(levels: Sequence[Occupancy], axis: TimeAxis, nouns: Nouns) -> Iterator[Plot]:
     since = np.array([level.at.timestamp() for level in levels]) - (axis.origin or 0)
     until, unbroken = np.append(since[1:], axis.seconds), np.zeros(len(levels), np.intp)
-    for title, unit, factor, amounts in _OCCUPANCY:
+    for general_title, unit, factor, amounts in _OCCUPANCY:
+        title = nouns.spoken(general_title)
         series, both = [], np.array([amounts(level) for level in levels], float).T * factor
         for state, values in zip(("Running", "Waiting"), both, strict=True):
             if not np.isnan(values).any():

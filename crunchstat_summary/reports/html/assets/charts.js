@@ -3,7 +3,7 @@
 const HINT =
   "Click to choose a point, drag to zoom, and drag with Shift to pan. " +
   "Keys: left and right move, P finds each peak, + and - zoom, and 0 resets.";
-const BAND_HINT = " Up and down name each container.";
+const BAND_HINT = " Up and down name each bar.";
 const MOST_TICKS = 8;
 const LEAST_DRAG_PIXELS = 6;
 const LEAST_SECONDS = 4;

@@ -2,14 +2,16 @@
 
 for (const button of document.querySelectorAll(".copy")) {
   const code = button.closest(".snippet").querySelector("pre");
+  const label = button.textContent;
   button.hidden = false;
   button.ariaLive = "polite";
-  button.addEventListener("blur", () => (button.textContent = "Copy"));
+  button.addEventListener("blur", () => (button.textContent = label));
   button.addEventListener("click", async () => {
     try {
       await navigator.clipboard.writeText(code.textContent);
       button.textContent = "Copied";
     } catch {
+      code.closest("details")?.setAttribute("open", "");
       getSelection().selectAllChildren(code);
       button.textContent = "Selected";
     }
