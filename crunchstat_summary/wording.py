@@ -136,6 +136,8 @@ def placement(advice: Recommendation) -> list[str]:
 
 def period(runs: int) -> str:
     """What an amount of money is for."""
+    if not runs:
+        return "over these jobs"
     return "a run" if runs == 1 else f"over {runs} runs"
 
 

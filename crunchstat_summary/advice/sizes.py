@@ -64,7 +64,7 @@ class SizeGroup:
     @cached_property
     def runs(self) -> int:
         """The number of runs that its members are in."""
-        return len({member.run for member in self.members})
+        return len({member.run for member in self.members if not member.is_standalone})
 
     def highest(self, figure: Callable[[Container], int | None]) -> int | None:
         """The most that any of its evidence has of a figure."""

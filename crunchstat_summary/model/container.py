@@ -13,10 +13,12 @@ from .arithmetic import product, ratio
 from .figure import figure, nested, short_repr
 from .lineage import StepFiles
 from .machines import Cluster, Gpu, InstanceType, MemoryOption, default_keep_cache
-from .series import Floats, Traces, frame_of
+from .traces import Traces
 
 if TYPE_CHECKING:
     import pandas
+
+    from .series import Floats
 
 Outcome = Literal[
     "succeeded",
@@ -423,7 +425,7 @@ class Container:
             place = f"{self.name} ({uuid})" if uuid else self.name
         return [with_place(place, warning) for warning in self.warnings]
 
-    def series_of(self, trace: str, column: str) -> Floats:
+    def series_of(self, trace: str, column: str) -> "Floats":
         """One column of a trace, for drawing. The disk's is what this container added to it."""
         assert self.traces
         values = self.traces[trace].columns[column]
@@ -435,4 +437,6 @@ class Container:
         """Use over time, a row for each second that has a sample."""
         if self.traces is None:
             raise Error(f"{self.name}: a saved report has no series; read the logs for them")
+        from .series import frame_of
+
         return frame_of(self.traces)

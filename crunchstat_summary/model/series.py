@@ -64,10 +64,6 @@ class Trace:
         return None if np.isnan(highest) else highest
 
 
-class Traces(dict[str, Trace]):
-    """A container's traces, by the names in TRACE_COLUMNS."""
-
-
 def is_late(waited: Floats, interval: Floats) -> NDArray[np.bool_]:
     """Whether a line came so long after the last that another must have been due."""
     return waited > interval * 1.5 + 2

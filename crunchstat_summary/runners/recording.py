@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from ..diagnose.facts import Facts
 from ..model.container import KILLED_EXIT_CODE, Container
 from ..model.lineage import InputFile, StepFiles
-from ..model.series import Traces
+from ..model.traces import Traces
 from ..units import duration, in_mebibytes, size
 from ..untrusted import clean_output, secrets_of
 from .values import amount, flag, mapping, text, whole

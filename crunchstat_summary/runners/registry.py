@@ -8,8 +8,8 @@ from .slurm import Slurm
 
 # The first that recognizes a file reads it, so those that go by its name alone come last.
 RUNNERS: list[Runner] = [
+    Slurm(),
     Nextflow(),
     SavedReports(),
-    Slurm(),
     Arvados(),
 ]

@@ -52,7 +52,8 @@ def container_content(results: Results, detail: Detail) -> Content:
         ending += f", in attempt {last.attempt}"
     cause = [Text(f"Cause: {last.cause}.")] if last.cause else []
     if last.outcome == "unknown" and not cause:
-        cause = [Text("Its log has no exit code: that is in crunch-run.txt.", "quiet")]
+        why = "Its log has no exit code: that is in crunch-run.txt."
+        cause = [Text("Its record has no state." if last.is_table_row else why, "quiet")]
     ran = [Text(f"Command: {last.command}")] if last.command else []
     together = attempts_headline(results.workflow) if len(attempts) > 1 else []
     return Content(

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from ...model.arithmetic import ratio
 from ...model.container import Container
 from ...model.figure import show
 from ...model.results import Results
-from ...model.series import Traces
+from ...model.traces import Traces
 from ...model.workflow import Occupancy, Workflow
 from ...units import cores, number, percent, roughly, size, speed
 from .blocks import Column, Detail, Spark, Table, Text, Use, table_of
@@ -93,6 +91,8 @@ def _spark(container: Container, resource: str) -> Spark | None:
     (name, columns), traces = _DRAWN.get(resource, ("", [])), container.traces or Traces()
     if not (trace := traces.get(name)) or len(trace.times) < 2:
         return None
+    import numpy as np
+
     values = np.sum([container.series_of(name, column) for column in columns], axis=0)
     peers = [other.times for other in traces.values() if other.dated == trace.dated]
     start, end = min(times[0] for times in peers), max(times[-1] for times in peers)

@@ -7,7 +7,8 @@ import numpy as np
 
 from ...model.container import UNSUCCESSFUL, Container
 from ...model.figure import read, show
-from ...model.series import Trace, Traces
+from ...model.series import Trace
+from ...model.traces import Traces
 from ...units import listed, size
 from ..content.blocks import tone_of
 from .axes import CORES, RATE, SIZE, SPEED, TimeAxis, Unit

@@ -7,7 +7,7 @@ from itertools import pairwise
 from ...diagnose.exits import Ending, signal_of
 from ...model.arithmetic import known, ratio, seconds_between
 from ...model.container import KEEP_NETWORK, UNFINISHED, Container, Gap, Metric, Metrics
-from ...model.series import Traces
+from ...model.traces import Traces
 from ...sources.bundle import LogCollection
 from ...units import HOUR, from_epoch
 from ...untrusted import clean

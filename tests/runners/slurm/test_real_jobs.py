@@ -1,6 +1,8 @@
 """Every form of a real dump gives the truth as far as its columns can, or one clear line."""
 
 import json
+import subprocess
+import sys
 from datetime import datetime, timezone
 
 import pytest
@@ -170,6 +172,15 @@ def test_missing_use_is_named_with_the_command_that_has_it(command, dump, lack):
     assert (status, err.count("\n")) == (0, 1)
     assert lack in err
     assert COMMAND in err
+
+
+def test_a_report_on_jobs_starts_without_numpy():
+    script = "import sys, crunchstat_summary as c; c.summarize(sys.argv[1]).render()"
+    script += "; print(*sys.modules)"
+    imported = subprocess.check_output(
+        [sys.executable, "-c", script, DUMPS / "serial.txt"], text=True
+    )
+    assert "numpy" not in imported.split()
 
 
 def test_a_dump_without_steps_has_no_use():
