@@ -31,7 +31,7 @@ class Limits(NamedTuple):
     memory_bytes: int | None = None
 
 
-class Reading(NamedTuple):
+class CgroupStats(NamedTuple):
     """A group at one instant, with counters from its start. What the kernel lacks is None."""
 
     cpu_seconds: Pair
@@ -50,7 +50,7 @@ def hierarchy() -> str | None:
     return root if os.path.exists(os.path.join(root, "cgroup.controllers")) else None
 
 
-def find_group(root: str, container_id: str) -> "Group | None":
+def find_group(root: str, container_id: str) -> "Cgroup | None":
     """The group named after this container. Its place varies with the engine and its settings."""
     name = re.compile(rf"(docker-|libpod-)?{re.escape(container_id)}(\.scope)?")
     pending = deque([root])
@@ -60,20 +60,20 @@ def find_group(root: str, container_id: str) -> "Group | None":
                 if not entry.is_dir(follow_symlinks=False):
                     continue
                 if name.fullmatch(entry.name):
-                    return Group(entry.path)
+                    return Cgroup(entry.path)
                 with suppress(OSError):  # groups come and go
                     if entry.stat().st_nlink != _LINKS_OF_A_LEAF:
                         pending.append(entry.path)
     return None
 
 
-class Group:
+class Cgroup:
     """One container's group. The engine removes it within milliseconds of the container's end."""
 
     def __init__(self, path: str) -> None:
         self._path = path
 
-    def read(self) -> Reading | None:
+    def read(self) -> CgroupStats | None:
         """None if it has no counters of memory yet, or is gone."""
         try:
             mark = self._number("memory.peak")  # first, so that the cache covers all that it does
@@ -86,7 +86,7 @@ class Group:
             return None
         only_in_swap = max(swapped - memory.get("swapcached", 0), 0)
         unwritten = memory["file_dirty"] + memory["file_writeback"]
-        return Reading(
+        return CgroupStats(
             cpu_seconds=Pair(cpu["user_usec"] / _MICROSECONDS, cpu["system_usec"] / _MICROSECONDS),
             own_bytes=sum(memory.get(kind, 0) for kind in _OWN_MEMORY) + only_in_swap,
             cache_bytes=memory["file"] - memory["shmem"] + memory["slab_reclaimable"],

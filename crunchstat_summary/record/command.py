@@ -18,9 +18,9 @@ from ..sources.compression import cause_of
 from ..version import __version__
 from .child import given_environment, run_instead
 from .destination import Destination
-from .job import Job, Request
+from .job import JobIdentity, PlannedResources
+from .log_writer import LOG_FILES
 from .recorder import PROGRAM, Recorder, cause_in_words, say
-from .recording import LOG_FILES
 from .reporting import ReportOptions, give_report
 from .signals import end_like
 
@@ -50,7 +50,7 @@ def _parser() -> Parser:
     add("-q", "--quiet", action="store_true", help="give no report on stderr")
     add("--step", type=_name, metavar="NAME", help="add to the workflow in DIR, as this step")
     add("--sample", type=_name, metavar="NAME", help="the sample that the step works on")
-    add("--interval", type=_interval, metavar="SECONDS", help="between samples (default: 1 to 10)")
+    add("--interval", type=_interval, metavar="SECONDS", help="between readings (default: 1 to 10)")
     add("--vcpus", type=positive, metavar="N", help="the cores that you plan to request")
     add("--ram", type=checked(ram_size), metavar="SIZE", help="the RAM that you plan to request")
     add("--version", action="version", version=f"%(prog)s {__version__}", help="the version")
@@ -105,8 +105,8 @@ def _record(command: Sequence[str], args: argparse.Namespace, cleanup: ExitStack
     if args.directory and any(os.path.lexists(f"{args.directory}/{name}") for name in LOG_FILES):
         raise UsageError(f"{args.directory}: it holds logs already: choose another folder")
 
-    recorder = _recorder_or_command(command, Request(args.vcpus, args.ram))
-    job = Job(args.step, args.sample) if args.step else None
+    recorder = _recorder_or_command(command, PlannedResources(args.vcpus, args.ram))
+    job = JobIdentity(args.step, args.sample) if args.step else None
     are_logs_kept = bool(args.directory) and recorder.open(args.directory, job)
     if not are_logs_kept:
         _open_temporarily(recorder, command, job, cleanup)
@@ -138,7 +138,7 @@ def _is_cwltool(command: Sequence[str]) -> bool:
 
 def _recorder_or_command(
     command: Sequence[str],
-    request: Request,
+    request: PlannedResources,
     environment: Mapping[str, str] | None = None,
     secrets: Sequence[str] = (),
 ) -> Recorder:
@@ -154,7 +154,7 @@ def _recorder_or_command(
 
 
 def _open_temporarily(
-    recorder: Recorder, command: Sequence[str], job: Job | None, cleanup: ExitStack
+    recorder: Recorder, command: Sequence[str], job: JobIdentity | None, cleanup: ExitStack
 ) -> None:
     """Keep the logs only until the report is made, in a folder named after the command."""
     try:
@@ -169,8 +169,8 @@ def _open_temporarily(
 def record_job(
     command: Sequence[str],
     directory: str,
-    job: Job,
-    request: Request,
+    job: JobIdentity,
+    request: PlannedResources,
     environment: Mapping[str, str] | None = None,
     secrets: Sequence[str] = (),
 ) -> int:

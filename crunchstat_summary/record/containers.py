@@ -15,8 +15,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import pairwise
 
-from .cgroup import Group, Limits, MemoryEvents, Reading, find_group, hierarchy
-from .meter import Pair, Sample, Totals, Usages
+from .cgroup import Cgroup, CgroupStats, Limits, MemoryEvents, find_group, hierarchy
+from .meter import Measurement, Pair, Totals, Usages
 from .waiting import CoreWaits
 
 _ENGINES = ("docker", "podman")
@@ -86,7 +86,7 @@ def _id_in(path: str) -> str | None:
 
 
 class ContainerMeter:
-    """Samples a container's control group, and keeps what only all readings together can tell."""
+    """Measures a container's control group, and keeps what only all readings together can tell."""
 
     def __init__(
         self,
@@ -101,8 +101,8 @@ class ContainerMeter:
         self._earlier_id = _id_in(id_file)  # left by another container
         self._id: str | None = None
         self._eager_until = math.inf
-        self._group: Group | None = None
-        self._last: Reading | None = None
+        self._group: Cgroup | None = None
+        self._last: CgroupStats | None = None
         self._events = MemoryEvents()
         self._events_of_parent: MemoryEvents | None = None
         self._limits = Limits()
@@ -114,7 +114,7 @@ class ContainerMeter:
     def started(self, pid: int) -> None:
         """The engine's client tells nothing of the container."""
 
-    def sample(self, ended: Usages) -> Sample:
+    def measure(self, ended: Usages) -> Measurement:
         """Nothing until the container is found, and its last counters once it is gone."""
         busy, peak_before = time.process_time(), self._peak_bytes
         reading = self._read() if self.glance_seconds else None
@@ -122,14 +122,16 @@ class ContainerMeter:
             is_growing = self._peak_bytes > _NOTABLE_GROWTH * peak_before
             self.glance_seconds = self._pause(time.process_time() - busy, is_growing)
         if not self._last:
-            return Sample()
+            return Measurement()
         memory_bytes = reading.own_bytes if reading else None
-        return Sample(self._last.cpu_seconds, memory_bytes or None, self._disk_bytes)
+        return Measurement(self._last.cpu_seconds, memory_bytes or None, self._disk_bytes)
 
     def facts(self) -> Mapping[str, object]:
         """Its limits as the request, and what the kernel killed."""
-        if self._group:  # this reads every thread, so it is done only for samples that are logged
-            self._waits.sample(self._group.pids())
+        if (
+            self._group
+        ):  # this reads every thread, so it is done only for measurements that are logged
+            self._waits.measure(self._group.pids())
         facts = {"container_engine": self._engine, **self._ending}
         if self._last:
             limits = {"vcpus": self._limits.cores, "ram": self._limits.memory_bytes}
@@ -160,7 +162,7 @@ class ContainerMeter:
         pause = max(cost_of_a_reading / _MOST_OVERHEAD, _LEAST_PAUSE_SECONDS)
         return min(pause, _LONGEST_PAUSE_SECONDS) if self._group else pause
 
-    def _read(self) -> Reading | None:
+    def _read(self) -> CgroupStats | None:
         self._group = self._group or self._find()
         if not self._group:
             return None
@@ -174,7 +176,7 @@ class ContainerMeter:
             self.glance_seconds = None
         return reading
 
-    def _find(self) -> Group | None:
+    def _find(self) -> Cgroup | None:
         written = None if self._id else _id_in(self._id_file)
         if written and written != self._earlier_id:
             self._id, self._eager_until = written, time.monotonic() + _EAGER_SECONDS
@@ -184,7 +186,7 @@ class ContainerMeter:
             self._eager_until = time.monotonic() + _EAGER_SECONDS
         return group
 
-    def _note(self, reading: Reading) -> None:
+    def _note(self, reading: CgroupStats) -> None:
         self._peak_bytes = max(self._peak_bytes, reading.own_bytes, self._spike(reading))
         if reading.disk_bytes:  # it falls when a file is deleted before it reaches the disk
             self._disk_bytes = reading.disk_bytes.at_least(self._disk_bytes or Pair(0, 0))
@@ -195,7 +197,7 @@ class ContainerMeter:
         )
         self._last, self._events = reading, reading.events
 
-    def _spike(self, reading: Reading) -> int:
+    def _spike(self, reading: CgroupStats) -> int:
         """The part of a new high-water mark that the cache doesn't explain."""
         before, mark = self._last, reading.high_water_mark
         if not mark or (before and before.high_water_mark == mark):

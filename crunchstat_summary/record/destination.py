@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from ..cli.output import check_writable, descriptor_of
 from ..errors import UsageError
-from .recording import LOG_FILES
+from .log_writer import LOG_FILES
 
 # What parts a file's name from the rest of an argument: `if=a`, `a,b`, or a line of shell.
 _SEPARATORS = re.compile(r"""[\s=,:@<>|;&()'"`]+""")

@@ -9,7 +9,7 @@ from urllib.parse import quote
 _MOST_FOLDER_NAME_LENGTH = 200
 
 
-class Request(NamedTuple):
+class PlannedResources(NamedTuple):
     """What to judge the use against. Nothing holds the command to it."""
 
     vcpus: int | None = None
@@ -18,7 +18,7 @@ class Request(NamedTuple):
     outdir_bytes: int | None = None
 
 
-class Job(NamedTuple):
+class JobIdentity(NamedTuple):
     """One piece of a workflow's work. Recordings of the same job are its attempts."""
 
     step: str
@@ -32,7 +32,7 @@ class Job(NamedTuple):
         return self.name or (f"{self.step} ({self.sample})" if self.sample else self.step)
 
 
-def claim_folder(directory: str, job: Job) -> tuple[str, int]:
+def claim_folder(directory: str, job: JobIdentity) -> tuple[str, int]:
     """Make the folder of the job's next attempt, and give it with that attempt's number.
 
     Of the processes that try to make one folder, only one succeeds, so this needs no lock.
@@ -49,7 +49,7 @@ def claim_folder(directory: str, job: Job) -> tuple[str, int]:
             return folder, attempt
 
 
-def job_keys(job: Job, attempt: int) -> dict[str, object]:
+def job_keys(job: JobIdentity, attempt: int) -> dict[str, object]:
     """The keys of `container.json` that place an attempt in its workflow."""
     keys = {
         "id": os.urandom(8).hex(),
@@ -63,7 +63,7 @@ def job_keys(job: Job, attempt: int) -> dict[str, object]:
     return {key: value for key, value in keys.items() if value is not None}
 
 
-def folder_of(directory: str, job: Job, attempt: int) -> str:
+def folder_of(directory: str, job: JobIdentity, attempt: int) -> str:
     """Such as `align+NA12878.1`. Names are escaped, so that no two jobs share one."""
     parts = [job.name] if job.name else [job.step, job.sample]
     name = "+".join(quote(os.fsencode(part), safe="") for part in parts if part)

@@ -34,15 +34,15 @@ class _Memory(NamedTuple):
 
 
 class TreeMemory:
-    """Samples the memory of the processes, and keeps their peak, between samples too."""
+    """Measures the memory of the processes, and keeps their peak, between measurements too."""
 
     def __init__(self) -> None:
-        self._memories: dict[int, _Memory] = {}  # at the last sample that found any
+        self._memories: dict[int, _Memory] = {}  # at the last measurement that found any
         self._peak_bytes = 0
         self._largest_mapper: tuple[int, _Memory] | None = None
         self._shared_files = SharedFiles()
 
-    def sample(self, processes: Sequence[psutil.Process], written_bytes: int) -> int | None:
+    def measure(self, processes: Sequence[psutil.Process], written_bytes: int) -> int | None:
         """The bytes in use now. `written_bytes` is all that they have written, to anywhere."""
         memories = {}
         for process in processes:
@@ -61,7 +61,7 @@ class TreeMemory:
         return in_use if memories else None
 
     def peak(self, ended: Usages) -> int | None:
-        """The most that was in use, at a sample or between two."""
+        """The most that was in use, at a measurement or between two."""
         largest = max((usage.ru_maxrss for usage in ended), default=0) * _MAXRSS_UNIT
         # The program began as a copy of this process, and the kernel counts that in its peak.
         if largest <= _own_peak() + MIB:

@@ -30,7 +30,7 @@ class Space(NamedTuple):
     total: int
 
 
-class Sample(NamedTuple):
+class Measurement(NamedTuple):
     """The command at one instant, with counters from its start. What isn't measured is None."""
 
     cpu_seconds: Pair | None = None
@@ -55,16 +55,16 @@ class Meter(Protocol):
 
     @property
     def glance_seconds(self) -> float | None:
-        """How soon it wants its next sample, logged or not, if the usual ones are too few."""
+        """How soon it wants its next measurement, logged or not, if the usual ones are too few."""
 
     def started(self, pid: int) -> None:
         """Hear that the command has just begun, as this process."""
 
-    def sample(self, ended: Usages) -> Sample:
+    def measure(self, ended: Usages) -> Measurement:
         """Measure it now. The first call comes before it starts, and the last after it ends."""
 
     def facts(self) -> Mapping[str, object]:
         """Keys for `container.json`, as known so far. A mapping adds to the one that is there."""
 
     def finish(self, ended: Usages) -> Totals:
-        """Give the totals, after the last sample. `facts` is asked once more after this."""
+        """Give the totals, after the last measurement. `facts` is asked once more after this."""

@@ -1,4 +1,4 @@
-"""Running a command while its use is sampled and logged."""
+"""Running a command while its use is measured and logged."""
 
 import signal
 import time
@@ -8,16 +8,16 @@ from ..cli import terminal
 from ..sources.compression import cause_of
 from .child import Child, given_environment
 from .containers import container_meter
-from .job import Job, Request, claim_folder, job_keys
+from .job import JobIdentity, PlannedResources, claim_folder, job_keys
+from .log_writer import LogWriter
 from .meter import Meter
-from .recording import Recording
 from .relay import is_output_closed
 from .tree import Tree
 
 PROGRAM = "crunchstat-record"
 
 _USUAL_INTERVAL, _LONGEST_USUAL_INTERVAL = 1, 10
-_INTERVAL_SHARE = 1 / 600  # of the time so far: a long run needs fewer samples
+_INTERVAL_SHARE = 1 / 600  # of the time so far: a long run needs fewer measurements
 _MOST_OVERHEAD = 0.01  # of one core
 # The seconds at which a brief program's memory is noted too.
 _GLANCES = (0.01, 0.02, 0.04, 0.08, 0.15, 0.3, 0.6)
@@ -39,30 +39,30 @@ def cause_in_words(error: Exception) -> str:
 
 
 class Recorder:
-    """Samples a command while it runs. A fault in that is told once, and never stops it."""
+    """Measures a command while it runs. A fault in that is told once, and never stops it."""
 
     def __init__(
         self,
         command: Sequence[str],
-        request: Request,
+        request: PlannedResources,
         environment: Mapping[str, str] | None = None,
         secrets: Sequence[str] = (),
     ) -> None:
         self.folder: str | None = None  # that holds the logs
         self._command, self._request, self._secrets = command, request, secrets
         self._environment = given_environment() if environment is None else environment
-        self._recording: Recording | None = None
+        self._recording: LogWriter | None = None
         self._child = Child(lambda data: self._attempt(lambda logs: logs.stderr.add(data)))
         self._meter = meter_for(command)
 
-    def open(self, directory: str, job: Job | None = None) -> bool:
+    def open(self, directory: str, job: JobIdentity | None = None) -> bool:
         """Begin the logs in `directory`, or in the job's own folder there. Say so if that fails."""
         try:
             folder, keys = directory, {}
             if job:
                 folder, attempt = claim_folder(directory, job)
                 keys = job_keys(job, attempt)
-            recording = Recording(
+            recording = LogWriter(
                 folder, self._command, self._environment, self._request, self._secrets
             )
             recording.start(keys)
@@ -74,11 +74,11 @@ class Recorder:
 
     def discard(self) -> None:
         """Take away the logs of a command that never ran."""
-        self._attempt(Recording.discard)
+        self._attempt(LogWriter.discard)
 
     def run(self, interval: float | None = None) -> int:
         """Give its return code, as `subprocess` does, or raise an OSError if it can't start."""
-        self._attempt(self._sample)
+        self._attempt(self._measure)
         try:
             with self._child.running(self._meter.command, self._environment) as pid:
                 self._attempt(lambda logs: self._meter.started(pid))
@@ -98,7 +98,7 @@ class Recorder:
         while child.returncode is None:
             now, busy = time.monotonic(), time.process_time()
             if now >= due:
-                self._attempt(self._sample)
+                self._attempt(self._measure)
                 cost = time.process_time() - busy
                 due = now + (interval or _usual_interval(now - began, cost))
             elif glances and now >= glances[0]:
@@ -108,14 +108,14 @@ class Recorder:
                     glances = [time.monotonic() + self._meter.glance_seconds]
             child.wait(max(min([due, *glances]) - time.monotonic(), 0))
 
-    def _sample(self, logs: Recording) -> None:
-        logs.add_sample(time.monotonic(), self._meter.sample(self._child.usages))
+    def _measure(self, logs: LogWriter) -> None:
+        logs.add_measurement(time.monotonic(), self._meter.measure(self._child.usages))
         logs.add_facts(self._meter.facts())
 
-    def _glance(self, logs: Recording) -> None:
-        sample = self._meter.sample(self._child.usages)
-        if sample.cpu_seconds and not logs.has_counters():  # as a container starts
-            logs.add_sample(time.monotonic(), sample)
+    def _glance(self, logs: LogWriter) -> None:
+        measurement = self._meter.measure(self._child.usages)
+        if measurement.cpu_seconds and not logs.has_counters():  # as a container starts
+            logs.add_measurement(time.monotonic(), measurement)
 
     def _finish(self) -> None:
         child, ended = self._child, time.monotonic()
@@ -126,15 +126,15 @@ class Recorder:
             "left_running": not child.settle(),
         }
 
-        def log_the_end(logs: Recording) -> None:
-            self._sample(logs)
+        def log_the_end(logs: LogWriter) -> None:
+            self._measure(logs)
             totals = self._meter.finish(child.usages)
             logs.add_facts({key: True for key in ending if ending[key]} | dict(self._meter.facts()))
             logs.finish(ended, returncode if returncode >= 0 else 128 - returncode, totals)
 
         self._attempt(log_the_end)
 
-    def _attempt(self, action: Callable[[Recording], object]) -> None:
+    def _attempt(self, action: Callable[[LogWriter], object]) -> None:
         try:
             if self._recording:
                 action(self._recording)
@@ -144,6 +144,6 @@ class Recorder:
             say(f"{self.folder}: the recording stops here, and the command goes on: {cause}")
 
 
-def _usual_interval(seconds_so_far: float, cost_of_a_sample: float) -> float:
+def _usual_interval(seconds_so_far: float, cost_of_a_measurement: float) -> float:
     by_length = min(max(_USUAL_INTERVAL, _INTERVAL_SHARE * seconds_so_far), _LONGEST_USUAL_INTERVAL)
-    return max(by_length, cost_of_a_sample / _MOST_OVERHEAD)
+    return max(by_length, cost_of_a_measurement / _MOST_OVERHEAD)

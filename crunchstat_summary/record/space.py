@@ -22,7 +22,7 @@ class TempSpace:
                 by_device[os.stat(find()).st_dev] = os.path.realpath(find())
         self._folders = list(by_device.values())
 
-    def sample(self) -> Space | None:
+    def measure(self) -> Space | None:
         """Their sizes together, with what every other program keeps there."""
         try:
             disks = [psutil.disk_usage(folder) for folder in self._folders]

@@ -10,7 +10,7 @@ import psutil
 from . import proc
 from .helpers import BYSTANDERS
 from .memory import TreeMemory
-from .meter import Pair, Sample, Totals, Usages
+from .meter import Measurement, Pair, Totals, Usages
 from .space import TempSpace
 from .waiting import CoreWaits
 
@@ -41,7 +41,7 @@ class Tree:
     def started(self, pid: int) -> None:
         """Nothing is to be noted yet, since a program that is still being loaded uses nothing."""
 
-    def sample(self, ended: Usages) -> Sample:
+    def measure(self, ended: Usages) -> Measurement:
         """Measure the living processes, and add the use of those that have `ended`.
 
         The kernel adds a child's counters to those of the parent that waits for it, so one that
@@ -71,11 +71,11 @@ class Tree:
         self._cpu_seconds = self._cpu_seconds.at_least(cpu)
         self._disk_bytes = self._disk_bytes.at_least(disk)
         self._written_bytes = max(self._written_bytes, written)
-        self._waits.sample(process.pid for process in processes)
-        memory_bytes = self._memory.sample(processes, self._written_bytes)
+        self._waits.measure(process.pid for process in processes)
+        memory_bytes = self._memory.measure(processes, self._written_bytes)
         if not counts_io:  # then nothing tells its temp files from those of other programs
-            return Sample(self._cpu_seconds, memory_bytes)
-        return Sample(self._cpu_seconds, memory_bytes, self._disk_bytes, self._space.sample())
+            return Measurement(self._cpu_seconds, memory_bytes)
+        return Measurement(self._cpu_seconds, memory_bytes, self._disk_bytes, self._space.measure())
 
     def facts(self) -> Mapping[str, object]:
         """What a reader needs to judge the figures."""

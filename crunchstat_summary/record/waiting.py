@@ -17,7 +17,7 @@ class CoreWaits:
         self._living: dict[str, Pair] = {}  # each thread's seconds on a core, and waiting for one
         self._ended = Pair(0, 0)
 
-    def sample(self, pids: Iterable[int]) -> None:
+    def measure(self, pids: Iterable[int]) -> None:
         """Note the figures of these processes' threads."""
         living = {}
         for pid in pids:
@@ -31,7 +31,7 @@ class CoreWaits:
         self._living = living
 
     def seconds(self, cpu_seconds: float) -> float | None:
-        """The wait for this much CPU time, of which what no sample saw waited as the rest did."""
+        """The wait for this much CPU time. What was never seen is taken to have waited alike."""
         seen = self._ended
         for figures in self._living.values():
             seen = seen.plus(figures)

@@ -30,8 +30,8 @@ from cwltool.workflow import Workflow, default_make_tool
 
 from ...runners.arvados.step_files import sample_name
 from ...units import MIB
-from ..job import Request
-from .run import InputFile, Plan, WorkflowRun
+from ..job import PlannedResources
+from .run import GivenFile, PreparedJob, WorkflowRun
 
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
@@ -91,38 +91,40 @@ class _RecordedTool(CommandLineTool):
             builder = job.builder if isinstance(job, JobBase) else job.cachebuilder
             inputs = list(dict.fromkeys(_input_files(builder.files)))
             request = self._request(builder, runtimeContext)
-            plan = Plan(self.step, sample_name(builder.job, None), inputs, job.outdir, request)
+            prepared = PreparedJob(
+                self.step, sample_name(builder.job, None), inputs, job.outdir, request
+            )
             if isinstance(job, JobBase):
                 store = runtimeContext.secret_store
-                plan = plan._replace(
+                prepared = prepared._replace(
                     time_limit_seconds=job.timelimit or None,
                     secrets=list(store.secrets.values()) if store else [],
                 )
-                self._run.expect(job.name, plan)
+                self._run.expect(job.name, prepared)
                 job.output_callback = partial(self._conclude, job.name, job.output_callback)
             else:
-                self._run.add_cached(plan)
+                self._run.add_cached(prepared)
             yield job
 
-    def _request(self, builder: Builder, context: RuntimeContext) -> Request:
+    def _request(self, builder: Builder, context: RuntimeContext) -> PlannedResources:
         resources = builder.resources
         if context.select_resources:  # --parallel grants the maxima, and the request is the minima
             context = context.copy()
             context.select_resources = None
             resources = self.evalResources(builder, context)
         sizes = (math.ceil(resources[key]) * MIB for key in ("ram", "tmpdirSize", "outdirSize"))
-        return Request(math.ceil(resources["cores"]), *sizes)
+        return PlannedResources(math.ceil(resources["cores"]), *sizes)
 
     def _conclude(self, name: str, callback: Any, outputs: Any, status: str) -> None:
         self._run.conclude(name, has_succeeded=status == "success")
         callback(outputs, status)
 
 
-def _input_files(files: Sequence[Any]) -> Iterator[InputFile]:
+def _input_files(files: Sequence[Any]) -> Iterator[GivenFile]:
     for file in files:
         location = urlsplit(file.get("location", ""))
         if location.scheme:  # a literal has none
-            yield InputFile(unquote(location.path), file.get("size"))
+            yield GivenFile(unquote(location.path), file.get("size"))
         yield from _input_files(file.get("secondaryFiles") or [])
 
 

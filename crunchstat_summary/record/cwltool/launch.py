@@ -8,15 +8,15 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ..command import record_job
-from ..job import Job, Request
+from ..job import JobIdentity, PlannedResources
 
 
 class Orders(NamedTuple):
     """All that the recorder needs but the command. It may hold secrets, so it is no argument."""
 
     directory: str
-    job: Job
-    request: Request
+    job: JobIdentity
+    request: PlannedResources
     secrets: Sequence[str]
     environment: Mapping[str, str] | None  # None for the one that the recorder is started in
 

@@ -14,8 +14,8 @@ from typing import NamedTuple
 from ...cli import terminal
 from ...sources.compression import cause_of
 from ...untrusted import clean_output
-from ..job import Job, Request, claim_folder, folder_of, job_keys
-from ..recording import bare_record
+from ..job import JobIdentity, PlannedResources, claim_folder, folder_of, job_keys
+from ..log_writer import bare_record
 from . import launch
 
 PROGRAM = "crunchstat-cwltool"
@@ -23,21 +23,21 @@ PROGRAM = "crunchstat-cwltool"
 _NOT_FOUND = 127
 
 
-class InputFile(NamedTuple):
+class GivenFile(NamedTuple):
     """A file or a folder that a job is given."""
 
     path: str
     size_bytes: int | None
 
 
-class Plan(NamedTuple):
+class PreparedJob(NamedTuple):
     """A job, as cwltool has prepared it."""
 
     step: str
     sample: str | None  # where one of its inputs names that
-    inputs: Sequence[InputFile]
+    inputs: Sequence[GivenFile]
     output_folder: str
-    request: Request
+    request: PlannedResources
     time_limit_seconds: int | None = None
     secrets: Sequence[str] = ()
 
@@ -58,13 +58,13 @@ class WorkflowRun:
         self.input_paths: set[str] = set()
         self._workflow, self._scratch = workflow, scratch
         self._directory = os.path.abspath(directory)
-        self._plans: dict[str, tuple[Job, Plan]] = {}
+        self._jobs: dict[str, tuple[JobIdentity, PreparedJob]] = {}
         self._makers: dict[str, str] = {}  # the name of the job that each output folder is of
         self._endings: dict[str, dict[str, object]] = {}
         self._cached: Counter[str] = Counter()
         self._has_failed_job = False
 
-    def expect(self, name: str, plan: Plan) -> None:
+    def expect(self, name: str, prepared: PreparedJob) -> None:
         """Hear of a job that is about to run."""
         with self._faults_told(name):
             if not self.folder:
@@ -74,20 +74,20 @@ class WorkflowRun:
             facts: dict[str, object] = {
                 "workflow": self._workflow,
                 "created_at": datetime.now(timezone.utc).isoformat(),
-                "inputs": [self._described(file) for file in plan.inputs],
+                "inputs": [self._described(file) for file in prepared.inputs],
             }
-            if plan.time_limit_seconds:
-                facts["scheduling_parameters"] = {"max_run_time": plan.time_limit_seconds}
-            job = Job(plan.step, plan.sample, name, engine="cwltool", facts=facts)
-            self._plans[name] = job, plan
-        self.input_paths.update(os.path.realpath(file.path) for file in plan.inputs)
-        self._makers[os.path.realpath(plan.output_folder)] = name
+            if prepared.time_limit_seconds:
+                facts["scheduling_parameters"] = {"max_run_time": prepared.time_limit_seconds}
+            job = JobIdentity(prepared.step, prepared.sample, name, engine="cwltool", facts=facts)
+            self._jobs[name] = job, prepared
+        self.input_paths.update(os.path.realpath(file.path) for file in prepared.inputs)
+        self._makers[os.path.realpath(prepared.output_folder)] = name
 
-    def add_cached(self, plan: Plan) -> None:
+    def add_cached(self, prepared: PreparedJob) -> None:
         """Note a job whose outputs came from the cache. It links others, and has no figures."""
-        self._cached[plan.step] += 1
-        name = f"{plan.step} (cached {self._cached[plan.step]})"
-        self.expect(name, plan)
+        self._cached[prepared.step] += 1
+        name = f"{prepared.step} (cached {self._cached[prepared.step]})"
+        self.expect(name, prepared)
         self._amend(name, {"state": "Complete", "exit_code": 0, "reused": True})
 
     def recorded_command(
@@ -95,21 +95,23 @@ class WorkflowRun:
     ) -> list[str] | None:
         """The command that runs and records this job, unless it can't be recorded."""
         with self._faults_told(name):
-            if self.folder and name in self._plans:
-                job, plan = self._plans[name]
-                orders = launch.Orders(self.folder, job, plan.request, plan.secrets, environment)
+            if self.folder and name in self._jobs:
+                job, prepared = self._jobs[name]
+                orders = launch.Orders(
+                    self.folder, job, prepared.request, prepared.secrets, environment
+                )
                 return launch.recorded_command(command, orders, self._scratch)
         return None
 
     def note_missing(self, name: str, program: str) -> None:
         """Hear that the job's program is not there to be run."""
-        if name in self._plans:
-            error = clean_output(f"{program}: command not found", self._plans[name][1].secrets)
+        if name in self._jobs:
+            error = clean_output(f"{program}: command not found", self._jobs[name][1].secrets)
             self._endings[name] = _failure_without_logs(error) | {"exit_code": _NOT_FOUND}
 
     def note_exit(self, name: str, exit_code: int, seconds: float) -> None:
         """Hear that the job's recorded command has ended."""
-        limit = self._plans[name][1].time_limit_seconds
+        limit = self._jobs[name][1].time_limit_seconds
         has_timed_out = exit_code and limit and seconds >= limit
         self._endings[name] = {"runner_outcome": "timed_out" if has_timed_out else "failed"}
 
@@ -122,11 +124,13 @@ class WorkflowRun:
     def close(self, status: int) -> None:
         """Hear cwltool's exit status. A failed run must not read as a success."""
         if status and self.folder and not self._has_failed_job:
-            self.expect("cwltool", Plan("cwltool", None, [], self.folder, Request()))
+            self.expect(
+                "cwltool", PreparedJob("cwltool", None, [], self.folder, PlannedResources())
+            )
             error = "cwltool failed outside its jobs, as its log explains"
             self._amend("cwltool", _failure_without_logs(error) | {"exit_code": status})
 
-    def _described(self, file: InputFile) -> dict[str, object]:
+    def _described(self, file: GivenFile) -> dict[str, object]:
         path = PurePath(os.path.realpath(file.path))
         makers = (self._makers.get(str(folder)) for folder in (path, *path.parents))
         maker = next(filter(None, makers), None)
@@ -134,9 +138,9 @@ class WorkflowRun:
 
     def _amend(self, name: str, keys: Mapping[str, object]) -> None:
         """Add to the job's record, or make that if no recorder did. The job is then forgotten."""
-        if not self.folder or name not in self._plans:
+        if not self.folder or name not in self._jobs:
             return
-        job, plan = self._plans.pop(name)
+        job, prepared = self._jobs.pop(name)
         path = os.path.join(folder_of(self.folder, job, 1), "container.json")
         with self._faults_told(name):
             if os.path.exists(path):
@@ -144,7 +148,7 @@ class WorkflowRun:
                     record = json.load(file)
             else:
                 claim_folder(self.folder, job)
-                record = bare_record(plan.request) | job_keys(job, 1)
+                record = bare_record(prepared.request) | job_keys(job, 1)
                 record["uuid"] = record["id"]  # which tells a reader that no log is missing
             with tempfile.NamedTemporaryFile("w", dir=self.folder, prefix=".", delete=False) as new:
                 json.dump({**record, **keys}, new, indent=2)

@@ -10,8 +10,8 @@ from contextlib import suppress
 from datetime import datetime, timezone
 
 from ..untrusted import clean_output, secrets_of
-from .job import Request
-from .meter import Pair, Sample, Totals
+from .job import PlannedResources
+from .meter import Measurement, Pair, Totals
 from .stderr import StderrLog, open_privately
 
 LOG_FILES = ("crunchstat.txt", "crunch-run.txt", "stderr.txt", "container.json")
@@ -20,7 +20,7 @@ _FOR_JVMS = re.compile(r"JAVA|JVM|JDK")
 _HEAP_OPTION = re.compile(r"-Xmx\w+|-XX:Max(?:HeapSize|RAMPercentage)=[\w.]+")
 
 
-class Recording:
+class LogWriter:
     """The files in one folder. A failed write raises an OSError."""
 
     def __init__(
@@ -28,7 +28,7 @@ class Recording:
         folder: str,
         command: Sequence[str],
         environment: Mapping[str, str],
-        request: Request,
+        request: PlannedResources,
         secrets: Sequence[str] = (),
     ) -> None:
         self._folder = folder
@@ -44,7 +44,7 @@ class Recording:
             "environment": {name: options for name, options in heaps.items() if options},
         }
         self._clock_offset = time.time() - time.monotonic()  # so that no line goes back in time
-        self._last: tuple[float, Sample] | None = None
+        self._last: tuple[float, Measurement] | None = None
         self.stderr = StderrLog(os.path.join(folder, "stderr.txt"), secrets, self._stamp)
 
     def start(self, keys: Mapping[str, object]) -> None:
@@ -57,15 +57,15 @@ class Recording:
         host = f"Executing on host '{socket.gethostname()}'"
         self._log("crunch-run.txt", time.monotonic(), host, "Starting container")
 
-    def add_sample(self, at: float, sample: Sample) -> None:
-        """Log a sample, taken `at` this time on the monotonic clock."""
+    def add_measurement(self, at: float, measurement: Measurement) -> None:
+        """Log a measurement, taken `at` this time on the monotonic clock."""
         since, before = self._last or (at, None)
-        self._log("crunchstat.txt", at, *_stat_lines(sample, before, at - since))
-        self._last = at, sample
+        self._log("crunchstat.txt", at, *_stat_lines(measurement, before, at - since))
+        self._last = at, measurement
         self.stderr.write_if_due()
 
     def has_counters(self) -> bool:
-        """Whether the last sample had any, from which the next one's rates follow."""
+        """Whether the last measurement had any, from which the next one's rates follow."""
         return bool(self._last and self._last[1].cpu_seconds)
 
     def add_facts(self, facts: Mapping[str, object]) -> None:
@@ -120,7 +120,7 @@ class Recording:
         return f"{moment:%Y-%m-%dT%H:%M:%S.%f}000Z"
 
 
-def bare_record(request: Request) -> dict[str, object]:
+def bare_record(request: PlannedResources) -> dict[str, object]:
     """The keys of `container.json` that even a job has that never ran."""
     return {
         "recorded_by": "crunchstat-record",
@@ -129,14 +129,14 @@ def bare_record(request: Request) -> dict[str, object]:
     }
 
 
-def _mounts(request: Request) -> dict[str, object]:
+def _mounts(request: PlannedResources) -> dict[str, object]:
     """The requests for temp and output space, as Arvados's records have them."""
     capacities = {"/tmp": request.tmp_bytes, "/var/spool/cwl": request.outdir_bytes}
     mounts = {path: {"kind": "tmp", "capacity": size} for path, size in capacities.items() if size}
     return {"mounts": mounts, "output_path": "/var/spool/cwl"} if mounts else {}
 
 
-def _stat_lines(now: Sample, before: Sample | None, seconds: float) -> Iterator[str]:
+def _stat_lines(now: Measurement, before: Measurement | None, seconds: float) -> Iterator[str]:
     interval = f" -- interval {seconds:.4f} seconds"
 
     def counters(form: str, totals: Pair, earlier: Pair | None, extra: str = "") -> str:
