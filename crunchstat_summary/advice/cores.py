@@ -106,12 +106,15 @@ def least_time(group: SizeGroup) -> Iterator[Need]:
     """Each length that the time limit must not be below."""
     now = group.request[Resource.TIME]
     for late in (container for container in group.troubled if container.outcome == "timed_out"):
-        had = max(late.time_limit_seconds or 0, late.run_seconds or 0)
+        # A scheduler takes a minute or two to stop it, which is no reason for an odd limit.
+        overrun = (late.run_seconds or 0) - thresholds.TIME_STEP_SECONDS
+        had = max(late.time_limit_seconds or 0, overrun)
         if not late.time_limit_seconds:  # only a longer success shows that time was what it lacked
             successor = group.successor(late)
             took = successor.run_seconds if successor else None
             had = took if took and took > had else 0
         least = _in_steps(thresholds.TIMED_OUT_FACTOR * had)
+        least = min(least, late.longest_limit_seconds or least)
         if now and group.is_mended(late, Resource.TIME):
             least = min(least, now)
         if least:

@@ -102,6 +102,8 @@ class Recommendation:
     containers: int = figure("Containers", number, "The containers that it covers.", 0)
     nodes: int | None = figure("Nodes", number, "The machines that its cores and RAM are for.")
     ram_per_core: bool | None = figure("RAM is per core", yes_or_no, "It is asked for by the core.")
+    gpus: int | None = figure("GPUs", number, "The GPUs that they asked for.")
+    ram_per_gpu: bool = figure("RAM is per GPU", yes_or_no, "It is asked for by the GPU.", False)
     current_vcpus: int | None = figure("Requested cores", cores, "What they asked for.")
     current_ram_bytes: int | None = figure("Requested RAM", size, "What they asked for.")
     current_heap_bytes: int | None = figure(

@@ -299,9 +299,17 @@ class Container:
     work_folder: str | None = figure("Folder", str, "Where a standalone job was submitted.")
     array_index: int | None = figure("Array index", str, "Its number in an array of jobs.")
     script: str | None = figure("Script", str, "The batch script that it was submitted as.")
+    submitted_with: str | None = figure(
+        "Submitted with", str,
+        "For an array's task, the options, script and arguments that a rerun repeats, redacted.")
+    cluster: str | None = figure("Cluster", str, "The cluster that a standalone job was sent to.")
+    longest_limit_seconds: int | None = figure(
+        "Longest limit", duration, "If it timed out, the most time that its queue allows.")
     nodes: int | None = figure("Nodes", number, "The machines that its request is spread over.")
     ram_per_core: bool | None = figure(
         "RAM is per core", yes_or_no, "Its RAM was asked for by the core, and not by the node.")
+    ram_per_gpu: bool = figure(
+        "RAM is per GPU", yes_or_no, "Its RAM was asked for by the GPU.", False)
     cores_are_fixed: bool = figure(
         "Cores are fixed", yes_or_no,
         "Its cores follow from its tasks or its nodes, so no other number is advised.", False)

@@ -5,6 +5,7 @@ from base64 import b64encode
 from collections.abc import Iterator
 
 from ..model.arithmetic import known, ratio, whole_total
+from ..model.container import Container
 from ..model.figure import read
 from ..model.groups import grouped
 from ..model.results import Results
@@ -28,9 +29,8 @@ def render(results: Results) -> str:
 
 
 def _entries(results: Results) -> Iterator[str]:
-    uuids = (one.request_uuid or one.uuid for one in results.containers)
     cluster = (results.cluster and results.cluster.id) or next(
-        (uuid.partition("-")[0] for uuid in uuids if uuid), _UNKNOWN_NAME
+        filter(None, map(_cluster_of, results.containers)), _UNKNOWN_NAME
     )
 
     def element(queue: Queue) -> str:
@@ -44,6 +44,12 @@ def _entries(results: Results) -> Iterator[str]:
         yield _entry(f"GlueVOViewLocalID={_value(owner)},{element(queue)}", queue, _GLUE_1)
     for queue in map(_over_all_owners, grouped(results.queues, lambda row: row.queue).values()):
         yield _entry(element(queue), queue, _GLUE_1)
+
+
+def _cluster_of(container: Container) -> str | None:
+    if container.is_standalone:
+        return container.cluster
+    return (container.request_uuid or container.uuid or "").partition("-")[0]
 
 
 def _over_all_owners(rows: list[Queue]) -> Queue:

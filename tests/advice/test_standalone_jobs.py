@@ -107,3 +107,39 @@ def test_a_steps_own_limit_is_the_one_to_raise(tmp_path, state, code):
     assert codes(report)[0] == code
     assert "raise srun --mem" in message(report, code)
     assert "#SBATCH" not in report.render("sbatch")
+
+
+@pytest.mark.parametrize(
+    ("line", "rest"),
+    [
+        (
+            "-p long --array=1-9 -c8 job.sh in.bam --mem 3",
+            "--mem=6G -p long -c8 job.sh in.bam --mem 3",
+        ),
+        ("-a 1-9 -H -d afterok:7 --mem 4G --requeue job.sh", "--mem=6G --requeue job.sh"),
+        ("-J big sort job.sh $(id)", "--mem=6G -J 'big sort' job.sh '$(id)'"),
+        ("--gpus=2 --mem-per-gpu=2G job.sh", "--mem-per-gpu=3G --gpus=2 job.sh"),
+        ("-A lab --wrap tool a b", "--mem=6G -A lab --wrap COMMAND"),
+        ("-A lab", "--mem=6G -A lab SCRIPT"),
+        ("job.sh --password hunter2hunter2", "--mem=6G job.sh --password [redacted]"),
+        ("--export=ALL,TOKEN=hunter2hunter2 x", "--mem=6G --export=ALL,TOKEN=[redacted] x"),
+    ],
+)
+def test_a_rerun_repeats_the_command_that_submitted_the_array(tmp_path, line, rest):
+    like = {"name": "big sort", "gpus": 2, "cells": {"SubmitLine": f"sbatch {line}"}}
+    killed = Job(id="100_3", state="OUT_OF_MEMORY", ram=4 * GiB, peak=4 * GiB, **like)
+    report = report_on_jobs(tmp_path, killed)
+    assert f"`sbatch --array=3 {rest}`" in message(report, "out-of-memory")
+    assert "hunter2" not in report.render("json")
+
+
+def test_jobs_of_several_sizes_have_no_expression(tmp_path):
+    killed = Job(id="1", state="OUT_OF_MEMORY", ram=4 * GiB, peak=4 * GiB)
+    report = report_on_jobs(tmp_path, killed, Job(id="2"))
+    assert "set --mem to 6G, only where it asks for 8 cores" in message(report, "out-of-memory")
+    assert "expression" not in report.render("table") + report.render("sbatch")
+
+
+def test_the_time_that_slurm_takes_to_stop_a_job_makes_no_odd_limit(tmp_path):
+    report = report_on_jobs(tmp_path, Job(state="TIMEOUT", limit=3 * DAY, seconds=3 * DAY + 25))
+    assert report.steps[0].recommended.time_limit_seconds == 6 * DAY

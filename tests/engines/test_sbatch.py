@@ -66,6 +66,10 @@ def test_fewer_cores_come_with_the_memory_that_must_stay(tmp_path):
         (replace(KILLED, cells={"ReqMem": "2Gc"}), "--mem-per-cpu=3G"),
         (replace(KILLED, cells={"SubmitLine": "sbatch --mem-per-cpu 2G x"}), "--mem-per-cpu=3G"),
         (replace(KILLED, nodes=2), "--mem=3G"),
+        (
+            replace(KILLED, gpus=2, cells={"SubmitLine": "sbatch --mem-per-gpu=2G x"}),
+            "--mem-per-gpu=3G",
+        ),
     ],
 )
 def test_memory_is_advised_in_the_terms_of_the_request(tmp_path, job, line):
@@ -150,6 +154,27 @@ def test_a_time_limit_is_raised_at_once_and_cut_only_as_a_trial(patched):
 def test_a_patch_of_a_job_on_several_nodes_is_for_each_node(patched):
     job = replace(KILLED, nodes=2, peak=MiB, sruns=[Srun([2 * GiB, GiB], state="OUT_OF_MEMORY")])
     assert patched(HEAD + "#SBATCH -N 2 --mem=2G\n", [job]).endswith("-N 2 --mem=3G\n")
+
+
+def test_a_patch_of_memory_by_the_gpu_is_for_each_gpu(patched):
+    text = HEAD + "#SBATCH --gpus=2 --mem-per-gpu=2G\n"
+    assert patched(text, [replace(KILLED, gpus=2)]).endswith("--gpus=2 --mem-per-gpu=3G\n")
+
+
+@pytest.mark.parametrize(
+    ("failed", "cure", "before", "after"),
+    [
+        (KILLED, {"ram": 6 * GiB}, "--mem=4G", "--mem=6G"),
+        (KILLED, {"ram": 6 * GiB}, "-c 2 --mem-per-cpu=2G", "-c 2 --mem-per-cpu=3G"),
+        (KILLED, {"ram": 6 * GiB}, "--mem=5G", "--mem=5G"),  # no job failed at that
+        (replace(KILLED, state="TIMEOUT", peak=3 * GiB), {"limit": 28800}, "-t 240", "-t 08:00:00"),
+    ],
+)
+def test_a_value_that_failed_is_raised_though_a_command_line_cured_it(
+    patched, failed, cure, before, after
+):
+    again = replace(failed, id="101", state="COMPLETED", submitted=86400, **cure)
+    assert patched(f"{HEAD}#SBATCH {before}\n", [failed, again]) == f"{HEAD}#SBATCH {after}\n"
 
 
 def test_a_file_that_is_no_script_gets_one_line(tmp_path):

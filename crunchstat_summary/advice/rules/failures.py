@@ -247,6 +247,8 @@ def timed_out(case: Case) -> Verdict | None:
         remedy = f"A later run had a higher {limit}, and that was enough."
     elif instruction := case.instruction_to_raise(worst, Resource.TIME):
         remedy = wording.sentence(instruction)
+    elif worst.longest_limit_seconds and worst.longest_limit_seconds == worst.time_limit_seconds:
+        remedy = f"Its queue, {worst.queue}, allows no more: use another, or split the work."
     else:
         remedy = _after_a_kill(case, worst) or f"Raise {limit}{limit.where}."
     message = f"{case.describe_count(late)} timed out{after}. {remedy}"

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ...model.container import Container
 
 RAM_PER_CORE = Setting("--mem-per-cpu", unit=MIB, write=write_size)
+RAM_PER_GPU = Setting("--mem-per-gpu", unit=MIB, write=write_size)
 _HOW_TO_PASTE = (
     "Put these in place of the script's own lines, as sbatch refuses --mem beside --mem-per-cpu.",
     "--cpus-per-task is for a job of one task, so leave it out where --ntasks asks for the cores.",
@@ -45,7 +46,7 @@ class Sbatch(Engine):
     peak_caveat = "Slurm may count shared pages once for each process, which would overstate that."
 
     def values(self, advice: "Recommendation", is_runner: bool) -> list[Value]:
-        """Advice is for the whole job, and memory is asked for by the node or by the core."""
+        """Advice is for the whole job, and memory is asked for by the node, core or GPU."""
         values = super().values(advice, is_runner)
         return [_in_its_terms(v, advice) if v.resource is Resource.RAM else v for v in values]
 
@@ -91,7 +92,9 @@ class Sbatch(Engine):
 
 
 def _in_its_terms(value: Value, advice: "Recommendation") -> Value:
-    if advice.ram_per_core and advice.current_vcpus and advice.vcpus:
+    if advice.ram_per_gpu and advice.gpus:
+        setting, shares_now, shares = RAM_PER_GPU, advice.gpus, advice.gpus
+    elif advice.ram_per_core and advice.current_vcpus and advice.vcpus:
         setting, shares_now, shares = RAM_PER_CORE, advice.current_vcpus, advice.vcpus
     else:
         setting, shares_now, shares = value.setting, advice.nodes or 1, advice.nodes or 1

@@ -7,11 +7,15 @@ from typing import NamedTuple
 from ...units import DAY, HOUR, KIB, MIB, MINUTE
 
 DIRECTIVE = "#SBATCH"
+MEMORY_OPTIONS = ("mem", "mem-per-cpu", "mem-per-gpu")  # a job may have only one of them
 _LONG_NAMES = {
+    "H": "hold",
     "J": "job-name",
     "N": "nodes",
     "a": "array",
+    "b": "begin",
     "c": "cpus-per-task",
+    "d": "dependency",
     "e": "error",
     "n": "ntasks",
     "o": "output",

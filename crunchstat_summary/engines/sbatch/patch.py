@@ -11,10 +11,9 @@ from ...units import MIB, MINUTE, cores, duration, in_mebibytes
 from ..diffs import unified_diff
 from ..engine import Change, Patch
 from ..settings import heap_option
-from .options import size_bytes, time_seconds, write_size, write_time
+from .options import MEMORY_OPTIONS, size_bytes, time_seconds, write_size, write_time
 from .script import Script
 
-_MEMORY_OPTIONS = ("mem", "mem-per-cpu", "mem-per-gpu")
 _TASK_OPTIONS = ("ntasks", "ntasks-per-node", "ntasks-per-gpu", "ntasks-per-socket", "nodes")
 # A step that asks for more than its job has is refused. One that names a variable follows the job.
 _SRUN = r"(?m)^[^#\n]*\bsrun\b(?:[^\n]|(?<=\\)\n){0,500}? "
@@ -39,7 +38,7 @@ def patch(changes: Sequence[Change], path: str) -> Patch:
         return Patch("", [f"{script.path} is left alone: each part of it has a request of its own"])
     editor = _Editor(script, [change.advice for change in changes])
     diff = unified_diff(script.path, script.text, script.with_values(editor.values))
-    for heap_bytes in known(change.advice.heap_bytes for change in changes):
+    for heap_bytes in sorted({*known(change.advice.heap_bytes for change in changes)}):
         editor.remarks.append(f"set the Java heap to {heap_option(heap_bytes)} in its command")
     if diff and script.path.startswith(os.pardir + os.sep):
         editor.remarks.append(f"{script.path} is outside this folder, so git apply will refuse it")
@@ -53,7 +52,7 @@ class _Editor:
         self._script, self._advice = script, advice
         self.values: dict[str, str] = {}
         self.remarks: list[str] = []
-        self._ram_option = next(filter(script.value_of, _MEMORY_OPTIONS), None)
+        self._ram_option = next(filter(script.value_of, MEMORY_OPTIONS), None)
         self._set_ram(self._set_cores())
         self._set_time()
 
@@ -62,12 +61,14 @@ class _Editor:
     ) -> _Amount | None:
         """The change for the jobs that ran with what the script states, if there is any."""
         own = [amount for amount in amounts if not stated or amount.ran_with in (stated, None)]
+        now = stated or max(known(amount.ran_with for amount in own), default=None)
+        most = max((amount.advised or now or 0 for amount in own), default=None)
+        if most and most != now:
+            return _Amount(now, most)
         for ran_with, advised in amounts:
             if ran_with and advised and advised != ran_with and (ran_with, advised) not in own:
                 self._leave(option, f"the jobs ran with {write(ran_with)}, which is not its value")
-        now = stated or max(known(amount.ran_with for amount in own), default=None)
-        most = max((amount.advised or now or 0 for amount in own), default=None)
-        return _Amount(now, most) if most and most != now else None
+        return None
 
     def _leave(self, option: str, reason: str) -> None:
         self.remarks.append(f"--{option} is left alone in {self._script.path}: {reason}")
@@ -98,7 +99,9 @@ class _Editor:
         return None
 
     def _shares(self) -> int:
-        """What the script's memory is multiplied by: the jobs' cores, or their nodes."""
+        """What the script's memory is multiplied by: the jobs' cores, GPUs or nodes."""
+        if self._ram_option == "mem-per-gpu":
+            return max(advice.gpus or 1 for advice in self._advice)
         if self._is_per_core():
             stated = self._script.value_of("cpus-per-task") or "1"
             ran = known(advice.current_vcpus for advice in self._advice)
@@ -123,9 +126,9 @@ class _Editor:
         option = self._ram_option or ("mem-per-cpu" if self._is_per_core() else "mem")
         amounts = [_Amount(advice.current_ram_bytes, advice.ram_bytes) for advice in self._advice]
         stated = self._stated_ram()
-        if option == "mem-per-gpu":
+        if option == "mem-per-gpu" and not all(advice.gpus for advice in self._advice):
             if any(amount.advised != amount.ran_with for amount in amounts):
-                self._leave(option, "--format sbatch has the memory for the whole job")
+                self._leave(option, "the records don't say how many GPUs the jobs had")
             return
         change = self._chosen(option, stated, amounts, in_mebibytes)
         is_cut = change and (change.advised or 0) < (change.ran_with or 0)
@@ -134,7 +137,7 @@ class _Editor:
             change = None
         total = change.advised if change else None
         # Memory follows the cores where it is given by the core, as a site's default often is.
-        if new_cores and not total and self._ram_option != "mem":
+        if new_cores and not total and self._ram_option in (None, "mem-per-cpu"):
             total = stated or max(known(amount.ran_with for amount in amounts), default=None)
         if total:
             shares = new_cores if new_cores and self._is_per_core() else self._shares()

@@ -7,7 +7,11 @@ from collections.abc import Sequence
 from ...model.container import Container
 from ...model.groups import grouped
 from ...units import MIB
-from .options import write_size
+from ...untrusted import clean_output, secrets_of
+from .options import MEMORY_OPTIONS, options_in, write_size
+
+# A rerun has its own tasks and memory, and nothing left to wait for.
+_NOT_REPEATED = {"array", *MEMORY_OPTIONS, "begin", "deadline", "dependency", "hold"}
 
 
 def rerun_command(jobs: Sequence[Container], ram_bytes: int) -> str | None:
@@ -18,11 +22,37 @@ def rerun_command(jobs: Sequence[Container], ram_bytes: int) -> str | None:
         return None
     latest = arrays[max(arrays)]
     first = latest[0]
-    option = "--mem-per-cpu" if first.ram_per_core else "--mem"
-    shares = (first.vcpus_requested if first.ram_per_core else first.nodes) or 1
-    ram = write_size(math.ceil(ram_bytes / shares / MIB))
+    option, shares = _memory_terms(first)
+    ram = write_size(math.ceil(ram_bytes / (shares or 1) / MIB))
     indices = _ranges(sorted({task.array_index or 0 for task in latest}))
-    return f"sbatch --array={indices} {option}={ram} {shlex.quote(first.script or 'SCRIPT')}"
+    rest = first.submitted_with or shlex.quote(first.script or "SCRIPT")
+    return f"sbatch --array={indices} {option}={ram} {rest}"
+
+
+def repeatable_part(arguments: str) -> str:
+    """The arguments of `sbatch` that a rerun keeps, quoted for a shell and without secrets."""
+    words: list[str] = []
+    ending, position = ["SCRIPT"], 0  # without an operand, the script came through a pipe
+    for option in options_in(arguments):
+        if option.name == "wrap":  # Slurm keeps no quotes, so nothing tells where its value ends
+            ending = ["--wrap", "COMMAND"]
+            break
+        if not option.name:
+            ending = [option.value, *arguments[option.end :].split()]
+            break
+        if option.name not in _NOT_REPEATED:
+            flag = arguments[position : option.start].lstrip()
+            words += [flag.strip(), option.value] if flag.endswith(" ") else [flag + option.value]
+        position = option.end
+    words += ending
+    return clean_output(shlex.join(words), secrets_of(words, {}), is_cut=False)
+
+
+def _memory_terms(job: Container) -> tuple[str, int | None]:
+    """The option with which it asked for memory, and what that is multiplied by."""
+    if job.ram_per_gpu and job.gpu_requested:
+        return "--mem-per-gpu", job.gpu_requested.devices
+    return ("--mem-per-cpu", job.vcpus_requested) if job.ram_per_core else ("--mem", job.nodes)
 
 
 def _ranges(indices: Sequence[int]) -> str:

@@ -53,7 +53,7 @@ def seconds(cell: str) -> float | None:
     """A duration such as `1-02:03:04` or `03:04.567`, or bare seconds."""
     if cell in NOTHING:
         return None
-    if not (found := _DURATION.fullmatch(cell)):
+    if not (found := _DURATION.fullmatch(cell.replace(" days ", "-"))):  # as pandas saves it
         raise ValueError(cell)
     days, hours, minutes = (int(part or 0) for part in found.groups()[:3])
     return days * DAY + hours * HOUR + minutes * MINUTE + float(found[4].replace(",", "."))

@@ -40,6 +40,7 @@ def container_of(job: Job, memory: Memory, location: str) -> Container:
         uuid=job.id,
         request_uuid=job.id,
         location=location,
+        cluster=_clean(job.cluster) or None,
         user=_clean(job.user) or None,
         owner=_clean(job.account or job.user) or None,
         queue=_clean(job.partition) or "default",

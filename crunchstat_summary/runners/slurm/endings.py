@@ -6,7 +6,7 @@ from ...diagnose.exits import Ending
 from ...diagnose.facts import ReadLines
 from ...model.container import KILLED_EXIT_CODE
 from ...model.limits import AT_LIMIT_SHARE
-from ...units import duration, in_mebibytes
+from ...units import MIB, duration, in_mebibytes
 from .jobs import Job, JobStep
 
 _SIGKILL, _SIGSEGV, _LAST_SIGNAL = 9, 11, 64
@@ -38,6 +38,7 @@ _SHELLS_WORDS = {
     15: "Terminated",
 }
 _LAST_LINES = 20
+_IDLE_STEP_BYTES = 16 * MIB
 
 
 def recorded_ending(job: Job) -> Ending:
@@ -71,7 +72,9 @@ def _was_killed(step: JobStep) -> bool:
 def _ran_out_of_memory(step: JobStep, job: Job) -> bool:
     """Where Slurm polls for memory and has no cgroups, it only cancels what it finds too large."""
     if step.state.startswith("OUT_OF_ME"):
-        return True
+        # Some versions say so of a step that only waits for stray processes, and never held any.
+        held = step.largest_task
+        return not (step.id == "extern" and held and held.amount < _IDLE_STEP_BYTES)
     if step.exit_status != (0, _SIGKILL):
         return False
     peak, limit = step.all_tasks or step.largest_task, step.ram_bytes or job.ram_bytes

@@ -19,6 +19,7 @@ from ...sources.compression import CHUNK_BYTES, Advance, cause_of
 from ...untrusted import clean
 from ..result import Problem, ReadResult
 from ..runner import Found, Query
+from . import cells
 from .containers import LEAST_POLLS
 from .forms import FIELDS
 
@@ -28,6 +29,7 @@ _USUAL_PERIOD = timedelta(days=7)
 _JOB_ID = re.compile(r"\d{1,10}(?:[_+]\d{1,10})?", re.ASCII)
 # An array's task is found by the array's number, and also by one of its own.
 _IDS_OF_A_ROW = re.compile(rb"\n(\d+)[^\x1f|\n]*[\x1f|](\d*)")
+_PARTITION = re.compile(r"(?m)^PartitionName=(\S+) .*\bMaxTime=((?:\d{1,6}-)?\d\d:\d\d:\d\d)")
 _NEWER_FIELDS = ("SubmitLine", "StdOut", "StdErr")
 _DELIMITER = "\x1f"  # which no name holds
 # The columns of `squeue`, by the names that `sacct` has for them.
@@ -173,11 +175,26 @@ def _message(stderr: bytes) -> str:
 def _complete(remarks: list[Problem], results: Sequence[ReadResult]) -> None:
     if results:
         results[0].problems.extend(remarks)
-    jobs = (job for result in results for job in result.containers)
+    jobs = [job for result in results for job in result.containers]
+    if late := [job for job in jobs if job.outcome == "timed_out"]:
+        with suppress(SourceError):
+            command = ["scontrol", "--all", "--oneliner", "show", "partition"]
+            _add_longest_limits(
+                late, _run(command, _SHORT_PATIENCE_SECONDS).decode(errors="replace")
+            )
     if doubtful := [job for job in jobs if job.peak_may_be_missed or job.memory_includes_cache]:
         with suppress(SourceError):
             settings = _run(["scontrol", "show", "config"], _SHORT_PATIENCE_SECONDS)
             _apply_settings(doubtful, settings.decode(errors="replace"))
+
+
+def _add_longest_limits(containers: Sequence[Container], partitions: str) -> None:
+    """Slurm accepts a job that asks for more time than its partition has, and never starts it."""
+    limits = dict(_PARTITION.findall(partitions))
+    for container in containers:
+        longest = round(cells.seconds(limits.get(container.queue, "")) or 0)
+        if longest >= (container.time_limit_seconds or 1):  # else its QOS lifts the limit
+            container.longest_limit_seconds = longest
 
 
 def _apply_settings(containers: Sequence[Container], settings: str) -> None:

@@ -121,7 +121,8 @@ class _JobReader:
 
     def _add_own_files(self, container: Container, job: Job, is_overwritten: bool) -> None:
         # Jobs that are alike have one script, which is read for the first of them.
-        key = container.step, job.user, container.work_folder, job.cores, job.ram_bytes
+        line = "" if container.array_index is None else job.submit_line  # a rerun repeats it
+        key = container.step, job.user, container.work_folder, job.cores, job.ram_bytes, line
         if key not in self._submissions:
             self._submissions[key] = submission_of(job)
         submission = self._submissions[key]
@@ -168,11 +169,13 @@ def _add_terms(container: Container, submission: Submission) -> None:
     container.script, container.memory_options = submission.script_name, submission.memory_options
     if container.ram_per_core is None and not options.keys().isdisjoint(["mem", "mem-per-cpu"]):
         container.ram_per_core = "mem" not in options
+    container.ram_per_gpu = "mem-per-gpu" in options and container.gpu_requested is not None
+    container.submitted_with = submission.repeatable
     tasks = [options.get(name, "1") for name in ("ntasks", "ntasks-per-node")]
     takes_whole_nodes = "exclusive" in options
     if tasks != ["1", "1"] or takes_whole_nodes or "cpus-per-gpu" in options:
         container.cores_are_fixed = True
-    if takes_whole_nodes or "mem-per-gpu" in options:
+    if takes_whole_nodes:
         container.ram_is_fixed = True
 
 

@@ -2,6 +2,7 @@
 
 import os
 import pwd
+import shlex
 import stat
 from collections.abc import Mapping
 from contextlib import suppress
@@ -9,6 +10,7 @@ from functools import cache
 from typing import NamedTuple
 
 from ...engines.sbatch.options import directives_of, options_in
+from ...engines.sbatch.rerun import repeatable_part
 from ...model.machines import MemoryOption
 from ...units import KIB
 from ...untrusted import clean
@@ -25,17 +27,16 @@ class Submission(NamedTuple):
     script_name: str | None  # as the command line has it
     command: tuple[str, ...]  # a shell with the script's text
     memory_options: tuple[MemoryOption, ...]
+    repeatable: str | None  # for a task of an array, what a rerun keeps of the command line
 
 
 def submission_of(job: Job) -> Submission:
     """The script may have changed since, so it tells the form of a request and never its size."""
-    program, _, arguments = job.submit_line.partition(" ")
+    program, arguments = job.submit_line.partition(" ")[0], _arguments_of(job)
     options: dict[str, str] = {}
     name = None
     for option in options_in(arguments):
-        if (
-            option.name == "wrap"
-        ):  # the line has lost its quotes, so all the rest may be the command
+        if option.name == "wrap":  # all the rest may be its command
             return _submission(job, options, None, arguments[option.start :])
         if not option.name:
             name = option.value if program.endswith("sbatch") else None
@@ -48,14 +49,24 @@ def submission_of(job: Job) -> Submission:
     return _submission(job, directives | options, name and clean(name), script)
 
 
+def _arguments_of(job: Job) -> str:
+    """Slurm keeps no quotes. They are put back around the values that the record has too."""
+    arguments = job.submit_line.partition(" ")[2]
+    for value in (job.name, job.comment):
+        if " " in value:
+            arguments = arguments.replace(value, shlex.quote(value), 1)
+    return arguments
+
+
 def _submission(job: Job, options: Mapping[str, str], name: str | None, script: str) -> Submission:
+    repeatable = repeatable_part(_arguments_of(job)) if "_" in job.id and job.submit_line else None
     if not script:
-        return Submission(job.submit_line, options, name, (), ())
+        return Submission(job.submit_line, options, name, (), (), repeatable)
     from ...diagnose.memory_options import memory_options
 
     command = ("bash", "-c", script)
     binding = memory_options(command, {}, job.ram_bytes)
-    return Submission(job.submit_line, options, name, command, binding)
+    return Submission(job.submit_line, options, name, command, binding, repeatable)
 
 
 def _script_at(path: str, job: Job) -> str:

@@ -89,6 +89,7 @@ _FORMS = {
     **dict.fromkeys(["jobidraw", "elapsed", "timelimit", "totalcpu", "reqmem", "maxrss"], _AMOUNT),
     **dict.fromkeys(["alloccpus", "ncpus", "reqcpus", "nnodes", "ntasks"], _AMOUNT),
 }
+_SINGLE = _FORMS.keys() - {"state"}  # their values are one word
 _MOST_SPARE_CELLS = 200
 _MOST_LINES_OF_A_ROW = 200
 _MOST_ODD_LINES = 20_000
@@ -145,8 +146,25 @@ class Layout:
     def _cut(self, line: str) -> list[str] | None:
         padded = line.encode().ljust(self._spans[-1][1] + 1)  # sacct pads by bytes
         if any(padded[end] != ord(" ") for _, end in self._spans):
-            return None
+            return self._aligned(padded)
         return [padded[start:end].decode(errors="replace").strip() for start, end in self._spans]
+
+    def _aligned(self, line: bytes) -> list[str] | None:
+        """The cells of a row that is a little out of line: most of each word is in its column."""
+        words: list[list[str]] = [[] for _ in self._spans]
+        for word in re.finditer(rb"\S+", line):
+            overlaps = [
+                min(end, word.end()) - max(start, word.start()) for start, end in self._spans
+            ]
+            if 2 * max(overlaps) <= len(word[0]):
+                return None
+            words[overlaps.index(max(overlaps))].append(word[0].decode(errors="replace"))
+        cells = list(map(" ".join, words))
+        amounts = (cell for name, cell in zip(self._columns, cells, strict=True) if name in _SINGLE)
+        is_sound = all(map(_fits, self._columns, cells)) and not any(
+            " " in cell for cell in amounts
+        )
+        return cells if is_sound else None
 
     def _delimited(self, record: str, delimiter: str) -> list[str] | None:
         cells = record.split(delimiter)

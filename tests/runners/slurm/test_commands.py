@@ -7,6 +7,7 @@ import pytest
 import crunchstat_summary as cs
 from crunchstat_summary.runners.slurm import live
 from testdata.generator.slurm import GiB, Job, write_dump
+from tests.support.runs import message
 
 
 @pytest.fixture
@@ -29,7 +30,7 @@ def sacct_with(tmp_path, *jobs, offered=""):
 
 
 @pytest.mark.parametrize(
-    ("body", "message"),
+    ("body", "words"),
     [
         (None, "slurm: sacct is not on the PATH"),
         (
@@ -41,12 +42,12 @@ def sacct_with(tmp_path, *jobs, offered=""):
         ("echo 'JobID|State'", "you have no job in the last week"),
     ],
 )
-def test_trouble_gets_one_line(install, command, monkeypatch, body, message):
+def test_trouble_gets_one_line(install, command, monkeypatch, body, words):
     monkeypatch.setattr(live, "PATIENCE_SECONDS", 0.5 if "sleep" in (body or "") else 30)
     install(**{"sacct": body, "squeue": "true"} if body else {})
     status, out, err = command("slurm:")
     assert (status, out, err.count("\n")) == (1, "", 1)
-    assert message in err
+    assert words in err
 
 
 @pytest.mark.parametrize("ids", ["1;ls", "--allusers", "1,", "1 2", "$(id)", "١"])  # noqa: RUF001
@@ -89,3 +90,23 @@ def test_the_sites_settings_say_what_a_peak_is_worth(install, tmp_path, settings
     install(sacct=sacct_with(tmp_path, job), scontrol=f"echo '{settings}'")
     (job,) = cs.summarize("slurm:100").containers
     assert (job.peak_may_be_missed, job.memory_includes_cache) == (not is_known, not is_known)
+
+
+@pytest.mark.parametrize(
+    ("longest", "remedy"),
+    [
+        ("UNLIMITED", "Set --time to 08:00:00."),
+        ("06:00:00", "Set --time to 06:00:00."),
+        ("04:00:00", "Its queue, main, allows no more"),
+        ("01:00:00", "Set --time to 08:00:00."),  # the job's QOS has lifted that
+    ],
+)
+def test_more_time_is_advised_only_as_far_as_the_partition_allows(
+    install, tmp_path, longest, remedy
+):
+    partitions = (
+        f"PartitionName=other MaxTime=05:00:00\nPartitionName=main MaxTime={longest} LLN=NO"
+    )
+    late = Job(state="TIMEOUT", seconds=4 * 3600)
+    install(sacct=sacct_with(tmp_path, late), scontrol=f"echo '{partitions}'")
+    assert remedy in message(cs.summarize("slurm:100"), "timed-out")

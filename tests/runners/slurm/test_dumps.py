@@ -199,6 +199,31 @@ def test_states_give_the_ending(tmp_path, job, outcome, kind):
     assert (job.outcome, job.cause_kind) == (outcome, kind)
 
 
+@pytest.mark.parametrize(("held", "kind"), [("0", None), ("3900M", "child_kill")])
+def test_the_step_for_stray_processes_ran_out_of_memory_only_if_it_held_some(held, kind):
+    rows = f"7|COMPLETED|4G|\n7.batch|COMPLETED||100M\n7.extern|OUT_OF_MEMORY||{held}\n"
+    assert read(f"JobID|State|ReqMem|MaxRSS\n{rows}").containers[0].cause_kind == kind
+
+
+def test_rows_a_little_out_of_line_are_read_and_those_far_out_are_not():
+    report = read(
+        "JobID           JobName  AllocCPUS   MaxRSS      State\n"
+        "------------ ---------- ---------- -------- ----------\n"
+        "7            big sort           8           COMPLETED\n"
+        "7.batch           batch         8 14082672K COMPLETED\n"
+        "8           a_long_name_that_shifts          8           COMPLETED\n"
+    )
+    (job,) = report.containers
+    assert (job.name, job.vcpus_requested, job.outcome) == ("big sort", 8, "succeeded")
+    assert job.memory_peak_bytes == 14082672 * 1024
+    assert report.errors == ["log: line 5 is cut short or damaged, and is left out"]
+
+
+def test_durations_that_pandas_saved_are_read():
+    (job,) = read("JobID,State,Elapsed\n7,COMPLETED,1 days 00:00:25\n").containers
+    assert job.run_seconds == 86425
+
+
 def test_workflow_managers_jobs_are_grouped_by_rule_or_process(tmp_path):
     run = "3f2b8c1e-9a4d-4e6f-8b7a-1c2d3e4f5a6b"
     jobs = [

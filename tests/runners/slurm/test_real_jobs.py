@@ -145,7 +145,7 @@ def test_partitions_are_queues_and_accounts_their_owners():
     report = cs.summarize(DUMPS / "by-id.txt", at="2026-12-29T16:27:20Z")
     counts = [(queue.queue, queue.owner, queue.running, queue.waiting) for queue in report.queues]
     assert counts == [("long", "lab_a", 0, 0), ("short", "lab_a", 0, 1), ("short", "lab_b", 2, 8)]
-    assert "lab_b" in report.render("ldif")
+    assert "dn: GlueVOViewLocalID=lab_b,GlueCEUniqueID=test/short," in report.render("ldif")
     jobs = by_id(report)
     assert jobs["35"].wait_seconds == 0  # it waited for job 34, and not for the queue
     assert (jobs["39"].started_at, jobs["39"].run_seconds) == (None, None)
