@@ -64,7 +64,7 @@ def test_a_few_large_tasks_are_named_with_their_command(tmp_path):
     tasks[6] = replace(tasks[6], peak=12 * GiB)
     report = report_on_jobs(tmp_path, *tasks)
     said = message(report, "uneven-memory")
-    assert said.startswith("align 100_7 used up to 12288 MiB, and the other 11 at most 1024 MiB.")
+    assert said.startswith("align 100_7 used up to 12 GiB, and the other 11 at most 1 GiB.")
     assert (
         "set --mem to 1280M, and run just the large ones with `sbatch --array=7 --mem=15G" in said
     )

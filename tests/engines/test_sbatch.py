@@ -45,7 +45,7 @@ def test_the_lines_of_each_step(tmp_path):
         "#SBATCH --mem=2560M",
     ]
     assert directives(report.render("sbatch", trials=True))[-1] == "#SBATCH --time=03:00:00"
-    assert "--time from 1-00:00:00 to 03:00:00" in prose(report.render("table"))
+    assert "Try --time 03:00:00" in prose(report.render("table"))
 
 
 def test_the_extension_chooses_the_format(tmp_path, command):
