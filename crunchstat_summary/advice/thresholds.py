@@ -1,5 +1,6 @@
 """Every threshold of the advice. docs/advice.md explains each, and a test keeps the two alike."""
 
+from ..model import limits
 from ..units import GIB, MIB
 
 SHORT_RUN_SECONDS = 20
@@ -25,6 +26,8 @@ MOST_RAM_BYTES = 32 * 1024 * GIB
 OPTION_OVERHEAD_SHARE = 0.1
 HEAP_FACTOR = 2
 HEAP_SHARE = 0.75
+SHARED_HEAP_FACTOR = limits.SHARED_HEAP_FACTOR  # which the patch applies
+SHARED_HEAP_BYTES = limits.SHARED_HEAP_BYTES
 STATED_FACTOR = 1.1
 BUFFER_FILLS_SHARE = 0.75
 

@@ -63,7 +63,7 @@ def test_a_nested_pipeline_stays_valid_and_a_second_patch_is_empty(command, fold
     assert cwl.is_valid(folder / "main.cwl")
     second = command(*options)
     assert (second.status, second.out) == (0, "")
-    assert "tools/align.cwl:5 has 2, which is no longer what ran" in second.err
+    assert "tools/align.cwl:5 has 2 already" in second.err
 
 
 def test_a_requirement_outside_wins_over_a_hint_inside(patched):

@@ -151,3 +151,25 @@ def test_less_ram_comes_with_a_cache_that_does_not_shrink_and_for_that_step_alon
     assert patch(change("a", (8000, 2000), **cache)) == ""
     assert granted("keep_cache", f"{ARV}RuntimeConstraints") == {"a": 4000, "b": None}
     assert set(granted("outputDirType", f"{ARV}RuntimeConstraints").values()) == {"keep_output_dir"}
+
+
+def test_a_file_outside_the_folder_is_left_out_and_the_rest_applies(monkeypatch):
+    runs = {"a": {"run": "../shared.cwl"}, "b": {"run": "own.cwl"}}
+    sized = tool(requirements=ram())
+    write({"shared.cwl": sized, "inner/own.cwl": sized, "inner/main.cwl": flow(runs)})
+    monkeypatch.chdir("inner")
+    remarks = patch(TRIAL, change("b", (8000, 9000)))
+    assert "a: ramMin is left alone: ../shared.cwl is outside this folder" in remarks
+    assert granted("ramMin") == {"a": 8000, "b": 9000}
+
+
+def test_the_patch_of_a_workflow_elsewhere_applies_in_the_folder_that_it_names(monkeypatch):
+    runs = {"a": {"run": "../tools/a.cwl"}}
+    write({"repo/tools/a.cwl": tool(requirements=ram()), "repo/flows/main.cwl": flow(runs)})
+    write({"logs/empty.txt": ""})
+    repo = Path("repo").resolve()
+    monkeypatch.chdir("logs")
+    diff, remarks = CUT.engine.patch([CUT], "../repo/flows/main.cwl")
+    assert remarks == [f"the workflow is outside this folder, so apply the patch in {repo}"]
+    cwl.apply(diff, repo)
+    assert granted("ramMin", workflow=str(repo / "flows/main.cwl")) == {"a": 2000}

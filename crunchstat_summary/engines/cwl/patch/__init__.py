@@ -6,15 +6,16 @@
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 
 from ....model.groups import grouped
+from ...diffs import unified_diff
 from ...engine import Change, Patch
 from ..dialect import Dialect
 from .check import Checker
 from .heaps import command_of
 from .matching import matched
 from .planner import Planner
-from .rewriting import diff
 from .workflow import WorkflowFiles
 
 
@@ -30,10 +31,16 @@ def patch(dialect: Dialect, changes: Sequence[Change], workflow: str) -> Patch:
     checker.take(planner.proposals)
     remarks += planner.remarks + checker.remarks
 
-    diffs = {old.path: diff(old, new) for old, new in checker.patched.items()}
-    outside = (path for path in diffs if path.startswith(os.pardir + os.sep))
-    remarks += (f"{path} is outside this folder, so git apply will refuse it" for path in outside)
-    return Patch("".join(diffs[path] for path in sorted(diffs)), remarks)
+    folder = os.curdir
+    if any(old.is_outside for old in checker.patched):
+        documents = files.top.node.document, *checker.patched
+        folder = os.path.commonpath([Path(old.path).resolve().parent for old in documents])
+        remarks.append(f"the workflow is outside this folder, so apply the patch in {folder}")
+    diffs = (
+        unified_diff(os.path.relpath(old.path, folder), old.text, new.text)
+        for old, new in checker.patched.items()
+    )
+    return Patch("".join(sorted(diffs)), remarks)
 
 
 def files_of(workflow: str) -> list[str]:

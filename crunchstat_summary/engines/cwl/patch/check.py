@@ -59,6 +59,8 @@ class Checker:
     ) -> Iterator[str]:
         replaced = {edit.node for edit in edits if not edit.keys}
         for old, new in patched.items():
+            if old.is_outside and not self._workflow.top.node.document.is_outside:
+                yield f"{old.path} is outside this folder: run this from one that holds it too"
             if not _is_intact(old, new, replaced):
                 yield f"{old.path} is laid out in a way that can't be edited safely"
         overlay = {os.path.realpath(new.path): new for new in patched.values()}

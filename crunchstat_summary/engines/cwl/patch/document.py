@@ -58,6 +58,11 @@ class Document:
         except UnicodeDecodeError:
             raise SourceError(f"{path}: it is not in UTF-8, as CWL has to be") from None
 
+    @property
+    def is_outside(self) -> bool:
+        """Whether it is outside the current folder, where `git apply` changes nothing."""
+        return self.path.startswith(os.pardir + os.sep)
+
     @cached_property
     def root(self) -> "Node":
         """The text, read as YAML."""

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 
+from ....model.limits import SHARED_HEAP_BYTES, SHARED_HEAP_FACTOR
 from ....units import MIB
 from ...engine import Change
 from ...settings import heap_name, heap_option
@@ -13,9 +14,6 @@ from .grants import HEAP, Field
 from .heaps import Heap, command_of
 from .rewriting import Edit
 from .workflow import Tool, WorkflowFiles
-
-# The RAM that is sure to hold a heap, for a step that only shares the option.
-_ROOM_FACTOR, _ROOM_BYTES = 1.25, 512 * MIB
 
 
 class HeapPlanner:
@@ -41,7 +39,7 @@ class HeapPlanner:
         if heap_name(advice.limit_option) != heap_name(None):
             raise LeftAloneError("change it by hand, in its command")
         size_bytes = math.ceil((advice.heap_bytes or 0) / MIB) * MIB
-        enough = math.ceil(_ROOM_FACTOR * size_bytes) + _ROOM_BYTES
+        enough = math.ceil(SHARED_HEAP_FACTOR * size_bytes) + SHARED_HEAP_BYTES
         enough = min(enough, advice.ram_bytes or enough)
         for number, heap in self._that_ran(tool, advice.current_heap_bytes):
             name = "-Xmx" if heap.option.startswith("-Xmx") else "-XX:MaxHeapSize="

@@ -186,4 +186,6 @@ def _objection(node: Node | None, values: Sequence[Value]) -> str | None:
         return f"{node.place} has an expression"
     if math.ceil(number) in ran or (None in ran and number != values[0].advised):
         return None
+    if number == values[0].advised:
+        return f"{node.place} has {node.text} already"
     return f"{node.place} has {node.text}, which is no longer what ran"

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ...diffs import unified_diff
 from ..dialect import Scalar, in_yaml
 from .document import Document, Node
 
@@ -52,11 +51,6 @@ def rewritten(document: Document, edits: Iterable[Edit]) -> Document:
     for start, end, new in sorted(splices, reverse=True):
         text = text[:start] + new + text[end:]
     return Document(document.path, text)
-
-
-def diff(before: Document, after: Document) -> str:
-    """Their unified diff."""
-    return unified_diff(before.path, before.text, after.text)
 
 
 def _replacements(document: Document, edits: Mapping[Node, Edit]) -> Iterator[_Splice]:
