@@ -66,10 +66,10 @@ def _rows(path: Path) -> Iterator[tuple[str, float, float, float]]:
             yield from ((row["step"], *(float(row[key] or 0) for key in keys)) for row in table)
             return
     with contextlib.suppress(cs.SourceError):  # a folder of traces may hold other files
-        for one in cs.summarize(path).containers:
-            if one.outcome == "succeeded":
-                figures = (one.memory_peak_bytes, one.run_seconds, one.ram_requested_bytes)
-                yield one.step, *(figure or 0 for figure in figures)
+        for container in cs.summarize(path).containers:
+            if container.outcome == "succeeded":
+                figures = (container.memory_peak_bytes, container.run_seconds, container.ram_requested_bytes)
+                yield container.step, *(figure or 0 for figure in figures)
 
 
 def read_trace(path: Path) -> list[Tasks]:
@@ -160,7 +160,7 @@ def report(traces: Mapping[str, Sequence[Tasks]], splits: int) -> None:
     for (family, members), sample in itertools.product(families.items(), SMALL_SAMPLES):
         results = [back_test(LEARNING_RULES, traces[name], splits, sample) for name in members]
         row = [mean(result[rule] for result in results) for rule in LEARNING_RULES]
-        failures.append([family, sample, *(f"{one.failing:.1%}" if one else "-" for one in row)])
+        failures.append([family, sample, *(f"{score.failing:.1%}" if score else "-" for score in row)])
     print_table(["Traces", "Tasks", *LEARNING_RULES], failures)
 
     verdicts = [
@@ -183,7 +183,7 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="few splits, for a smoke run")
     options = parser.parse_args()
     paths = [
-        one for at in options.traces for one in (sorted(at.iterdir()) if at.is_dir() else [at])
+        trace for at in options.traces for trace in (sorted(at.iterdir()) if at.is_dir() else [at])
     ]
     traces = {path.stem: read_trace(path) for path in paths}  # a run's trace and report are one
     traces = {name: steps for name, steps in traces.items() if steps}

@@ -140,13 +140,13 @@ def _report(
     ):
         report = Report.as_saved(saved[0])
     else:
-        missed_earlier = dict.fromkeys(error for one in saved for error in one.errors)
+        missed_earlier = dict.fromkeys(error for results in saved for error in results.errors)
         report = Report(
             _containers(loaded, query, overrides),
             _cluster(loaded, overrides.prices),
             [*loaded.errors, *missed_earlier],
             overrides.at,
-            overrides.rates or next((one.rates for one in saved if one.rates), None),
+            overrides.rates or next((results.rates for results in saved if results.rates), None),
             baseline,
         )
         report.has_unread_sources = loaded.has_unread_sources
@@ -167,19 +167,19 @@ def _containers(loaded: Loaded, query: Query, overrides: _Overrides) -> list[Con
     containers = assemble(within_period(containers, query.since, query.until), query.by)
     if not containers:
         raise SourceError("\n".join([*loaded.errors, "no run began in the given period"]))
-    return [one for one in containers if not (query.skip_children and one.parent_step)]
+    return [container for container in containers if not (query.skip_children and container.parent_step)]
 
 
 def _cluster(loaded: Loaded, prices: Cluster | None) -> Cluster | None:
     """The settings of the first source that has prices, under those that the caller gave."""
     clusters = known([loaded.cluster, *(report.cluster for report in loaded.saved.values())])
-    cluster = max(clusters, key=lambda one: bool(one.instance_types), default=None)
+    cluster = max(clusters, key=lambda cluster: bool(cluster.instance_types), default=None)
     return cluster.updated(prices) if cluster and prices else cluster or prices
 
 
 def _log_origins(loaded: Loaded) -> None:
-    origins = grouped(loaded.containers, lambda one: one.run or one.location or one.name)
-    origins |= {f"the saved report {path}": one.containers for path, one in loaded.saved.items()}
+    origins = grouped(loaded.containers, lambda container: container.run or container.location or container.name)
+    origins |= {f"the saved report {path}": results.containers for path, results in loaded.saved.items()}
     for origin, containers in origins.items():
         logger.info("read %s from %s", count(len(containers), "container"), redact(origin))
         if logger.isEnabledFor(logging.DEBUG):
@@ -197,7 +197,7 @@ def _described(container: Container) -> str:
 
 
 def _log_prices(report: Report, given: Cluster | None) -> None:
-    if given and not any(engine_of(one).has_instance_types for one in report.containers):
+    if given and not any(engine_of(container).has_instance_types for container in report.containers):
         logger.warning("a list of instance types prices only Arvados's containers: use --rates")
     elif report.cluster and (types := report.cluster.instance_types):
         logger.info("the price list has %s", count(len(types), "instance type"))

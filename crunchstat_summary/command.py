@@ -168,7 +168,7 @@ def _check_options(args: argparse.Namespace, format: str) -> None:
 
 def _write(report: "Report", args: argparse.Namespace, path: str | None) -> None:
     format = _format(args, path)
-    has_no_logs = all(one.is_table_row for one in report.containers)
+    has_no_logs = all(container.is_table_row for container in report.containers)
     if format == "text" and has_no_logs and not args.format_given:  # which is all about stat lines
         format = "table"
     if format == "table":

@@ -63,7 +63,7 @@ def load(sources: Sequence[Source], options: Options) -> Loaded:
         if each.complete:
             each.complete(own)
 
-    readable_runs = {one.run for result in results for one in result.containers if one.run}
+    readable_runs = {container.run for result in results for container in result.containers if container.run}
     whole = joined(_with_stand_ins(result, readable_runs) for result in results)
     remarks = [
         problem.message
@@ -81,7 +81,7 @@ def load(sources: Sequence[Source], options: Options) -> Loaded:
         containers=whole.containers,
         errors=[redact(error) for error in dict.fromkeys(errors + minor)],
         has_unread_sources=bool(errors),
-        cluster=next((one.cluster for one in found if one.cluster), None),
+        cluster=next((part.cluster for part in found if part.cluster), None),
         saved={redact(location): report for location, report in whole.saved.items()},
         remarks=[redact(remark) for remark in dict.fromkeys(remarks)],
     )
@@ -91,11 +91,11 @@ def _with_stand_ins(result: ReadResult, readable_runs: set[str]) -> ReadResult:
     """A log that can't be read is a row of its run, if the run has others that can."""
 
     def is_a_row(problem: Problem) -> bool:
-        return any(one.run in readable_runs for one in problem.stand_ins)
+        return any(container.run in readable_runs for container in problem.stand_ins)
 
-    rows = [one for problem in filter(is_a_row, result.problems) for one in problem.stand_ins]
+    rows = [container for problem in filter(is_a_row, result.problems) for container in problem.stand_ins]
     problems = [problem for problem in result.problems if not is_a_row(problem)]
-    by_place = sorted([*result.containers, *rows], key=lambda one: (one.location or "").split("/"))
+    by_place = sorted([*result.containers, *rows], key=lambda container: (container.location or "").split("/"))
     return ReadResult(by_place, problems, result.saved)
 
 

@@ -87,7 +87,7 @@ def _assignments(
     stack: ExitStack,
 ) -> Iterator[tuple[Executor, Batch]]:
     local = {n: bundle for n, bundle in enumerate(bundles) if bundle.kind == "local"}
-    fetches: list[Batch] = [{n: one} for n, one in enumerate(bundles) if one.kind == "remote"]
+    fetches: list[Batch] = [{n: bundle} for n, bundle in enumerate(bundles) if bundle.kind == "remote"]
     load = sum(map(_load, local.values()))
     batches = list(_batches(local, min(_BATCH_LOAD, load / (4 * cores))))  # to keep all cores busy
     if executor:
@@ -171,7 +171,7 @@ def _result(
     if not is_foreign:
         return results, None
     # Only a second look tells a bad file from one that another machine can't see.
-    doubted = {n: one for n, one in batch.items() if one.kind == "local" and results[n].problems}
+    doubted = {n: bundle for n, bundle in batch.items() if bundle.kind == "local" and results[n].problems}
     again = read_here(doubted)
     is_blind = any(again[n].problems != results[n].problems for n in again)
     return results | again, "a worker can't read the same files" if is_blind else None

@@ -214,8 +214,8 @@ class ContainerRequestTreeSummarizer(_Summarizer):
         top = loaded.containers[0]
         self.label = self.label or top.name
         containers = [
-            replace(one, name=clean(self.label)) if one.request_uuid == top.request_uuid else one
-            for one in loaded.containers
+            replace(container, name=clean(self.label)) if container.request_uuid == top.request_uuid else container
+            for container in loaded.containers
         ]
         return Report(assemble(containers), loaded.cluster, loaded.errors)
 
@@ -243,7 +243,7 @@ def _cluster_of(client: Client | None) -> Cluster:
 def _summary_of(bundle: Bundle, name: str, cluster: Cluster | None = None) -> Report:
     """What is no log gives `(no report generated)` and a warning, as programs expect."""
     result = read_bundle(bundle)
-    stand_ins = [one for problem in result.problems for one in problem.stand_ins]
+    stand_ins = [container for problem in result.problems for container in problem.stand_ins]
     containers = [*result.containers, *stand_ins] or [
         Container(name=clean(name), step=clean(name), warnings=["it holds no log"])
     ]

@@ -34,7 +34,7 @@ def filled(page, parts):
 
 
 def figure_table(kind):
-    rows = (f"| `{key}` | {one.label} | {one.meaning} |\n" for key, one in figures(kind).items())
+    rows = (f"| `{key}` | {figure.label} | {figure.meaning} |\n" for key, figure in figures(kind).items())
     return "| Key | Label | Meaning |\n|---|---|---|\n" + "".join(rows)
 
 

@@ -67,7 +67,7 @@ def test_many_containers_are_read_in_processes_unless_threads_is_1(sources):
         subprocess.run([sys.executable, "-c", program, sources[0], threads], capture_output=True)
         for threads in "01"
     ]
-    assert [one.stdout for one in outputs] == [b"True\n", b"False\n"]
+    assert [output.stdout for output in outputs] == [b"True\n", b"False\n"]
 
 
 @pytest.mark.parametrize(
@@ -165,8 +165,8 @@ class DaskCluster(ExitStack):
         with Client(scheduler_file=self._file, timeout=60, set_as_default=False) as client:
             if workers:
                 client.wait_for_workers(workers, timeout=60)
-        sockets = [s for one in self.processes for s in psutil.Process(one.pid).net_connections()]
-        assert {one.laddr.ip for one in sockets} == {"127.0.0.1"}
+        sockets = [s for process in self.processes for s in psutil.Process(process.pid).net_connections()]
+        assert {socket.laddr.ip for socket in sockets} == {"127.0.0.1"}
         return json.loads(self._file.read_text())["address"]
 
 

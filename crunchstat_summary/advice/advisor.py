@@ -106,8 +106,8 @@ def _rank(finding: Finding, advice: Advice) -> tuple[int, list[float], str, int]
         return group, [-(finding.further_saving or 0), rule], finding.step, rule
     advised = advice.recommendations[finding.workflow, finding.step]
     gains = (
-        total_gain(one.saving for one in advised),
-        total_gain(one.vcore_seconds_saved for one in advised),
-        total_gain(one.mib_seconds_saved for one in advised),
+        total_gain(advice.saving for advice in advised),
+        total_gain(advice.vcore_seconds_saved for advice in advised),
+        total_gain(advice.mib_seconds_saved for advice in advised),
     )
     return group, [-(gain or 0) for gain in gains], finding.step, rule

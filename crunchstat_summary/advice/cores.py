@@ -74,10 +74,10 @@ def cores_by_use(group: SizeGroup) -> Need | None:
     if not can_size_cores(group):
         return None
     now = group.request[Resource.CORES]
-    advised = max(_fewest_cores(c) for c in group.evidence if not is_too_short(c))
+    advised = max(_fewest_cores(container) for container in group.evidence if not is_too_short(container))
     if not now:
         return Need(advised)
-    uncapped = [c for c in group.fully_measured if is_uncapped(c)]
+    uncapped = [container for container in group.fully_measured if is_uncapped(container)]
     # A program that took more than each of two requests takes more than any.
     asked = {container.vcpus_requested for container in uncapped}
     if asked == {now} and not group.first.cores_are_fixed:

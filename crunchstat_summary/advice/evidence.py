@@ -20,26 +20,26 @@ from .commands import largest_option
 from .plan import Plan
 
 _SIZED = frozenset({Resource.CORES, Resource.RAM})
-_ALL_BUT_CACHE = tuple(one for one in Resource if one is not Resource.KEEP_CACHE)
+_ALL_BUT_CACHE = tuple(resource for resource in Resource if resource is not Resource.KEEP_CACHE)
 
 
 def lowered(plan: Plan) -> list[Resource]:
     """What the plan cuts. A Keep cache is only ever named so that it doesn't shrink."""
-    return [one for one in _ALL_BUT_CACHE if plan.lowers(one)]
+    return [resource for resource in _ALL_BUT_CACHE if plan.lowers(resource)]
 
 
 def use_of(plan: Plan, resource: Resource) -> str:
     """What was used of a resource, beside what was requested. Empty if it wasn't measured."""
     group, now = plan.group, plan.current[resource]
     if resource is Resource.CORES:
-        if not (means := known(one.cpu_mean_cores for one in group.fully_measured)):
+        if not (means := known(container.cpu_mean_cores for container in group.fully_measured)):
             return ""
         used = cores(max(means)) + (f" on average, with {now} requested" if now else " on average")
         if now and max(means) <= now:
             used = f"{number(max(means))} of its {cores(now)} on average"
         return f"it used {'at most' if len(means) > 1 else 'about'} {used}"
     if resource is Resource.TIME:
-        longest = max(one.run_seconds or 0 for one in group.evidence)
+        longest = max(container.run_seconds or 0 for container in group.evidence)
         return f"it took up to {duration(longest)}" + (f" of its {duration(now)}" if now else "")
     requested = f", with {plan.engine.write_size(now)} requested" if now else ""
     if resource is Resource.TMP:
@@ -49,10 +49,10 @@ def use_of(plan: Plan, resource: Resource) -> str:
             if most is None
             else f"it used {plan.engine.write_size(most)} of temp space{requested}"
         )
-    if (peak := group.highest(lambda one: one.memory_peak_bytes)) is None:
+    if (peak := group.highest(lambda container: container.memory_peak_bytes)) is None:
         return ""
     cache = (
-        " with the page cache" if any(one.memory_includes_cache for one in group.evidence) else ""
+        " with the page cache" if any(container.memory_includes_cache for container in group.evidence) else ""
     )
     return f"memory peaked at {plan.engine.write_size(peak)}{cache}{requested}"
 
@@ -60,7 +60,7 @@ def use_of(plan: Plan, resource: Resource) -> str:
 def slowdown(plan: Plan) -> str:
     """A sentence, after a blank, on what fewer cores do to the run time; or nothing."""
     advice = plan.recommendation
-    if not any(one.cpu_profile for one in plan.group.fully_measured):
+    if not any(container.cpu_profile for container in plan.group.fully_measured):
         return " A mean hides bursts, so watch its run time."
     if (advice.slowdown_ratio or 0) < thresholds.NOTABLE_SLOWDOWN_SHARE:
         return ""
@@ -83,7 +83,7 @@ def effect_of_cuts(plan: Plan) -> str:
         clauses.append("pays for a part of the larger request")
     elif freed(advice):
         clauses.append(f"frees {freed(advice)} {period(plan.group.runs)}")
-    others = [one.value for one in lowered(plan)[1:] if one is not Resource.TIME]
+    others = [resource.value for resource in lowered(plan)[1:] if resource is not Resource.TIME]
     subject = f"With less {listed(others)} too, that" if others else "That"
     return f"{subject} {', and '.join(clauses)}{advice.caveat}." if clauses else ""
 
@@ -98,7 +98,7 @@ def effect_of_remedies(plan: Plan) -> str:
         return ""
     clauses = [] if lowered(plan) else placement(advice)
     clauses.append(difference_in_cost(before, after, plan.group.runs))
-    if after < before and (lost := total(c.cost for c in plan.group.spared if not c.reused)):
+    if after < before and (lost := total(container.cost for container in plan.group.spared if not container.reused)):
         clauses[-1] += f", with the {money(lost)} that failing first cost"
     return f"That {', and '.join(clauses)}."
 
@@ -110,11 +110,11 @@ def reason(plan: Plan) -> str | None:
     for resource, need in plan.needs.items():
         if need.reason and plan.raises(resource):
             return need.reason
-    changed = [one for one in _ALL_BUT_CACHE if one in plan.changes]
-    if not all(plan.current[one] for one in changed):  # it has no request to set against its use
-        uses = [use_of(plan, one) for one in (Resource.CORES, Resource.RAM)]
+    changed = [resource for resource in _ALL_BUT_CACHE if resource in plan.changes]
+    if not all(plan.current[resource] for resource in changed):  # it has no request to set against its use
+        uses = [use_of(plan, resource) for resource in (Resource.CORES, Resource.RAM)]
         return sentence(", and ".join(filter(None, uses))) if any(uses) else None
-    use = next(filter(None, (use_of(plan, one) for one in changed)), None)
+    use = next(filter(None, (use_of(plan, resource) for resource in changed)), None)
     return use and sentence(use)
 
 
@@ -127,8 +127,8 @@ def evidence(plan: Plan) -> list[str]:
         clauses.append(f"this rests on {count(len(group.fully_measured), f'finished {noun}')}")
     elif not group.out_of_memory:
         clauses.append(f"no {noun} of it was measured to its end")
-    clauses += [use_of(plan, one) for one in (Resource.CORES, Resource.RAM, Resource.TMP)]
-    if advice.ram_is_known is False and any(one.memory_includes_cache for one in group.evidence):
+    clauses += [use_of(plan, resource) for resource in (Resource.CORES, Resource.RAM, Resource.TMP)]
+    if advice.ram_is_known is False and any(container.memory_includes_cache for container in group.evidence):
         clauses.append(
             f"without the cache it needs an estimated {size(advice.ram_floor_bytes or 0)} or more"
         )
@@ -136,7 +136,7 @@ def evidence(plan: Plan) -> list[str]:
         named = option.option or f"its default {option.kind.partition('_')[0]}"
         clauses.append(f"with {named}, it may use {plan.engine.write_size(option.size_bytes)}")
     if advice.keep_cache_bytes:
-        fetched = size(group.highest(lambda one: one.keep_fetched_bytes) or 0)
+        fetched = size(group.highest(lambda container: container.keep_fetched_bytes) or 0)
         clauses.append(f"it fetched up to {fetched} through its Keep cache")
     if group.out_of_memory:
         clauses.append(f"{count(len(group.out_of_memory), noun)} ran out of memory")
@@ -148,7 +148,7 @@ def evidence(plan: Plan) -> list[str]:
         clauses.append(f"it keeps its {listed(kept)}, since {holds[0].reason}")
     elif not plan.is_worth_cutting:
         clauses.append("a cut would save next to nothing, and would forfeit reuse")
-    elif plan.pays_by_machine and any(one not in plan.changes for one in plan.cuts):
+    elif plan.pays_by_machine and any(cut not in plan.changes for cut in plan.cuts):
         clauses.append(f"{'no other' if lowered(plan) else 'no'} cut would save anything")
     effects = [effect_of_cuts(plan)] if lowered(plan) else []
     if plan.remedies and all(map(plan.current.get, plan.remedies)):

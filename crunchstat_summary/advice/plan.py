@@ -149,7 +149,7 @@ class Plan:
         """These changes, with the fewest of the possible cuts that give the lowest cost."""
         cuts = [cut for cut in possible.items() if cut[0] not in fixed]
         best = self.with_cache_kept(fixed)
-        for some in (one for size in range(len(cuts)) for one in combinations(cuts, size + 1)):
+        for some in (subset for size in range(len(cuts)) for subset in combinations(cuts, size + 1)):
             changes = self._with_free_cores(self.with_cache_kept({**fixed, **dict(some)}))
             to_beat = self.whole_bill.cost(best) or float("inf")
             if self._costs_at_most(changes, to_beat - 2 * _NO_DIFFERENCE):
@@ -182,7 +182,7 @@ class Plan:
         return cost is not None and cost <= limit + _NO_DIFFERENCE
 
     def _slowdown(self, vcpus: int | None) -> float:
-        return max(slowdown(one, vcpus) for one in self.group.members)
+        return max(slowdown(member, vcpus) for member in self.group.members)
 
     def paid_for(self, changes: Amounts) -> float | None:
         """What the containers that ran in this report would have cost under these changes."""
@@ -210,8 +210,8 @@ class Plan:
             vcpus=self.advised(Resource.CORES),
             ram_bytes=self.advised(Resource.RAM),
             ram_is_known=is_ram_known(group),
-            ram_floor_bytes=group.highest(lambda one: one.memory_floor_bytes),
-            ram_ceiling_bytes=group.highest(lambda one: one.memory_peak_bytes),
+            ram_floor_bytes=group.highest(lambda container: container.memory_floor_bytes),
+            ram_ceiling_bytes=group.highest(lambda container: container.memory_peak_bytes),
             ram_free_up_to_bytes=pricing.free_ram(group.first, changes),
             limit_option=next(
                 filter(None, (full.limit_option for full in full_heaps(group))), None
@@ -299,10 +299,10 @@ class Plan:
         bill, saved = self.paid_bill, 0.0
         if not self.current[resource] or not bill.attempts:
             return None
-        for one in bill.attempts if self.changes else ():
-            asked = requested(one, resource) or 0
-            saved += asked * (one.run_seconds or 0)
-            saved -= self.changes.get(resource, asked) * bill.seconds(one, self.changes)
+        for container in bill.attempts if self.changes else ():
+            asked = requested(container, resource) or 0
+            saved += asked * (container.run_seconds or 0)
+            saved -= self.changes.get(resource, asked) * bill.seconds(container, self.changes)
         return round(saved / unit, 3)
 
     def _outdir_bytes(self) -> int | None:

@@ -110,7 +110,7 @@ def ram_by_use(group: SizeGroup, engine: Engine) -> Need | None:
     highest = max(demand(other) for other in group.evidence if not lacked_memory(other))
     advised = recommend_ram([*peaks, highest] if highest > max(peaks) else peaks)
     if now:
-        is_tight = any(is_near_limit(c, now) for c in group.evidence) or any(
+        is_tight = any(is_near_limit(container, now) for container in group.evidence) or any(
             map(is_swapping, group.members)
         )
         if is_tight:
@@ -128,7 +128,7 @@ def _follows_its_request(group: SizeGroup) -> bool:
     """Whether the same work took more once it was given more, as a heap or a buffer does."""
     now = group.request[Resource.RAM] or 0
     smaller = [
-        c for c in group.earlier if is_fully_measured(c) and 0 < (c.ram_requested_bytes or 0) < now
+        container for container in group.earlier if is_fully_measured(container) and 0 < (container.ram_requested_bytes or 0) < now
     ]
     before = grouped(smaller, work_of)
 
@@ -180,7 +180,7 @@ def _above_every_peak(group: SizeGroup) -> Iterator[Need]:
     if not now or peak <= now:
         yield Need(min(peak + 1, now or peak + 1))
     elif not lacked_memory(largest) or largest.cause_kind == "heap":  # a kill has its own need
-        least = recommend_ram(own_peak(c) for c in measured if c is largest or not lacked_memory(c))
+        least = recommend_ram(own_peak(container) for container in measured if container is largest or not lacked_memory(container))
         least = min(least, had) if had > peak else least  # that was enough for it
         yield Need(
             least, f"It has used {size(peak)}, which is more than it asks for.", is_urgent=True

@@ -26,25 +26,25 @@ class SpotMarket:
     def __init__(self, containers: Sequence[Container], prices: Prices) -> None:
         self._prices = prices
         self.is_forced = prices.forces_spot
-        seen = [one for one in containers if one.preemptible and self._on_demand_cost(one)]
-        paid = sum(one.cost or 0 for one in seen)
+        seen = [container for container in containers if container.preemptible and self._on_demand_cost(container)]
+        paid = sum(container.cost or 0 for container in seen)
         share = paid / sum(map(self._on_demand_cost, seen)) if seen else 1
         self.price_share = share if share <= thresholds.SPOT_PRICE_SHARE else None
         # One preemption more than was seen, so that a lucky hour doesn't pass for safety.
-        preemptions = 1 + sum(one.outcome == "preempted" for one in seen)
+        preemptions = 1 + sum(container.outcome == "preempted" for container in seen)
         self._preemptions_per_hour = preemptions / (sum(map(_hours, seen)) or 1)
 
     def gained(self, containers: Sequence[Container]) -> Balance | None:
         """The balance of attempts that ran on spot instances, if their discount is known."""
-        on_demand = [self._on_demand_cost(one) for one in containers]
-        paid = sum(one.cost or 0 for one in containers)
+        on_demand = [self._on_demand_cost(container) for container in containers]
+        paid = sum(container.cost or 0 for container in containers)
         if not all(on_demand) or paid > thresholds.SPOT_PRICE_SHARE * sum(on_demand):
             return None
-        lost = [one for one in containers if one.outcome == "preempted"]
+        lost = [container for container in containers if container.outcome == "preempted"]
         if len(lost) == len(containers):  # what the work would have cost is unknown
             return None
         needed = sum(on_demand) - sum(map(self._on_demand_cost, lost))
-        return Balance(needed - paid, sum(one.cost or 0 for one in lost))
+        return Balance(needed - paid, sum(container.cost or 0 for container in lost))
 
     def move_of(self, plan: Plan) -> Balance | None:
         """What its present request would gain on spot instances, if it can have them and would."""

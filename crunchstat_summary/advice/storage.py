@@ -81,6 +81,6 @@ def cache_to_keep(group: SizeGroup, ram_bytes: int) -> int | None:
     """The cache to name, where less RAM would take away most of a default cache that is in use."""
     if not (current := _present_cache(group.first)) or not group.first.has_default_cache():
         return None
-    fetched = group.highest(lambda one: one.keep_fetched_bytes) or 0
+    fetched = group.highest(lambda container: container.keep_fetched_bytes) or 0
     filled = min(current, round_up(fetched, thresholds.TMP_STEP_BYTES))
     return filled if filled > thresholds.KEEP_CACHE_FACTOR * default_keep_cache(ram_bytes) else None

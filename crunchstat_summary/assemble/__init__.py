@@ -32,16 +32,16 @@ def assemble(containers: Sequence[Container], by: str | None = None) -> list[Con
     runs = by_run(containers)
     for run in runs.values():
         _inherit_reuse(run)
-        name_steps([one for one in run if not one.step_is_given])
-        if any(one.files for one in run):
+        name_steps([container for container in run if not container.step_is_given])
+        if any(container.files for container in run):
             name_samples(link_jobs(run), may_guess=by is None)
         for container in run:
             container.files = None
     name_workflows(containers)  # while a run still has the steps that it shares with another
-    workflows = grouped(containers, lambda one: one.workflow).values()
+    workflows = grouped(containers, lambda container: container.workflow).values()
     for workflow in workflows:
         number_runs(workflow)
-        join_scatters([one for one in workflow if not one.step_is_given])
+        join_scatters([container for container in workflow if not container.step_is_given])
     kept = _each_once(containers, runs, set(map(id, known(map(sign_of_recovery, workflows)))))
     separate_namesakes([job for job in kept if job.is_standalone])
     continue_attempts(kept)
@@ -106,8 +106,8 @@ def _preference(copy: Container) -> tuple[bool, ...]:
 
 def _inherit_reuse(run: list[Container]) -> None:
     """Mark the steps below a reused runner, which are an earlier run's and weren't paid for now."""
-    children = grouped(run, lambda one: one.parent_uuid)
-    copies = grouped(run, lambda one: one.uuid)
+    children = grouped(run, lambda container: container.parent_uuid)
+    copies = grouped(run, lambda container: container.uuid)
     pending = [uuid for uuid in children if uuid and uuid in copies]
     for uuid in pending:
         if all(copy.reused for copy in copies[uuid]):
@@ -119,15 +119,15 @@ def _inherit_reuse(run: list[Container]) -> None:
 def _redact_names(containers: Sequence[Container]) -> None:
     """Names are grouped as they were given, and only then redacted."""
     name, place = _DistinctNames(clean), _DistinctNames(redact)
-    for one in containers:
-        one.name, one.step = name[one.name], name[one.step]
-        one.parent_step = one.parent_step and name[one.parent_step]
-        one.workflow = one.workflow and name[one.workflow]
-        one.sample = one.sample and name[one.sample]
-        one.run = one.run and place[one.run]
-        if one.reused_by:
-            one.reused_by = tuple(place[run] for run in one.reused_by)
-        one.location = one.location and place[one.location]
+    for container in containers:
+        container.name, container.step = name[container.name], name[container.step]
+        container.parent_step = container.parent_step and name[container.parent_step]
+        container.workflow = container.workflow and name[container.workflow]
+        container.sample = container.sample and name[container.sample]
+        container.run = container.run and place[container.run]
+        if container.reused_by:
+            container.reused_by = tuple(place[run] for run in container.reused_by)
+        container.location = container.location and place[container.location]
 
 
 class _DistinctNames(dict[str, str]):

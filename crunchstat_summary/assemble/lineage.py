@@ -39,8 +39,8 @@ class LinkedJob(Struct, eq=False):
 
 def link_jobs(run: Sequence[Container]) -> list[LinkedJob]:
     """Fill in `depends_on` and `input_bytes`, and give the run's jobs, producers first."""
-    steps = (one for one in run if (one.is_from_cluster or one.files) and not one.is_runner)
-    requests = grouped(steps, lambda one: one.request_uuid or one.name).values()
+    steps = (container for container in run if (container.is_from_cluster or container.files) and not container.is_runner)
+    requests = grouped(steps, lambda container: container.request_uuid or container.name).values()
     jobs = [LinkedJob(attempts, attempts[-1].files) for attempts in requests]
     jobs.sort(key=lambda job: job.requested_at)
 

@@ -27,45 +27,45 @@ def pool_runs(read: Sequence[Container], saved: Mapping[str, list[Container]]) -
     if read or len(saved) > 1:
         for report, containers in saved.items():
             _name_runs_after(report, containers)
-    return [*read, *(one for containers in saved.values() for one in containers)]
+    return [*read, *(container for containers in saved.values() for container in containers)]
 
 
 def _is_one_collection(run: Sequence[Container]) -> bool:
     first = run[0]
     is_lone_log = first.origin == "log" and (not first.step_is_given or first.location == first.run)
-    return is_lone_log and len({(one.location, one.name) for one in run}) == 1
+    return is_lone_log and len({(container.location, container.name) for container in run}) == 1
 
 
 def _each_record_once(containers: Sequence[Container]) -> list[Container]:
     """A run may be in two files, such as its trace and its report. The fuller one stands."""
-    files = by_run(one for one in containers if one.is_table_row)
+    files = by_run(container for container in containers if container.is_table_row)
     if len(files) < 2:
         return list(containers)
     records = {
-        file: {(one.name, one.namesake, one.attempt): one for one in run}
+        file: {(container.name, container.namesake, container.attempt): container for container in run}
         for file, run in files.items()
     }
     kept: list[str | None] = []
     for file in sorted(files, key=lambda file: _fullness(files[file]), reverse=True):
         tasks = records[file].items()
-        if not any(all(_is_same(one, records[n].get(key)) for key, one in tasks) for n in kept):
+        if not any(all(_is_same(container, records[n].get(key)) for key, container in tasks) for n in kept):
             kept.append(file)
     repeated = files.keys() - kept
-    return [one for one in containers if not (one.is_table_row and one.run in repeated)]
+    return [container for container in containers if not (container.is_table_row and container.run in repeated)]
 
 
 def _fullness(run: Sequence[Container]) -> tuple[int, ...]:
-    measured = sum(one.memory_peak_bytes is not None for one in run)
-    with_requests = sum(one.ram_requested_bytes is not None for one in run)
-    return measured, len(run), with_requests, sum(one.memory_rounding_bytes is None for one in run)
+    measured = sum(container.memory_peak_bytes is not None for container in run)
+    with_requests = sum(container.ram_requested_bytes is not None for container in run)
+    return measured, len(run), with_requests, sum(container.memory_rounding_bytes is None for container in run)
 
 
-def _is_same(one: Container, other: Container | None) -> bool:
-    if not other or one.reused != other.reused:
+def _is_same(container: Container, other: Container | None) -> bool:
+    if not other or container.reused != other.reused:
         return False
-    if one.uuid and other.uuid:
-        return one.uuid == other.uuid
-    return abs((one.run_seconds or 0) - (other.run_seconds or 0)) <= 1  # one may be rounded
+    if container.uuid and other.uuid:
+        return container.uuid == other.uuid
+    return abs((container.run_seconds or 0) - (other.run_seconds or 0)) <= 1  # one may be rounded
 
 
 def _name_runs_after(report: str, containers: Sequence[Container]) -> None:

@@ -35,7 +35,7 @@ def name_samples(jobs: Sequence[LinkedJob], may_guess: bool) -> None:
     samples: dict[LinkedJob, str | None] = {}
     unlinked: set[LinkedJob] = set()
     for job in jobs:
-        sources = {samples.get(one) for one in job.producers} | {owners.get(f) for f in job.given}
+        sources = {samples.get(producer) for producer in job.producers} | {owners.get(file) for file in job.given}
         sources = {named[job]} if job in named else sources - {None}
         if not sources:  # an ExpressionTool breaks the chain, but may leave the name on a file
             sources = {name for file in varying[job] for name in _names_in(file, names)}
@@ -73,7 +73,7 @@ def _traced_back(
         for need in needs:
             if len(served[need]) < 2:  # two are as good as all
                 served[need] |= served[job]
-    alone = {one: next(iter(names)) for one, names in served.items() if len(names) == 1}
+    alone = {file: next(iter(names)) for file, names in served.items() if len(names) == 1}
     return (
         {job: name for job, name in alone.items() if isinstance(job, LinkedJob)} | named,
         {file: name for file, name in alone.items() if isinstance(file, InputFile)},
@@ -91,7 +91,7 @@ def _owners_by_file_name(
     }
     together: dict[InputFile, frozenset[InputFile]] = {}
     for job in (job for job in readers if job.last.step in first_steps):
-        files = frozenset(varying[job]).union(*(together.get(one, ()) for one in varying[job]))
+        files = frozenset(varying[job]).union(*(together.get(file, ()) for file in varying[job]))
         together |= dict.fromkeys(files, files)
     sets = set(together.values())
     for part in (-1, -2):  # where files have generic names, their folders may tell them apart

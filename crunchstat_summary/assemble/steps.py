@@ -29,14 +29,14 @@ def name_steps(run: list[Container]) -> None:
                     container.stalled_since = container.stalled_seconds = None
                 if (parent := parents[position]) is not None and not container.is_from_cluster:
                     container.parent_uuid = run[parent].uuid
-            if below := [child for one in members for child in children.get(one, [])]:
+            if below := [child for member in members for child in children.get(member, [])]:
                 levels.append((step, below))
 
 
 def join_scatters(workflow: list[Container]) -> None:
     """Call a step `align` in a run that has only `align_2` left, if another run has `align`."""
     parents = {container.parent_step for container in workflow}
-    for siblings in grouped(workflow, lambda one: one.parent_step).values():
+    for siblings in grouped(workflow, lambda container: container.parent_step).values():
         steps = {container.step for container in siblings if container.step == container.name}
         for container in siblings:
             if container.step not in parents:
@@ -67,8 +67,8 @@ def _parents(run: list[Container]) -> list[int | None]:
 
     On disk that is the enclosing collection, or else the run's only runner.
     """
-    on_disk = [position for position, one in enumerate(run) if not one.is_from_cluster]
-    by_uuid = {one.uuid: position for position, one in enumerate(run) if one.uuid}
+    on_disk = [position for position, container in enumerate(run) if not container.is_from_cluster]
+    by_uuid = {container.uuid: position for position, container in enumerate(run) if container.uuid}
     by_folder = {run[position].location: position for position in on_disk if run[position].location}
 
     def parent_of(container: Container) -> int | None:
@@ -76,7 +76,7 @@ def _parents(run: list[Container]) -> list[int | None]:
         return by_uuid.get(container.parent_uuid or "", next(enclosing, None))
 
     parents = [parent_of(container) for container in run]
-    tops = [one for one in by_folder.values() if run[one].is_runner and parents[one] is None]
+    tops = [index for index in by_folder.values() if run[index].is_runner and parents[index] is None]
     for position in on_disk:
         if len(tops) == 1 and parents[position] is None and not run[position].is_runner:
             parents[position] = tops[0]

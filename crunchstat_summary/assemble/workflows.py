@@ -123,7 +123,7 @@ class _Catalogue:
 
 
 def _id_of(run: list[Container]) -> str | None:
-    return next((one.workflow_id for one in run if one.workflow_id and not one.parent_step), None)
+    return next((container.workflow_id for container in run if container.workflow_id and not container.parent_step), None)
 
 
 def _steps_of(run: list[Container]) -> set[str]:
@@ -145,14 +145,14 @@ def _labels_of(run: list[Container]) -> set[str]:
     if run[0].is_table_row:  # its runner is called after the program
         return set()
     # A runner whose folder holds the whole run is named after the run.
-    enclosing = {folder or "." for one in run for folder in enclosing_folders(one)}
-    return {_without_commit(one.step) for one in top_runners(run) if one.location not in enclosing}
+    enclosing = {folder or "." for container in run for folder in enclosing_folders(container)}
+    return {_without_commit(container.step) for container in top_runners(run) if container.location not in enclosing}
 
 
 def _name_of(workflow: _Workflow, is_only_run: bool) -> str:
     first, labels = workflow.runs[0][0], sorted(workflow.labels)
     if not first.is_from_cluster and (is_only_run or not labels):  # its folder, or the file's name
-        runners = [] if is_only_run else [one.step for one in top_runners(workflow.runs[0])]
+        runners = [] if is_only_run else [container.step for container in top_runners(workflow.runs[0])]
         place = stem(os.path.basename(absolute(first.run or "")))
         return first.workflow or next(iter(runners), place)
     if len(labels) > 1 and workflow.id and workflow.id.endswith(".cwl"):
@@ -162,10 +162,10 @@ def _name_of(workflow: _Workflow, is_only_run: bool) -> str:
 
 def _rename_runner(run: list[Container], workflow: str) -> None:
     """Its own name changes with each commit or sample, and would make a new step of it."""
-    tops = grouped(top_runners(run), lambda one: one.step)
+    tops = grouped(top_runners(run), lambda container: container.step)
     for step, runners in tops.items():
         new = workflow if runners[0].is_from_cluster and len(tops) == 1 else _without_commit(step)
-        if new != step and all(one.step != new for one in run):
+        if new != step and all(container.step != new for container in run):
             for container in run:
                 container.step = new if container.step == step else container.step
                 container.parent_step = (

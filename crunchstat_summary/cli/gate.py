@@ -39,12 +39,12 @@ class FindingRule(Struct, frozen=True):
     step: str | None
 
     def met_by(self, results: Results) -> str | None:
-        steps = {one.name for one in _steps_named(self.step, results, self.text)}
-        found = [one for one in results.findings if one.code == self.code and one.step in steps]
+        steps = {step.name for step in _steps_named(self.step, results, self.text)}
+        found = [finding for finding in results.findings if finding.code == self.code and finding.step in steps]
         if not found:
             return None
         names = Names(results.containers)
-        places = list(dict.fromkeys(names.of(one.workflow, one.step) for one in found))
+        places = list(dict.fromkeys(names.of(finding.workflow, finding.step) for finding in found))
         rest = len(places[_MOST_STEPS:])
         return f"found in {', '.join(places[:_MOST_STEPS])}" + f" and {rest:,} more" * bool(rest)
 
@@ -112,7 +112,7 @@ def _unknown(rule: str, reason: str) -> Error:
 
 def _steps_named(name: str | None, results: Results, rule: str) -> list[Step]:
     """The steps of that name, which may have its workflow before it. None stands for all."""
-    steps = [one for one in results.steps if name in (None, one.name, f"{one.workflow}/{one.name}")]
+    steps = [step for step in results.steps if name in (None, step.name, f"{step.workflow}/{step.name}")]
     if not steps:
         raise _unknown(rule, f"the report has no step {name}")
     return steps

@@ -38,7 +38,7 @@ def is_an_input(path: str, sources: Sequence[str], args: argparse.Namespace) -> 
         return True
     if Claims(RUNNERS).wants_member(os.path.realpath(path)):  # which a runner opens by name
         return True
-    folders = [one for one in (*sources, *baselines) if not runner_at(one)]
+    folders = [source for source in (*sources, *baselines) if not runner_at(source)]
     for bundle in bundles_at(list(filter(os.path.isdir, folders))):
         if isinstance(bundle, CollectionBundle):
             logs = (file.path for file in bundle.files if not file.path.endswith(".html"))

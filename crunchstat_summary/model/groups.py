@@ -25,11 +25,11 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list
 
 
 def by_step(items: Iterable[OfStep]) -> dict[StepKey, list[OfStep]]:
-    return grouped(items, lambda one: (one.workflow, one.step))
+    return grouped(items, lambda item: (item.workflow, item.step))
 
 
 def by_run(containers: Iterable[Container]) -> dict[str | None, list[Container]]:
-    return grouped(containers, lambda one: one.run)
+    return grouped(containers, lambda container: container.run)
 
 
 def by_request(containers: Iterable[Container]) -> list[list[Container]]:
@@ -109,7 +109,7 @@ def runs_of(containers: Iterable[Container]) -> RunGroups:
 
 
 def top_runners(containers: Iterable[Container]) -> list[Container]:
-    return [one for one in containers if one.is_runner and not one.parent_step]
+    return [container for container in containers if container.is_runner and not container.parent_step]
 
 
 def most_alike(steps: set[str], known: Mapping[Key, set[str]]) -> Key | None:

@@ -15,7 +15,7 @@ def render(results: Results) -> str:
     keys, output = columns(Container), io.StringIO()
     writer = csv.writer(output, lineterminator="\n")
     writer.writerow(keys)
-    writer.writerows([_cell(read(one, key)) for key in keys] for one in results.containers)
+    writer.writerows([_cell(read(container, key)) for key in keys] for container in results.containers)
     return output.getvalue()
 
 

@@ -78,7 +78,7 @@ class _Typesetter:
         match block:
             case Lines():
                 for text in block.lines:
-                    yield from (self._painted(one, text.tone) for one in self._wrapped(text.words))
+                    yield from (self._painted(line, text.tone) for line in self._wrapped(text.words))
             case Entries():
                 for entry in block.entries:
                     yield from self._entry(entry)

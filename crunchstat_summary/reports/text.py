@@ -15,8 +15,8 @@ _NO_METRIC = Metric(0, 0, 0)
 
 
 def render(results: Results) -> str:
-    containers = [one for one in results.containers if one.uuid or not one.is_from_cluster]
-    containers.sort(key=lambda one: one.requested_at or END_OF_TIME)
+    containers = [container for container in results.containers if container.uuid or not container.is_from_cluster]
+    containers.sort(key=lambda container: container.requested_at or END_OF_TIME)
     notes = _notes_by_container(results)
     blocks = []
     for container in containers:
@@ -40,8 +40,8 @@ def _notes_by_container(results: Results) -> dict[Container, list[str]]:
     lines: dict[Container, list[str]] = {}
     for finding in results.findings:
         members = steps.get((finding.workflow, finding.step), [])
-        failed = (one for one in members if one.outcome in UNSUCCESSFUL)
-        long = (one for one in members if _elapsed(one) > _SHORT_RUN_SECONDS)
+        failed = (member for member in members if member.outcome in UNSUCCESSFUL)
+        long = (member for member in members if _elapsed(member) > _SHORT_RUN_SECONDS)
         if finding.code != "too-short" and (holder := next(failed, None) or next(long, None)):
             lines.setdefault(holder, []).append(f"{finding.step} {finding.message}")
     return lines
@@ -78,33 +78,33 @@ def elapsed_time(container: Container) -> str:
     return " ".join(clock_parts(_elapsed(container)))
 
 
-def _summary_lines(one: Container, cluster: Cluster) -> Iterator[tuple[str, object]]:
-    elapsed, node, tasks = _elapsed(one), one.instance, one.tasks or 1
+def _summary_lines(container: Container, cluster: Cluster) -> Iterator[tuple[str, object]]:
+    elapsed, node, tasks = _elapsed(container), container.instance, container.tasks or 1
     per_task = " by a single task" if tasks > 1 else ""
     yield "Number of tasks", tasks if tasks > 1 else None
-    yield "Elapsed time", elapsed_time(one)
-    yield "Estimated cost", None if one.cost is None else f"${one.cost:.3f}"
-    yield "Assigned instance type", one.instance_type
+    yield "Elapsed time", elapsed_time(container)
+    yield "Estimated cost", None if container.cost is None else f"${container.cost:.3f}"
+    yield "Assigned instance type", container.instance_type
     yield "Instance hourly price", f"${node.price:.3f}" if node and node.price else None
-    yield "Max CPU usage in a single interval", f"{_number((one.cpu_peak_cores or 0) * 100)}%"
-    overall = (one.cpu_seconds or 0) / elapsed * 100 if elapsed else 0
+    yield "Max CPU usage in a single interval", f"{_number((container.cpu_peak_cores or 0) * 100)}%"
+    overall = (container.cpu_seconds or 0) / elapsed * 100 if elapsed else 0
     yield "Overall CPU usage", f"{_number(overall)}%"
-    yield "Requested CPU cores", one.vcpus_requested
+    yield "Requested CPU cores", container.vcpus_requested
     yield "Instance VCPUs", node.vcpus if node else None
-    yield f"Max memory used{per_task}", _mebibytes(one.memory_peak_bytes or 0)
-    yield "Requested RAM", one.ram_requested_bytes and _mebibytes(one.ram_requested_bytes)
-    if node and node.ram_bytes and one.instance_type:
-        vcpus = one.vcpus_requested or node.vcpus or 1
-        most = cluster.largest_ram(node.ram_bytes, vcpus, one.keep_cache_ram_bytes or 0)
+    yield f"Max memory used{per_task}", _mebibytes(container.memory_peak_bytes or 0)
+    yield "Requested RAM", container.ram_requested_bytes and _mebibytes(container.ram_requested_bytes)
+    if node and node.ram_bytes and container.instance_type:
+        vcpus = container.vcpus_requested or node.vcpus or 1
+        most = cluster.largest_ram(node.ram_bytes, vcpus, container.keep_cache_ram_bytes or 0)
         yield "Maximum RAM request for this instance type", _mebibytes(most)
-    traffic = sum(_metric(one, key, "tx+rx").max for key in one.metrics if key.startswith("net:"))
-    keep_speed = _metric(one, KEEP_NETWORK, "tx+rx").max_rate or 0
-    speed = (one.network_peak_bytes_per_second or 0) + keep_speed
+    traffic = sum(_metric(container, key, "tx+rx").max for key in container.metrics if key.startswith("net:"))
+    keep_speed = _metric(container, KEEP_NETWORK, "tx+rx").max_rate or 0
+    speed = (container.network_peak_bytes_per_second or 0) + keep_speed
     yield f"Max network traffic{per_task}", f"{traffic / 1e9:.2f}GB"
     yield "Max network speed in a single interval", f"{speed / 1e6:.2f}MB/s"
-    yield "Keep cache miss rate", _percent(one.keep_cache_miss_ratio)
-    yield "Keep cache utilization", _percent(one.keep_cache_utilization_ratio)
-    yield "Temp disk utilization", _percent(one.disk_peak_ratio)
+    yield "Keep cache miss rate", _percent(container.keep_cache_miss_ratio)
+    yield "Keep cache utilization", _percent(container.keep_cache_utilization_ratio)
+    yield "Temp disk utilization", _percent(container.disk_peak_ratio)
 
 
 def _mebibytes(size: int) -> str:

@@ -224,4 +224,4 @@ def _withheld(change: Difference) -> Difference:
 
 def _largest_first(row: StepChange) -> tuple[float | str, ...]:
     changes = (row.cost, row.run_seconds, row.cpu_seconds, row.memory_peak_bytes)
-    return *(-abs(one.change or 0) for one in changes), row.name
+    return *(-abs(change.change or 0) for change in changes), row.name

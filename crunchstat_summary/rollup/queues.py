@@ -56,7 +56,7 @@ def timeline_of(containers: Sequence[Container]) -> list[Occupancy]:
 
     columns = [
         levels(stays, amount)
-        for amount in (lambda one: 1, lambda one: one.vcpus_requested, Container.requested_mib)
+        for amount in (lambda container: 1, lambda container: container.vcpus_requested, Container.requested_mib)
         for stays in (running, waiting)
     ]
     return [
@@ -76,9 +76,9 @@ class Peaks(NamedTuple):
 def peaks_of(containers: Sequence[Container]) -> Peaks:
     running, waiting = known(map(_running, containers)), known(map(_waiting, containers))
     return Peaks(
-        _peak(running, lambda one: 1) or (0 if running or waiting else None),
-        _peak(waiting, lambda one: 1),
-        _peak(running, lambda one: one.vcpus_requested),
+        _peak(running, lambda container: 1) or (0 if running or waiting else None),
+        _peak(waiting, lambda container: 1),
+        _peak(running, lambda container: container.vcpus_requested),
     )
 
 
@@ -107,8 +107,8 @@ def busiest_instant(timeline: list[Occupancy]) -> datetime | None:
 
 def summarize_queues(containers: Iterable[Container], at: datetime | None) -> list[Queue]:
     """A row for each queue and owner, with what ran and waited at the instant `at`."""
-    ran = (one for one in containers if not one.reused)
-    queues = grouped(ran, lambda one: (one.queue, one.owner or ""))
+    ran = (container for container in containers if not container.reused)
+    queues = grouped(ran, lambda container: (container.queue, container.owner or ""))
     return [_queue(queues[key], at) for key in sorted(queues)]
 
 
@@ -119,7 +119,7 @@ def _queue(members: Sequence[Container], at: datetime | None) -> Queue:
     running, waiting = count_at(map(_running, members)), count_at(map(_waiting, members))
     if waiting is not None:  # its times are known, so one that never started wasn't running
         running = running or 0
-    waits = known(one.wait_seconds for one in members)
+    waits = known(member.wait_seconds for member in members)
     return Queue(
         queue=members[0].queue,
         owner=members[0].owner,

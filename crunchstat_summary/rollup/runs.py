@@ -36,8 +36,8 @@ def summarize_runs(runs: RunGroups) -> list[Run]:
 
 def _run(run: RunGroup) -> Run:
     members = run.containers
-    ran, spending = [one for one in members if not one.reused], spending_of(members)
-    top = next((one for one in members if one.is_from_cluster and not one.parent_step), None)
+    ran, spending = [member for member in members if not member.reused], spending_of(members)
+    top = next((member for member in members if member.is_from_cluster and not member.parent_step), None)
     place = os.path.basename((members[0].run or "").rstrip("/."))
     return Run(
         name=top.name if top else place or members[0].workflow or members[0].name,
@@ -45,7 +45,7 @@ def _run(run: RunGroup) -> Run:
         workflow=members[0].workflow,
         owner=top.user if top else None,
         project=(top.project or top.owner) if top else None,
-        started_at=min(known(one.started_at for one in ran), default=None),
+        started_at=min(known(container.started_at for container in ran), default=None),
         wall_seconds=wall_seconds(ran),
         containers=len(members),
         reused=len(members) - len(ran),
@@ -83,7 +83,7 @@ def wall_seconds(ran: Sequence[Container]) -> float | None:
 
 
 def _span_seconds(run: Sequence[Container]) -> float | None:
-    start = min(known(one.started_at for one in run), default=None)
+    start = min(known(container.started_at for container in run), default=None)
     return seconds_between(start, max(known(map(end_so_far, run)), default=None))
 
 

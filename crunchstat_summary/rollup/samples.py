@@ -31,18 +31,18 @@ class SampleCosts(NamedTuple):
 
 def summarize_samples(containers: Sequence[Container], runs: RunGroups) -> list[Sample]:
     """A row for each sample of each workflow."""
-    if not any(one.sample for one in containers):
+    if not any(container.sample for container in containers):
         return []
-    workflows = grouped(containers, lambda one: one.workflow).values()
+    workflows = grouped(containers, lambda container: container.workflow).values()
     return [sample for members in workflows for sample in _samples_of(members, runs)]
 
 
 def _samples_of(workflow: Sequence[Container], runs: RunGroups) -> list[Sample]:
-    samples = grouped((one for one in workflow if one.sample), lambda one: one.sample or "")
-    steps = {name: frozenset(one.step for one in members) for name, members in samples.items()}
+    samples = grouped((container for container in workflow if container.sample), lambda container: container.sample or "")
+    steps = {name: frozenset(member.step for member in members) for name, members in samples.items()}
     kinds = set(steps.values())
     unfinished_kinds = {kind for kind in kinds if any(kind < other for other in kinds)}
-    has_unlinked = any(one.sample_is_unknown for one in workflow)
+    has_unlinked = any(container.sample_is_unknown for container in workflow)
 
     @cache
     def hides_the_rest(run: str | None) -> bool:
@@ -78,8 +78,8 @@ def _samples_of(workflow: Sequence[Container], runs: RunGroups) -> list[Sample]:
                 cost_is_estimate=spending.cost_is_estimate
                 or (has_unlinked and bool(spending.cost)),
                 reused_cost=spending.reused_cost,
-                run_seconds=total(one.run_seconds for one in members if not one.reused),
-                input_bytes=max(known(one.sample_input_bytes for one in members), default=None),
+                run_seconds=total(member.run_seconds for member in members if not member.reused),
+                input_bytes=max(known(member.sample_input_bytes for member in members), default=None),
                 finished=is_finished(name),
             )
         )
@@ -87,7 +87,7 @@ def _samples_of(workflow: Sequence[Container], runs: RunGroups) -> list[Sample]:
 
 
 def _began(run: Sequence[Container]) -> datetime:
-    return min(one.requested_at or one.started_at or END_OF_TIME for one in run)
+    return min(container.requested_at or container.started_at or END_OF_TIME for container in run)
 
 
 def sample_costs(containers: Sequence[Container], samples: Sequence[Sample]) -> SampleCosts:
@@ -96,19 +96,19 @@ def sample_costs(containers: Sequence[Container], samples: Sequence[Sample]) -> 
         return SampleCosts(why_no_samples=_why_no_samples(containers))
     if len({sample.workflow for sample in samples}) > 1:
         return SampleCosts()
-    members = grouped(containers, lambda one: (one.workflow, one.sample))
-    finished = [members[one.workflow, one.name] for one in samples if one.finished]
+    members = grouped(containers, lambda container: (container.workflow, container.sample))
+    finished = [members[sample.workflow, sample.name] for sample in samples if sample.finished]
     costs = known(map(_cost_of_doing_it_once, finished))
-    others = [one for one in containers if not one.sample and not one.reused]
-    unlinked = total(one.cost for one in others if one.sample_is_unknown)
-    if (unlinked or 0) > _MOST_UNLINKED_SHARE * (total(one.cost for one in samples) or 0):
+    others = [container for container in containers if not container.sample and not container.reused]
+    unlinked = total(container.cost for container in others if container.sample_is_unknown)
+    if (unlinked or 0) > _MOST_UNLINKED_SHARE * (total(sample.cost for sample in samples) or 0):
         costs = []
     return SampleCosts(
         cost_per_sample=mean(costs),
         cost_per_sample_min=min(costs, default=None),
         cost_per_sample_max=max(costs, default=None),
         larger_unfinished_samples=_larger_unfinished(samples, max(costs)) if costs else None,
-        shared_cost=total(one.cost for one in others if not one.sample_is_unknown),
+        shared_cost=total(container.cost for container in others if not container.sample_is_unknown),
         unlinked_cost=unlinked,
     )
 
@@ -128,23 +128,23 @@ def _larger_unfinished(samples: Sequence[Sample], highest_cost: float) -> int:
 
 def _cost_of_doing_it_once(sample: Sequence[Container]) -> float | None:
     """With its reused containers, which a new sample wouldn't have, and over any full reruns."""
-    if any(one.cost is None and one.run_seconds for one in sample):
+    if any(container.cost is None and container.run_seconds for container in sample):
         return None
-    cost = total(one.cost for one in sample)
+    cost = total(container.cost for container in sample)
     if not cost or len({container.run for container in sample}) == 1:
         return cost
-    successes = by_step(one for one in sample if one.outcome == "succeeded").values()
+    successes = by_step(container for container in sample if container.outcome == "succeeded").values()
     return rounded(cost / min(len(by_run(step)) for step in successes))
 
 
 def _why_no_samples(containers: Sequence[Container]) -> str | None:
-    steps = [one for one in containers if not one.is_runner and one.workflow]
-    if len(steps) < 2 or all(one.cost is None for one in steps):
+    steps = [container for container in containers if not container.is_runner and container.workflow]
+    if len(steps) < 2 or all(step.cost is None for step in steps):
         return None
     if any(step.is_table_row for step in steps):
         return "the tags don't tell samples apart"
-    if not any(one.is_from_cluster for one in steps):
+    if not any(step.is_from_cluster for step in steps):
         return "logs on disk don't say what each step read, so give the run's UUID"
-    if all(one.depends_on is None for one in steps):
+    if all(step.depends_on is None for step in steps):
         return "the requests don't list their inputs"
     return "no input tells the samples apart, so name one with --by"

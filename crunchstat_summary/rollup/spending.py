@@ -19,20 +19,20 @@ class Spending(NamedTuple):
 
 def spending_of(containers: Sequence[Container]) -> Spending:
     """What was paid, lost and avoided. A container that never ran costs nothing."""
-    is_priced = any(one.cost is not None for one in containers)
-    charged = [one for one in containers if _has_run(one) and not one.reused]
+    is_priced = any(container.cost is not None for container in containers)
+    charged = [container for container in containers if _has_run(container) and not container.reused]
 
     def cost_of(some: list[Container]) -> float | None:
-        return 0.0 if is_priced and not some else total(one.cost for one in some)
+        return 0.0 if is_priced and not some else total(container.cost for container in some)
 
-    cost, unpriced = cost_of(charged), sum(one.cost is None for one in charged)
-    is_estimate = unpriced > 0 or any(one.cost_is_estimate for one in charged)
+    cost, unpriced = cost_of(charged), sum(container.cost is None for container in charged)
+    is_estimate = unpriced > 0 or any(container.cost_is_estimate for container in charged)
     return Spending(
         cost=cost,
         cost_is_estimate=None if cost is None else is_estimate,
         unpriced_containers=unpriced,
         lost_cost=cost_of(_lost(charged)),
-        reused_cost=cost_of([one for one in containers if one.reused]),
+        reused_cost=cost_of([container for container in containers if container.reused]),
     )
 
 

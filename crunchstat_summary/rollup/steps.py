@@ -28,32 +28,32 @@ def _costliest_first(step: Step) -> tuple[float, float, float, str]:
 
 
 def _step(members: Sequence[Container], advice: list[Recommendation]) -> Step:
-    ran = [one for one in members if not one.reused]
-    run_seconds = known(one.run_seconds for one in ran)
-    outcomes: Counter[str] = Counter(one.outcome for one in members)
+    ran = [member for member in members if not member.reused]
+    run_seconds = known(container.run_seconds for container in ran)
+    outcomes: Counter[str] = Counter(member.outcome for member in members)
     spending = spending_of(members)
     return Step(
         name=members[0].step,
         workflow=members[0].workflow,
-        parent=next((one.parent_step for one in members if one.parent_step), None),
+        parent=next((member.parent_step for member in members if member.parent_step), None),
         containers=len(members),
         succeeded=outcomes["succeeded"],
         failed=sum(outcomes[outcome] for outcome in FAILURES),
-        retried=sum(one.attempt > 1 for one in ran),
+        retried=sum(container.attempt > 1 for container in ran),
         preempted=outcomes["preempted"],
         reused=len(members) - len(ran),
         run_seconds_total=total(run_seconds),
         run_seconds_mean=mean(run_seconds),
         run_seconds_min=rounded(min(run_seconds, default=None)),
         run_seconds_max=rounded(max(run_seconds, default=None)),
-        cpu_seconds=total(one.cpu_seconds for one in ran),
+        cpu_seconds=total(container.cpu_seconds for container in ran),
         vcore_seconds=total(map(Container.vcore_seconds, ran)),
         mib_seconds=total(map(Container.mib_seconds, ran)),
-        memory_peak_bytes=max(known(one.memory_peak_bytes for one in members), default=None),
+        memory_peak_bytes=max(known(member.memory_peak_bytes for member in members), default=None),
         cost=spending.cost,
         cost_is_estimate=spending.cost_is_estimate,
         unpriced_containers=spending.unpriced_containers,
-        partial=any(one.partial for one in members),
+        partial=any(member.partial for member in members),
         outcomes=dict(outcomes),
         recommended=next(iter(advice), None),
         recommended_per_size=advice,

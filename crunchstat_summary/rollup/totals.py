@@ -48,45 +48,45 @@ def _totals(
     runs: Sequence[Run],
     samples: Sequence[Sample],
 ) -> Workflow:
-    ran = [one for one in containers if not one.reused]
-    preempted = [one for one in ran if one.outcome == "preempted"]
-    has_ended = not any(one.outcome in UNFINISHED for one in ran)
-    names = {one.workflow for one in containers}
-    advice = [one for step in steps for one in step.recommended_per_size]
+    ran = [container for container in containers if not container.reused]
+    preempted = [container for container in ran if container.outcome == "preempted"]
+    has_ended = not any(container.outcome in UNFINISHED for container in ran)
+    names = {container.workflow for container in containers}
+    advice = [advice for step in steps for advice in step.recommended_per_size]
     ended_runs = [run for run in runs if run.outcome not in UNFINISHED]
     peaks, per_sample = peaks_of(ran), sample_costs(containers, samples)
     return Workflow(
         name=names.pop() if len(names) == 1 else None,
         runs=len(runs),
-        started_at=min(known(one.started_at for one in ran), default=None),
-        finished_at=max(known(one.finished_at for one in ran), default=None) if has_ended else None,
+        started_at=min(known(container.started_at for container in ran), default=None),
+        finished_at=max(known(container.finished_at for container in ran), default=None) if has_ended else None,
         wall_seconds=total(run.wall_seconds for run in runs),
         median_run_cost=median(run.cost for run in ended_runs),
         median_run_seconds=median(run.wall_seconds for run in ended_runs),
         reused_containers=len(containers) - len(ran),
         **per_sample._asdict(),
         **planned_costs(containers, steps, samples, per_sample.cost_per_sample)._asdict(),
-        spot_saving=total_gain(one.spot_saving for one in advice),
+        spot_saving=total_gain(recommendation.spot_saving for recommendation in advice),
         containers=len(containers),
-        failed_containers=sum(one.outcome in FAILURES for one in containers),
-        cpu_seconds=_summed(ran, lambda one: one.cpu_seconds),
+        failed_containers=sum(container.outcome in FAILURES for container in containers),
+        cpu_seconds=_summed(ran, lambda container: container.cpu_seconds),
         **spending_of(containers)._asdict(),
-        saving=total_gain(one.saving for one in advice),
-        trial_saving=total_gain(one.trial.saving for one in advice if one.trial),
+        saving=total_gain(recommendation.saving for recommendation in advice),
+        trial_saving=total_gain(recommendation.trial.saving for recommendation in advice if recommendation.trial),
         vcore_seconds=total(map(Container.vcore_seconds, ran)),
         mib_seconds=total(map(Container.mib_seconds, ran)),
-        used_vcore_seconds=total(one.cpu_seconds for one in ran if one.vcore_seconds() is not None),
-        used_mib_seconds=total(_peak_mib_seconds(one) for one in ran if one.ram_requested_bytes),
-        saved_vcore_seconds=total_gain(one.vcore_seconds_saved for one in advice),
-        saved_mib_seconds=total_gain(one.mib_seconds_saved for one in advice),
+        used_vcore_seconds=total(container.cpu_seconds for container in ran if container.vcore_seconds() is not None),
+        used_mib_seconds=total(_peak_mib_seconds(container) for container in ran if container.ram_requested_bytes),
+        saved_vcore_seconds=total_gain(recommendation.vcore_seconds_saved for recommendation in advice),
+        saved_mib_seconds=total_gain(recommendation.mib_seconds_saved for recommendation in advice),
         preempted_containers=len(preempted),
         preempted_vcore_seconds=_summed(preempted, Container.vcore_seconds),
         preempted_mib_seconds=_summed(preempted, Container.mib_seconds),
         peak_running=peaks.running,
         peak_waiting=peaks.waiting,
         peak_running_vcpus=peaks.running_vcpus,
-        partial=any(one.partial for one in containers),
-        outcomes=dict(Counter(one.outcome for one in containers)),
+        partial=any(container.partial for container in containers),
+        outcomes=dict(Counter(container.outcome for container in containers)),
     )
 
 
@@ -102,7 +102,7 @@ def summarize_each_workflow(
     samples_of = grouped(samples, lambda sample: sample.workflow)
     workflows = [
         _totals(members, steps_of[name], runs_of.get(name, []), samples_of.get(name, []))
-        for name, members in grouped(containers, lambda one: one.workflow).items()
+        for name, members in grouped(containers, lambda container: container.workflow).items()
     ]
     return sorted(workflows, key=_most_to_gain_first)
 

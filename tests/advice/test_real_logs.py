@@ -100,7 +100,7 @@ def test_use_above_a_request_that_nothing_enforces():
 
 def test_one_large_shard_is_named_and_a_small_first_request_priced():
     report, advice = field("one-large-shard-fits")
-    largest = max(report.containers, key=lambda one: one.memory_peak_bytes)
+    largest = max(report.containers, key=lambda container: container.memory_peak_bytes)
     assert message(report, "uneven-memory").startswith(f"{largest.name} used")
     assert advice.trial.ram_bytes < 8 * GiB < 50 * GiB < advice.ram_bytes
     assert advice.trial.ram_bytes * advice.trial.retry_multiplier > 50 * GiB

@@ -97,7 +97,7 @@ def submitted(python, folder, count):
 
     def committed():
         requests = list(cluster.tables["container_requests"].values())
-        return {one["name"]: one for one in requests if one["name"] and one["state"] == "Committed"}
+        return {request["name"]: request for request in requests if request["name"] and request["state"] == "Committed"}
 
     command = [python.with_name("arvados-cwl-runner"), "--local", "--disable-git", "main.cwl"]
     with cluster as env, subprocess.Popen(command, env=env) as runner:
@@ -115,9 +115,9 @@ def test_the_runner_makes_the_patched_requests(python, tmp_path, monkeypatch):
     cwl.apply(report.render("patch", workflow="main.cwl", trials=True), ".")
     advice = {step.name: step.recommended.with_trial() for step in report.steps if step.parent}
     requests = submitted(python, tmp_path / "cluster", len(advice))
-    asked = {name: one["runtime_constraints"] for name, one in requests.items()}
-    assert {name: (one["vcpus"], one["ram"]) for name, one in asked.items()} == {
-        name: (one.vcpus, one.ram_bytes) for name, one in advice.items()
+    asked = {name: request["runtime_constraints"] for name, request in requests.items()}
+    assert {name: (wanted["vcpus"], wanted["ram"]) for name, wanted in asked.items()} == {
+        name: (advised.vcpus, advised.ram_bytes) for name, advised in advice.items()
     }
     assert asked["align"]["keep_cache_disk"] == advice["align"].keep_cache_bytes
     assert "-Xmx8g" in requests["collect-metrics"]["command"]
@@ -145,8 +145,8 @@ def test_a_fractional_retry_is_refused_and_the_patched_one_is_submitted(
     trial = cwl.change("a", (8001, 2001), trial=2)
     assert cwl.patch(trial, cwl.change("b", (500, 500), spot=True)) == ""
     assert {
-        name: (one["runtime_constraints"]["ram"] / MiB, one["scheduling_parameters"]["preemptible"])
-        for name, one in submitted(python, tmp_path / "after", 3).items()
+        name: (request["runtime_constraints"]["ram"] / MiB, request["scheduling_parameters"]["preemptible"])
+        for name, request in submitted(python, tmp_path / "after", 3).items()
     } == {"a": (2001, False), "b": (500, True), "c": (500, False)}
 
 

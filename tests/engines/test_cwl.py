@@ -61,7 +61,7 @@ def test_neither_mount_is_cut_below_its_default(tmp_path, large):
 def test_each_step_that_changes_is_a_document(tmp_path):
     steps = [LEAN, LEAN.but(name="wide", vcpus=16, cpu=3.5), LEAN.but(name="other", vcpus=8)]
     found = documents(report_on(tmp_path, *steps))
-    assert [one["requirements"]["ResourceRequirement"]["coresMin"] for one in found] == [4, 2]
+    assert [step["requirements"]["ResourceRequirement"]["coresMin"] for step in found] == [4, 2]
 
 
 def test_a_trial_comes_only_when_asked_for_and_with_its_retry(tmp_path):

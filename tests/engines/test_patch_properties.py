@@ -19,7 +19,7 @@ def by_cwltool():
     grants = {}
     for name, tool in cwl.loaded().items():
         classes = ("ResourceRequirement", cwl.RETRY, cwl.SPOT)
-        asked, retry, spot = (tool.get_requirement(one)[0] or {} for one in classes)
+        asked, retry, spot = (tool.get_requirement(name)[0] or {} for name in classes)
         grants[name] = {field: asked.get(field, usual) for field, usual in DEFAULTS.items()}
         grants[name]["memoryRetryMultiplier"] = retry.get("memoryRetryMultiplier")
         grants[name]["usePreemptible"] = spot.get("usePreemptible")

@@ -201,8 +201,8 @@ def test_thinning_keeps_peaks_and_troughs(tmp_path):
 
 @pytest.mark.parametrize(("seconds", "attempts"), [(600, 1), (WEEK, 1), (WEEK * 52, 1), (WEEK, 12)])
 def test_a_container_of_any_length_is_at_most_300_kb(seconds, attempts):
-    (one,) = cs.summarize(CONTAINER).containers
-    history = [replace(one, attempt=number + 1) for number in range(attempts)]
+    (container,) = cs.summarize(CONTAINER).containers
+    history = [replace(container, attempt=number + 1) for number in range(attempts)]
     assert len(with_noise(cs.Report(history), seconds).render("html").encode()) <= 300_000
 
 
@@ -231,7 +231,7 @@ def test_a_large_workflow_charts_the_failed_the_costliest_and_a_typical_containe
 def test_a_reused_container_stays_off_the_timeline(tmp_path):
     steps = workflow(BUSY, BUSY.but(name="index"))
     report = cs.summarize(write_workflow(tmp_path, steps))
-    next(one for one in report.containers if one.name == "index").reused = True
+    next(container for container in report.containers if container.name == "index").reused = True
     timeline = words(report, "timeline")
     assert "index" not in timeline
     assert "Left out: 1 reused container" in timeline

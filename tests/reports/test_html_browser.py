@@ -142,7 +142,7 @@ def test_tables_sort_by_value_with_the_unknown_last(visit, tmp_path):
     sizes = {"a_10": 900 * 2**20, "a_9": 10 * GiB, "a": 2 * GiB}
     steps = [BUSY.but(name=name, memory=peak, noise=0) for name, peak in sizes.items()]
     report = cs.summarize(write_workflow(tmp_path / "run", workflow(*steps)))
-    next(one for one in report.containers if one.is_runner).memory_peak_bytes = None
+    next(container for container in report.containers if container.is_runner).memory_peak_bytes = None
     page = visit(report)
     header = page.locator("#containers").get_by_role("button", name="Peak memory")
     header.click()
@@ -167,8 +167,8 @@ def test_tables_filter_on_every_word(visit, genomics):
 
 def test_a_long_table_is_folded_and_has_all_its_rows(visit, genomics):
     report = pages.multiplied(genomics, containers=520, steps=3)
-    for one in report.containers:
-        one.traces, one.outcome = None, "succeeded"
+    for container in report.containers:
+        container.traces, container.outcome = None, "succeeded"
     report.containers[-1].name = HOSTILE
     for has_script in (False, True):
         page = visit(report, java_script_enabled=has_script)

@@ -166,11 +166,11 @@ def test_no_labels_overlap(visit, tmp_path, width, is_early):
     else:
         page = visit(pages.report_of(tmp_path, KILLED.but(seconds=5400)), width)
     labels = page.locator(".charts svg text:not(.point):visible").all()
-    boxes = [one.bounding_box() | {"text": one.text_content()} for one in labels]
+    boxes = [label.bounding_box() | {"text": label.text_content()} for label in labels]
 
-    def overlap(one, other):
+    def overlap(box, other):
         return all(
-            min(one[at] + one[size], other[at] + other[size]) - max(one[at], other[at]) > 2
+            min(box[at] + box[size], other[at] + other[size]) - max(box[at], other[at]) > 2
             for at, size in (("x", "width"), ("y", "height"))
         )
 

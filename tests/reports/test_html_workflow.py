@@ -17,7 +17,7 @@ LONG = "haplotype-caller-on-all-the-intervals-of-one-chromosome"
 @pytest.fixture(scope="module")
 def large(genomics):
     """400 containers in 40 steps. Twelve fail, and the one that ran longest is in the last step."""
-    (sort,) = [one for one in genomics.containers if one.name == "sort"]
+    (sort,) = [container for container in genomics.containers if container.name == "sort"]
     copies = pages.multiplied(cs.Report([sort]), 400, 40).containers
     for number, one in enumerate(copies):
         one.parent_step = None

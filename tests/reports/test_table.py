@@ -94,7 +94,7 @@ def test_failures_fit_the_first_30_lines_and_slight_changes_are_folded_away(larg
     table = large.render()
     before, _, changes = table.partition("\nChanges to make\n")
     assert (before.count("\n•"), before.count("\n") < 30) == (3, True)
-    savings = [float(one) for one in re.findall(r"Saves ~\$([\d.]+\d)", prose(changes))]
+    savings = [float(amount) for amount in re.findall(r"Saves ~\$([\d.]+\d)", prose(changes))]
     assert savings == sorted(savings, reverse=True) != []
     assert re.search(r"\d+ slight changes would save", prose(changes))
 
@@ -105,8 +105,8 @@ def test_brief_keeps_to_four_parts_and_to_its_length(large, format):
     titles = re.findall(r"\n\n(?:## )?([A-Z][a-z ]+)\n", brief)
     assert titles == ["Failures", "Other changes to make", "Steps"]
     vast = [
-        replace(one, name=f"{n}{'*' * 290}", step=f"{n}{'*' * 290}", outcome="failed", cause=str(n))
-        for n, one in enumerate(large.containers)
+        replace(container, name=f"{n}{'*' * 290}", step=f"{n}{'*' * 290}", outcome="failed", cause=str(n))
+        for n, container in enumerate(large.containers)
     ]
     assert len(cs.Report(vast).render(format, brief=True)) <= 60_000
 

@@ -98,7 +98,7 @@ def test_more_samples_dont_pass_for_a_slower_tool(old, tmp_path):
 
 def test_a_reused_step_doesnt_pass_for_a_faster_tool(old, tmp_path):
     saved = json.loads(save(tmp_path / "new.json", old).read_text())
-    next(one for one in saved["containers"] if one["name"] == "sort")["reused"] = True
+    next(container for container in saved["containers"] if container["name"] == "sort")["reused"] = True
     (tmp_path / "new.json").write_text(json.dumps(saved))
     report = cs.summarize(tmp_path / "new.json", baseline=old, vcpus=1)
 
@@ -162,7 +162,7 @@ def test_histories_are_compared_workflow_by_workflow(tmp_path):
 
     report = cs.summarize(*month("april", 30, 900), baseline=cs.summarize(*month("march", 0, 600)))
     aligns = [step for step in report.comparison.steps if step.name == "align"]
-    assert [(one.workflow, one.run_seconds.change) for one in aligns] == [
+    assert [(align.workflow, align.run_seconds.change) for align in aligns] == [
         ("rna", 300),
         ("dna-april", 0),
     ]

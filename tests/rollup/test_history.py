@@ -37,19 +37,19 @@ def test_totals_per_workflow_add_up_and_are_ranked_by_saving(runs):
     assert (germline["name"], germline["runs"], germline["containers"]) == ("germline", 3, 13)
     assert rna["saving"] > germline["saving"] > 0
     for key in ("cost", "cpu_seconds", "wall_seconds"):
-        assert germline[key] == pytest.approx(sum(one[key] for one in alone[:3]))
+        assert germline[key] == pytest.approx(sum(run[key] for run in alone[:3]))
         assert report["workflow"][key] == pytest.approx(rna[key] + germline[key])
 
 
 def test_advice_is_pooled_over_runs_but_not_over_workflows(runs):
     report = history(*runs)
-    aligns = {one["workflow"]: one for one in report["steps"] if one["name"] == "align"}
+    aligns = {step["workflow"]: step for step in report["steps"] if step["name"] == "align"}
     assert {name: step["containers"] for name, step in aligns.items()} == {"germline": 6, "rna": 1}
     pooled, apart = (aligns[name]["recommended"] for name in ("germline", "rna"))
     assert pooled["ram_bytes"] > 6 * GiB
     assert apart["ram_ceiling_bytes"] < pooled["ram_ceiling_bytes"] == 6 * GiB
     assert (pooled["tentative"], apart["tentative"]) == (False, True)
-    savings = [one["saving"] for one in report["findings"] if one["saving"]]
+    savings = [finding["saving"] for finding in report["findings"] if finding["saving"]]
     assert len(set(savings)) > 2
     assert savings == sorted(savings, reverse=True)
 
@@ -117,7 +117,7 @@ def test_runs_with_differently_named_runners_stay_apart_though_they_share_steps(
         write_run(tmp_path / f"day-{day}", day, runner, trim=1, align=1, sort=1)
         for day, runner in enumerate(["dna", "rna", "dna"])
     ]
-    assert {one["name"]: one["runs"] for one in history(*runs)["workflows"]} == {"dna": 2, "rna": 1}
+    assert {workflow["name"]: workflow["runs"] for workflow in history(*runs)["workflows"]} == {"dna": 2, "rna": 1}
 
 
 @pytest.mark.parametrize("packed", [False, True])
@@ -127,7 +127,7 @@ def test_a_runner_that_has_only_the_name_of_its_run_keeps_no_runs_apart(tmp_path
         shutil.copytree(run / "germline", run, dirs_exist_ok=True)
         shutil.rmtree(run / "germline")
     sources = [shutil.make_archive(run, "zip", run) for run in runs] if packed else runs
-    assert [one["runs"] for one in history(*sources)["workflows"]] == [2]
+    assert [workflow["runs"] for workflow in history(*sources)["workflows"]] == [2]
 
 
 @pytest.mark.parametrize(
@@ -144,7 +144,7 @@ def test_a_runner_that_has_only_the_name_of_its_run_keeps_no_runs_apart(tmp_path
 def test_a_period_selects_whole_runs_by_their_start(runs, command, period, kept):
     report = history(*runs, **period)
     assert report == history(*(run for run in runs if run.name in kept), **period)
-    assert {one["run"].rpartition("/")[2] for one in report["containers"]} == kept
+    assert {container["run"].rpartition("/")[2] for container in report["containers"]} == kept
     options = [f"--{name}={value}" for name, value in period.items()]
     out = command(*runs, *options, "--instance-types", PRICES, "--format", "json").out
     assert json.loads(out) == report

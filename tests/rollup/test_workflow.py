@@ -84,13 +84,13 @@ def test_totals(tmp_path):
     expected = {
         "containers": 5,
         "wall_seconds": root.last.seconds,
-        "cpu_seconds": sum(one.cpu * one.seconds for one in attempts),
-        "cost": sum(one.cost for one in attempts),
+        "cpu_seconds": sum(attempt.cpu * attempt.seconds for attempt in attempts),
+        "cost": sum(attempt.cost for attempt in attempts),
         "lost_cost": preempted.cost + cancelled.cost,
         "reused_cost": 0,
-        "vcore_seconds": sum(one.vcpus * one.seconds for one in attempts),
-        "mib_seconds": sum(one.ram / 2**20 * one.seconds for one in attempts),
-        "used_mib_seconds": sum(one.memory / 2**20 * one.seconds for one in attempts),
+        "vcore_seconds": sum(attempt.vcpus * attempt.seconds for attempt in attempts),
+        "mib_seconds": sum(attempt.ram / 2**20 * attempt.seconds for attempt in attempts),
+        "used_mib_seconds": sum(attempt.memory / 2**20 * attempt.seconds for attempt in attempts),
         "preempted_containers": 1,
         "preempted_vcore_seconds": 2 * 300,
         "preempted_mib_seconds": 4096 * 300,
@@ -155,6 +155,6 @@ def test_queues_at_an_instant_by_default_the_busiest(tmp_path, at, running, wait
 
 def test_running_and_waiting_over_time(tmp_path):
     timeline = report_on(tmp_path, *QUEUED[:2]).to_dict()["workflow"]["timeline"]
-    assert [(one["running"], one["waiting"], one["running_vcpus"]) for one in timeline] == [
+    assert [(level["running"], level["waiting"], level["running_vcpus"]) for level in timeline] == [
         *((0, 1, 0), (1, 0, 2), (1, 1, 2), (2, 0, 4), (1, 0, 2), (0, 0, 0))
     ]

@@ -35,15 +35,15 @@ def read(text):
 
 def essentials(report):
     figures = attrgetter("name", "step", "sample", "attempt", "outcome", "exit_code", "run_seconds")
-    return [(*figures(one), one.memory_peak_bytes is None) for one in report.containers]
+    return [(*figures(container), container.memory_peak_bytes is None) for container in report.containers]
 
 
 EXPECTED = essentials(cs.summarize(TRACE))
 
 
 def test_a_task_is_a_container_and_a_process_a_step():
-    one = task("P:ALIGN", "NA1 (lane 2)", peak_rss=int(1.5 * GiB))
-    (found,) = read(trace_text([one])).containers
+    aligner = task("P:ALIGN", "NA1 (lane 2)", peak_rss=int(1.5 * GiB))
+    (found,) = read(trace_text([aligner])).containers
     assert (found.step, found.outcome) == ("P:ALIGN", "succeeded")
     assert (found.run_seconds, found.wait_seconds, found.cpu_seconds) == (600, 20, 900)
     assert (found.memory_peak_bytes, found.ram_requested_bytes) == (1.5 * GiB, 32 * GiB)
@@ -75,7 +75,7 @@ def test_however_it_was_saved(store):
 
 @pytest.mark.parametrize("form", ["report", "script last", "script in the middle"])
 def test_scripts_break_no_row_and_are_never_shown(form):
-    tasks = [one | {"script": SCRIPT, "env": f"KEY={FAKE_SECRET}\nB=1"} for one in TASKS]
+    tasks = [task | {"script": SCRIPT, "env": f"KEY={FAKE_SECRET}\nB=1"} for task in TASKS]
     place = len(WITH_REQUESTS) if form == "script last" else 6
     columns = [*WITH_REQUESTS[:place], "script", "env", *WITH_REQUESTS[place:]]
     report = read(report_text(tasks) if form == "report" else trace_text(tasks, columns))
@@ -88,7 +88,7 @@ def test_a_trace_and_the_report_of_one_run_count_once_and_the_fuller_stands(tmp_
     written(tmp_path / "info" / "execution_report.html", report_text(TASKS).encode())
     report = cs.summarize(tmp_path)
     assert essentials(report) == EXPECTED
-    assert all(one.ram_requested_bytes for one in report.containers)
+    assert all(container.ram_requested_bytes for container in report.containers)
 
 
 def test_a_cached_task_is_reused_and_counts_once_beside_the_run_that_made_it(tmp_path):
@@ -97,7 +97,7 @@ def test_a_cached_task_is_reused_and_counts_once_beside_the_run_that_made_it(tmp
     new = written(tmp_path / "new.txt", trace_text([first | {"status": "CACHED"}, later]).encode())
     resumed = cs.summarize(new).workflow
     assert (resumed.reused_containers, resumed.cpu_seconds) == (1, 900)
-    assert [one.reused for one in cs.summarize(old, new).containers] == [False, False]
+    assert [container.reused for container in cs.summarize(old, new).containers] == [False, False]
 
 
 def test_the_default_trace_gets_values_and_says_what_would_add_the_rest():
@@ -122,7 +122,7 @@ def test_the_default_trace_gets_values_and_says_what_would_add_the_rest():
 def test_a_failure_is_judged_by_its_exit_code_and_its_retry(failure, retry, outcome, code):
     tasks = [task("A", "x", **FAILED | failure), task("A", "x", 700, attempt=2, **retry)]
     report = read(trace_text(tasks))
-    attempts = [(one.attempt, one.outcome) for one in report.containers]
+    attempts = [(container.attempt, container.outcome) for container in report.containers]
     assert (attempts, codes(report)[0]) == ([(1, outcome), (2, "succeeded")], code)
 
 

@@ -112,7 +112,7 @@ def test_a_damaged_member_does_not_cost_the_next(tmp_path, is_piped, name):
     members = {"a/crunchstat.txt": LOG, f"a/{name}": LOG + b"mark\n", "b/crunchstat.txt": LOG}
     packed = zip_of(members, zipfile.ZIP_STORED).replace(b"mark", b"murk")
     found = figures(packed if is_piped else written(tmp_path / "x.zip", packed))
-    assert [one["partial"] for one in found] == [name == "crunchstat.txt", False]
+    assert [container["partial"] for container in found] == [name == "crunchstat.txt", False]
 
 
 def test_an_encrypted_zip(tmp_path):

@@ -134,7 +134,7 @@ def test_links_and_copies_count_once(workflow):
 def test_one_bad_collection_does_not_cost_the_rest(workflow):
     written(workflow / "bad" / "crunchstat.txt", b"\x1f\x8b" + b"nonsense" * 9)
     report = cs.summarize(workflow)
-    assert [one.name for one in report.containers if one.partial] == ["bad"]
+    assert [container.name for container in report.containers if container.partial] == ["bad"]
     assert (len(report.containers), report.partial) == (5, True)
 
 

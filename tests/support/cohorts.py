@@ -37,21 +37,21 @@ class Cohort:
         }
         trimmed = self._scatter("trim", [(name, {"reads": reads[name]}, []) for name in reads])
         aligned = self._scatter(
-            "align", [(name, {"ref": reference}, [one]) for name, one in trimmed]
+            "align", [(name, {"ref": reference}, [step]) for name, step in trimmed]
         )
         shards = [
-            (name, {"ref": reference, "chromosome": number}, [one])
-            for name, one in aligned
+            (name, {"ref": reference, "chromosome": number}, [step])
+            for name, step in aligned
             for number in (1, 2)
         ]
-        self._scatter("joint", [(None, {}, [one for _, one in self._scatter("call", shards)])])
+        self._scatter("joint", [(None, {}, [step for _, step in self._scatter("call", shards)])])
 
     def _scatter(self, step, jobs):
         """Each job is its sample, its given inputs, and the steps whose outputs it reads."""
         began = START + timedelta(days=self.day)
 
         def ready_at(job):
-            return max((one.last.finished_at for one in job[2]), default=began)
+            return max((step.last.finished_at for step in job[2]), default=began)
 
         made = []
         for number, job in enumerate(sorted(jobs, key=ready_at), 1):
@@ -63,7 +63,7 @@ class Cohort:
                 wait=wait,
                 seconds=self._random.randint(300, 3000),
             )
-            inputs = inputs | {"in": [one.properties["cwl_output"]["out"] for one in producers]}
+            inputs = inputs | {"in": [producer.properties["cwl_output"]["out"] for producer in producers]}
             if step == "align" and self._sample_input:
                 inputs[self._sample_input] = sample
             properties = {"cwl_input": inputs, "cwl_output": {"out": file("out.dat", name)}}
@@ -84,7 +84,7 @@ class Cohort:
 
     def change(self, label, **changes):
         """Give one step other fields."""
-        self.steps = [replace(one, **changes) if one.label == label else one for one in self.steps]
+        self.steps = [replace(step, **changes) if step.label == label else step for step in self.steps]
 
     def run(self, name="cohort.cwl", properties=None, **runner):
         usual = {"interval": 600, "fuse_ops": (), "hoststat": False}

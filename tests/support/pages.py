@@ -61,14 +61,14 @@ def multiplied(report, containers, steps):
     """A larger workflow than is quick to write as logs, made of copies of a report's containers."""
     copies = []
     for index in range(containers):
-        one = copy.copy(report.containers[index % len(report.containers)])
-        one.step = f"haplotype-caller-{index % steps}"
-        one.name, one.uuid = f"{one.step}_{index}", f"zzzzz-dz642-{index:015}"
-        one.location, one.request_uuid = WORKBENCH, f"zzzzz-xvhdp-{index:015}"
-        one.cost = (one.cost or 0) * (1 + index / containers)
+        container = copy.copy(report.containers[index % len(report.containers)])
+        container.step = f"haplotype-caller-{index % steps}"
+        container.name, container.uuid = f"{container.step}_{index}", f"zzzzz-dz642-{index:015}"
+        container.location, container.request_uuid = WORKBENCH, f"zzzzz-xvhdp-{index:015}"
+        container.cost = (container.cost or 0) * (1 + index / containers)
         for key in ("queued_at", "started_at", "finished_at"):
-            setattr(one, key, getattr(one, key) + timedelta(seconds=7 * index))
-        copies.append(one)
+            setattr(container, key, getattr(container, key) + timedelta(seconds=7 * index))
+        copies.append(container)
     return cs.Report(copies, report.cluster)
 
 

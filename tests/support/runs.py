@@ -26,7 +26,7 @@ LEAN = Attempt(interval=30, fuse_ops=(), hoststat=False, cpu=1.6, memory=3 * 2**
 
 def write_steps(folder, *steps):
     """A collection for each attempt or step. A name that is taken goes in a folder of its own."""
-    for number, step in enumerate(one if isinstance(one, Step) else Step(one) for one in steps):
+    for number, step in enumerate(step if isinstance(step, Step) else Step(step) for step in steps):
         path = folder / step.label
         write_collection(
             folder / str(number) / step.label if path.exists() else path, *step.history

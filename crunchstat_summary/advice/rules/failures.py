@@ -47,7 +47,7 @@ _MOST_CAUSES = 5  # that one step's failures are told apart by
 @RULES.add("out-of-memory", "Out of memory", "error", "failure", Resource.RAM)
 def out_of_memory(case: Case) -> list[Verdict]:
     failed = case.all_matching(_ended_for_lack_of_memory)
-    by_remedy = grouped(failed, lambda one: (one.cause_kind == "heap", one.limit_option))
+    by_remedy = grouped(failed, lambda container: (container.cause_kind == "heap", container.limit_option))
     verdicts = [
         _with_error((_full_heap if is_heap else _lack_of_ram)(case, some), some)
         for (is_heap, _), some in by_remedy.items()
@@ -93,7 +93,7 @@ def _lack_of_ram(case: Case, failed: Sequence[Container]) -> str:
         fate = "had a process killed for lack of memory"
     lead = f"{case.describe_count(failed)} {fate}"
     if asked := worst.ram_requested_bytes:
-        bound = "up to " if len({one.ram_requested_bytes for one in failed}) > 1 else ""
+        bound = "up to " if len({container.ram_requested_bytes for container in failed}) > 1 else ""
         lead += f" with {bound}{case.size(asked)} requested"
     group, plan, ram = case.group_of(worst), case.plan_for(worst), case.engine.ram
     if not unmended_kills(group):
@@ -156,7 +156,7 @@ def _full_heap(case: Case, failed: Sequence[Container]) -> str:
 
 @RULES.add("child-killed", "A process was killed", "warning", "failure", Resource.RAM)
 def child_killed(case: Case) -> Verdict | None:
-    hit = case.current_matching(lambda one: one.outcome == "succeeded" and lacked_memory(one))
+    hit = case.current_matching(lambda container: container.outcome == "succeeded" and lacked_memory(container))
     if not hit:
         return None
     worst = _worst(hit)
@@ -174,9 +174,9 @@ def child_killed(case: Case) -> Verdict | None:
 
 @RULES.add("disk-full", "Disk full", "error", "failure", Resource.TMP)
 def disk_full(case: Case) -> Verdict | None:
-    if not (full := case.all_matching(lambda one: one.cause_kind == "disk_full")):
+    if not (full := case.all_matching(lambda container: container.cause_kind == "disk_full")):
         return None
-    worst = max(full, key=lambda one: one.disk_growth_bytes or 0)
+    worst = max(full, key=lambda container: container.disk_growth_bytes or 0)
     grown = f" after the disk grew by {size(growth)}" if (growth := worst.disk_growth_bytes) else ""
     remedy = case.instruction_to_raise(worst, Resource.TMP) or "give it more temp space"
     if case.group_of(worst).is_mended(worst, Resource.TMP):
@@ -203,9 +203,9 @@ def killed_without_a_cause(case: Case) -> Verdict | None:
 
 @RULES.add("stalled", "Stalled", "warning", "failure")
 def stalled(case: Case) -> Verdict | None:
-    if not (idle := case.all_matching(lambda one: one.stalled_seconds)):
+    if not (idle := case.all_matching(lambda container: container.stalled_seconds)):
         return None
-    worst = max(idle, key=lambda one: one.stalled_seconds or 0)
+    worst = max(idle, key=lambda container: container.stalled_seconds or 0)
     since = f", from {moment(worst.stalled_since)}" if worst.stalled_since else ""
     cost = total(map(_cost_of_stall, idle))
     price = f", which cost about {money(cost)}" if cost else ""
@@ -236,12 +236,12 @@ def _after_a_kill(case: Case, container: Container) -> str:
 
 @RULES.add("timed-out", "Timed out", "error", "failure", Resource.TIME)
 def timed_out(case: Case) -> Verdict | None:
-    if not (late := case.all_matching(lambda one: one.outcome == "timed_out")):
+    if not (late := case.all_matching(lambda container: container.outcome == "timed_out")):
         return None
-    worst = max(late, key=lambda one: one.run_seconds or 0)
+    worst = max(late, key=lambda container: container.run_seconds or 0)
     after = f" after {duration(worst.run_seconds)}" if worst.run_seconds else ""
     limit = case.engine.time_limit
-    if all(one.stalled_seconds or one.paging for one in late):
+    if all(container.stalled_seconds or container.paging for container in late):
         remedy = f"It {'paged' if worst.paging else 'had stalled'}, which more time won't cure."
     elif case.group_of(worst).is_mended(worst, Resource.TIME):
         remedy = f"A later run had a higher {limit}, and that was enough."
@@ -259,12 +259,12 @@ def timed_out(case: Case) -> Verdict | None:
 
 @RULES.add("failed", "Failed", "error", "failure")
 def failed(case: Case) -> list[Verdict]:
-    explained = {one for group in case.groups for one in group.out_of_memory if not _stopped(one)}
+    explained = {container for group in case.groups for container in group.out_of_memory if not _stopped(container)}
 
-    def is_unexplained(one: Container) -> bool:
-        has_own_rule = one in explained or one.cause_kind == "disk_full" or is_unexplained_kill(one)
-        only_reports_a_step = (one.run, one.step) in case.surroundings.parents_of_failures
-        return (one.outcome == "failed" or _stopped(one)) and not (
+    def is_unexplained(container: Container) -> bool:
+        has_own_rule = container in explained or container.cause_kind == "disk_full" or is_unexplained_kill(container)
+        only_reports_a_step = (container.run, container.step) in case.surroundings.parents_of_failures
+        return (container.outcome == "failed" or _stopped(container)) and not (
             has_own_rule or only_reports_a_step
         )
 
@@ -274,7 +274,7 @@ def failed(case: Case) -> list[Verdict]:
         key=lambda alike: (max(failure.run_number for failure in alike), len(alike)),
         reverse=True,
     )
-    rest = [one for some in causes[_MOST_CAUSES:] for one in some]
+    rest = [container for some in causes[_MOST_CAUSES:] for container in some]
     verdicts = [Verdict(_failure(case, some), containers=some) for some in causes[:_MOST_CAUSES]]
     if rest:
         verdicts.append(Verdict(f"{len(rest):,} more failed in other ways.", containers=rest))
@@ -291,7 +291,7 @@ def _stopped(container: Container) -> bool:
 
 
 def _failure(case: Case, alike: Sequence[Container]) -> str:
-    shown = next((one for one in alike if one.error_lines), alike[0])
+    shown = next((container for container in alike if container.error_lines), alike[0])
     cause = f": {shown.cause.rstrip('.')}" if shown.cause else ""
     quote = _quoted(shown.error_line)
     remedy = _after_a_kill(case, shown) or _REMEDIES.get(shown.cause_kind)

@@ -27,12 +27,12 @@ _FIGURES = re.compile(r"[\d.,]+ ?\w*")  # without them, readings of one kind are
 @RULES.add("memory-unknown", "Need for RAM unknown", "info", "note", Resource.RAM)
 def memory_unknown(case: Case) -> Verdict | None:
     hidden = [plan for plan in case.plans if plan.recommendation.ram_is_known is False]
-    if not hidden or case.current_matching(lambda one: one.paging):
+    if not hidden or case.current_matching(lambda container: container.paging):
         return None
     savings = {plan: case.offers[plan].trial.saving for plan in hidden if _has_less_ram(case, plan)}
-    plan = max(savings, key=lambda one: savings[one] or 0, default=hidden[0])
+    plan = max(savings, key=lambda plan: savings[plan] or 0, default=hidden[0])
     if any(map(maps_files, plan.group.evidence)):
-        faults = plan.group.highest(lambda one: one.major_faults) or 0
+        faults = plan.group.highest(lambda container: container.major_faults) or 0
         return Verdict(
             f"It maps files into memory ({faults:,} major faults). They count as page cache and "
             "are needed all the same, so its RAM is not cut."
@@ -54,7 +54,7 @@ def uneven_memory(case: Case) -> Verdict | None:
     uneven = {plan: offer for plan, offer in case.offers.items() if offer.outliers}
     if not uneven:
         return None
-    plan = max(uneven, key=lambda one: uneven[one].trial.saving or 0)
+    plan = max(uneven, key=lambda plan: uneven[plan].trial.saving or 0)
     return Verdict(
         f"{_far_above_the_rest(plan, uneven[plan].outliers)} {_describe_trial(case, plan)}",
         further_saving=total_gain(offer.trial.saving for offer in uneven.values()),
@@ -65,7 +65,7 @@ def _far_above_the_rest(plan: Plan, outliers: list[Container]) -> str:
     names = list(map(_short_name, outliers[:_MOST_NAMES]))
     names += [f"{rest:,} more"] if (rest := len(outliers) - len(names)) else []
     usual = set(plan.group.fully_measured).difference(outliers)
-    most, others = (max(one.memory_peak_bytes or 0 for one in some) for some in (outliers, usual))
+    most, others = (max(container.memory_peak_bytes or 0 for container in some) for some in (outliers, usual))
     return (
         f"{listed(names)} used up to {plan.engine.write_size(most)}, and the other {len(usual):,} "
         f"at most {plan.engine.write_size(others)}."
@@ -102,7 +102,7 @@ def _describe_trial(case: Case, plan: Plan) -> str:
 @RULES.add("spot", "Spot instances", "info", "note")
 def spot(case: Case) -> Verdict | None:
     market, setting = case.surroundings.spot_market, case.engine.spot
-    ran = case.all_matching(lambda one: one.cost and not one.reused and not one.is_runner)
+    ran = case.all_matching(lambda container: container.cost and not container.reused and not container.is_runner)
     if not ran or not setting:
         return None
     on_spot = [container for container in ran if container.preemptible]
@@ -136,9 +136,9 @@ def spot(case: Case) -> Verdict | None:
 
 @RULES.add("preempted", "Preempted", "info", "note")
 def preempted(case: Case) -> Verdict | None:
-    if not (lost := case.all_matching(lambda one: one.outcome == "preempted")):
+    if not (lost := case.all_matching(lambda container: container.outcome == "preempted")):
         return None
-    seconds, cost = total(one.run_seconds for one in lost), total(one.cost for one in lost)
+    seconds, cost = total(container.run_seconds for container in lost), total(container.cost for container in lost)
     losses = [write(value) for write, value in ((duration, seconds), (money, cost)) if value]
     with_it = f", and with it {listed(losses)}" if losses else ""
     what = "its place to a preemption or a requeue" if lost[0].is_standalone else "a spot instance"
@@ -148,13 +148,13 @@ def preempted(case: Case) -> Verdict | None:
 @RULES.add("straggler", "Straggler", "info", "note")
 def straggler(case: Case) -> str | None:
     done = case.current_matching(
-        lambda one: one.outcome == "succeeded" and one.run_seconds and not one.is_runner
+        lambda container: container.outcome == "succeeded" and container.run_seconds and not container.is_runner
     )
     # One container a run is no scatter: nothing waits for the slowest.
     if not done or len(done) < thresholds.STRAGGLER_CONTAINERS * len(by_run(done)):
         return None
-    usual = median(one.run_seconds for one in done) or 0
-    slowest = max(done, key=lambda one: one.run_seconds or 0)
+    usual = median(container.run_seconds for container in done) or 0
+    slowest = max(done, key=lambda container: container.run_seconds or 0)
     longest = slowest.run_seconds or 0
     if longest < max(thresholds.STRAGGLER_FACTOR * usual, usual + thresholds.STRAGGLER_SECONDS):
         return None
@@ -181,7 +181,7 @@ def impossible_reading(case: Case) -> Verdict | None:
 @RULES.add("too-short", "Very short", "info", "note")
 def too_short(case: Case) -> str | None:
     unfailed = _unfailed(case)
-    if not unfailed or not all(is_too_short(one) and not one.partial for one in unfailed):
+    if not unfailed or not all(is_too_short(container) and not container.partial for container in unfailed):
         return None
     if any(container.peak_may_be_missed for container in unfailed):
         return "It ended so soon that its peak may have been missed: too little to advise on."
@@ -196,14 +196,14 @@ def stats_missing(case: Case) -> str | None:
     if fully_measured := case.current_matching(is_fully_measured):
         if not any(map(has_cpu_use, fully_measured)):
             return "The log has no CPU samples, so there is no advice on CPU."
-        if all(one.memory_peak_bytes is None for one in fully_measured):
+        if all(container.memory_peak_bytes is None for container in fully_measured):
             return "The log has no memory samples, so there is no advice on memory."
         return None
     if not (unfailed := _unfailed(case)) or too_short(case):
         return None
-    if all(one.outcome == "running" for one in unfailed):
+    if all(container.outcome == "running" for container in unfailed):
         return "It is still running: too early to advise on."
-    if any(one.partial for one in unfailed):
+    if any(container.partial for container in unfailed):
         return "Its log is partial: too little to advise on."
     return "It has no CPU or memory samples: nothing to advise on."
 
@@ -216,5 +216,5 @@ def _short_name(container: Container) -> str:
 def _unfailed(case: Case) -> list[Container]:
     """The containers that started, and are not known to have failed or been stopped."""
     return case.current_matching(
-        lambda one: one.outcome in ("succeeded", "unknown", "running") and not one.cause_kind
+        lambda container: container.outcome in ("succeeded", "unknown", "running") and not container.cause_kind
     )

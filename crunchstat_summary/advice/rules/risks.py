@@ -27,9 +27,9 @@ def _remedy(case: Case, container: Container, resource: Resource) -> str:
 
 @RULES.add("paging", "Paging", "warning", "risk", Resource.RAM)
 def paging(case: Case) -> Verdict | None:
-    if not (paged := case.current_matching(lambda one: one.paging)):
+    if not (paged := case.current_matching(lambda container: container.paging)):
         return None
-    worst = max(paged, key=lambda one: one.major_faults or 0)
+    worst = max(paged, key=lambda container: container.major_faults or 0)
     return Verdict(
         f"{case.describe_count(paged)} kept reading mapped files back from disk at the limit of "
         f"{case.size(worst.ram_requested_bytes or 0)} ({worst.major_faults or 0:,} major "
@@ -86,7 +86,7 @@ def heap_too_large(case: Case) -> str | None:
 def swapping(case: Case) -> str | None:
     if not (swapped := case.current_matching(is_swapping)):
         return None
-    worst = max(swapped, key=lambda one: one.swap_peak_bytes or 0)
+    worst = max(swapped, key=lambda container: container.swap_peak_bytes or 0)
     remedy = case.instruction_to_raise(worst, Resource.RAM) or "check the host's memory"
     most = size(worst.swap_peak_bytes or 0)
     return f"{case.describe_count(swapped)} swapped up to {most}: {remedy}."
@@ -94,12 +94,12 @@ def swapping(case: Case) -> str | None:
 
 @RULES.add("cpu-saturated", "All cores busy", "info", "risk", Resource.CORES)
 def cpu_saturated(case: Case) -> Verdict | None:
-    workers = case.current_matching(lambda one: is_fully_measured(one) and not one.is_runner)
+    workers = case.current_matching(lambda container: is_fully_measured(container) and not container.is_runner)
     uncapped, busy = list(filter(is_uncapped, workers)), list(filter(is_saturated, workers))
-    is_raised = any(case.instruction_to_raise(one, Resource.CORES) for one in uncapped)
+    is_raised = any(case.instruction_to_raise(container, Resource.CORES) for container in uncapped)
     if not busy or (2 * len(busy) < len(workers) and not is_raised):
         return None
-    worst = max(uncapped or busy, key=lambda one: one.cpu_mean_cores or 0)
+    worst = max(uncapped or busy, key=lambda container: container.cpu_mean_cores or 0)
     used = f"{cores(worst.cpu_mean_cores or 0)} on average, with {worst.vcpus_requested} requested"
     remedy = case.instruction_to_raise(worst, Resource.CORES) or "more may make it finish sooner"
     meant = uncapped or busy
@@ -112,9 +112,9 @@ def cpu_saturated(case: Case) -> Verdict | None:
 @RULES.add("disk-nearly-full", "Disk nearly full", "warning", "risk", Resource.TMP)
 def disk_nearly_full(case: Case) -> str | None:
     full = case.current_matching(is_disk_nearly_full)
-    if not full or case.all_matching(lambda one: one.cause_kind == "disk_full"):
+    if not full or case.all_matching(lambda container: container.cause_kind == "disk_full"):
         return None
-    worst = max(full, key=lambda one: (filled_the_disk(one), one.disk_peak_ratio or 0))
+    worst = max(full, key=lambda container: (filled_the_disk(container), container.disk_peak_ratio or 0))
     level = f"The temp disk got {percent(worst.disk_peak_ratio or 0)} full"
     own = size(worst.tmp_used_bytes() or 0)
     if not filled_the_disk(worst):
@@ -126,9 +126,9 @@ def disk_nearly_full(case: Case) -> str | None:
 def tmp_above_request(case: Case) -> str | None:
     for plan in case.plans:
         members, asked = plan.group.members, plan.current[Resource.TMP]
-        has_own_rule = any(one.cause_kind == "disk_full" or filled_the_disk(one) for one in members)
+        has_own_rule = any(member.cause_kind == "disk_full" or filled_the_disk(member) for member in members)
         if asked and Resource.TMP in plan.precautions and not has_own_rule:
-            worst = max(members, key=lambda one: one.tmp_used_bytes() or 0)
+            worst = max(members, key=lambda container: container.tmp_used_bytes() or 0)
             return (
                 f"It used {case.size(worst.tmp_used_bytes() or 0)} of temp space, with "
                 f"{case.size(asked)} requested: {_remedy(case, worst, Resource.TMP)}."
@@ -140,7 +140,7 @@ def tmp_above_request(case: Case) -> str | None:
 def keep_cache_thrashing(case: Case) -> str | None:
     if not (thrashing := case.current_matching(is_thrashing)) or not case.engine.keep_cache:
         return None
-    worst = max(thrashing, key=lambda one: one.keep_fetched_bytes or 0)
+    worst = max(thrashing, key=lambda container: container.keep_fetched_bytes or 0)
     through = (
         f", through a cache of {case.size(cache)}" if (cache := worst.keep_cache_bytes()) else ""
     )

@@ -45,7 +45,7 @@ class Case(Struct, dict=True):
 
     @cached_property
     def _plans_by_member(self) -> dict[Container, Plan]:
-        return {one: plan for plan in self.plans for one in plan.group.evidence}
+        return {container: plan for plan in self.plans for container in plan.group.evidence}
 
     def size(self, size_bytes: float) -> str:
         """A size in the unit that suits the step's settings."""
@@ -57,7 +57,7 @@ class Case(Struct, dict=True):
 
     def current_matching(self, test: Callable[[Container], object]) -> list[Container]:
         """The containers that pass the test, less those whose request has since been changed."""
-        return [one for group in self.groups for one in group.members if test(one)]
+        return [member for group in self.groups for member in group.members if test(member)]
 
     def group_of(self, container: Container) -> SizeGroup:
         """The size that a container bears on."""
@@ -129,8 +129,8 @@ class Rule(Struct, frozen=True):
                 workflow=case.containers[0].workflow,
                 saving=verdict.saving,
                 further_saving=verdict.further_saving,
-                cause_kind=next((one.cause_kind for one in verdict.containers), None),
-                containers=list(dict.fromkeys(one.title for one in verdict.containers)),
+                cause_kind=next((container.cause_kind for container in verdict.containers), None),
+                containers=list(dict.fromkeys(container.title for container in verdict.containers)),
             )
 
 

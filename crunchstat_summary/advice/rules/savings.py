@@ -20,7 +20,7 @@ def cpu_over_requested(case: Case) -> Verdict | None:
 
 @RULES.add("single-threaded", "Uses one core", "info", "saving")
 def single_threaded(case: Case) -> str | None:
-    workers = case.current_matching(lambda one: is_fully_measured(one) and not one.is_runner)
+    workers = case.current_matching(lambda container: is_fully_measured(container) and not container.is_runner)
     if not workers or not all(map(is_serial, workers)) or not _cutting(case, Resource.CORES):
         return None
     return (
@@ -68,9 +68,9 @@ def _over_request(case: Case, resource: Resource) -> Verdict | None:
     message = wording.sentence(f"{evidence.use_of(plan, resource)}: {remedy}")
     if resource is Resource.CORES:
         message += evidence.slowdown(plan)
-    credited = [one for one in plans if evidence.lowered(one)[0] is resource]
+    credited = [plan for plan in plans if evidence.lowered(plan)[0] is resource]
     if plan in credited:
         message += f" {evidence.effect_of_cuts(plan)}"
     elif resource is Resource.RAM:
         message += f" {wording.free_ram(plan.recommendation)}"
-    return Verdict(message, saving=total_gain(one.saving_by_cuts for one in credited))
+    return Verdict(message, saving=total_gain(plan.saving_by_cuts for plan in credited))

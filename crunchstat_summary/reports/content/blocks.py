@@ -185,14 +185,14 @@ class Content(Struct, frozen=True, kw_only=True):
         """The outcomes, the headline and the notices, for formats that have only lines."""
         lines = [", ".join(outcome.words for outcome in self.outcomes)]
         for line in self.headline:
-            lines.append(in_a_line([f"{one.label} {one.value}{one.qualifier}" for one in line]))
-            lines += [one.footnote for one in line]
+            lines.append(in_a_line([f"{highlight.label} {highlight.value}{highlight.qualifier}" for highlight in line]))
+            lines += [highlight.footnote for highlight in line]
         return [*(Text(line) for line in lines if line), *self.notices]
 
 
 def in_a_line(phrases: Sequence[str]) -> str:
     """Phrases that each start with a capital, as one line: `Wait 1m, setup 10s, CPU time 14m`."""
-    rest = (one if one[1].isupper() else one[0].lower() + one[1:] for one in phrases[1:])
+    rest = (phrase if phrase[1].isupper() else phrase[0].lower() + phrase[1:] for phrase in phrases[1:])
     return ", ".join([*phrases[:1], *rest])
 
 

@@ -26,15 +26,15 @@ def container_columns(names: Names, runs: Sequence[Run], detail: Detail) -> list
     return [
         Column("Container", partial(_name, names), is_text=True),
         Column("Outcome", _outcome, is_text=True),
-        *(replace(one, is_prose=True) for one in of("cause", detail=Detail.PAGE)),
-        Column("Run", lambda one: Text(run_names.get(one.run, "")), is_text=True),
+        *(replace(column, is_prose=True) for column in of("cause", detail=Detail.PAGE)),
+        Column("Run", lambda container: Text(run_names.get(container.run, "")), is_text=True),
         *of("sample", "run_seconds", "cost", "cpu_mean_cores"),
         *of("vcpus_requested", detail=Detail.PAGE),
         *of("memory_peak_bytes", "ram_requested_bytes"),
-        Column("Instance RAM", lambda one: _amount(one.instance and one.instance.ram_bytes, size)),
+        Column("Instance RAM", lambda container: _amount(container.instance and container.instance.ram_bytes, size)),
         Column("Exit", _exit),
         *of("setup_seconds", "swap_peak_bytes", "major_faults"),
-        Column("Step", lambda one: Text(names.of(one.workflow, one.step)), True, Detail.PAGE),
+        Column("Step", lambda container: Text(names.of(container.workflow, container.step)), True, Detail.PAGE),
         *of("started_at", "wait_seconds", detail=Detail.PAGE),
         *of("host", "instance_type", "state", "log_bytes", "uuid", detail=Detail.COMPLETE),
         Column("Log", partial(_log, detail), True, Detail.COMPLETE),
@@ -43,7 +43,7 @@ def container_columns(names: Names, runs: Sequence[Run], detail: Detail) -> list
 
 def attempt_columns() -> list[Column[Container]]:
     return [
-        Column("Attempt", lambda one: Text(str(one.attempt), container=one), is_text=True),
+        Column("Attempt", lambda container: Text(str(container.attempt), container=container), is_text=True),
         Column("Outcome", _outcome, is_text=True),
         *figure_columns(Container, "run_seconds", "cost", "memory_peak_bytes", "exit_code", "host"),
         *figure_columns(Container, "uuid", detail=Detail.COMPLETE),
@@ -75,7 +75,7 @@ def step_columns(steps: Sequence[Step], names: Names) -> list[Column[Step]]:
 
 def workflow_columns() -> list[Column[Workflow]]:
     return [
-        Column("Workflow", lambda one: Text(one.name or "(other logs)"), is_text=True),
+        Column("Workflow", lambda workflow: Text(workflow.name or "(other logs)"), is_text=True),
         *figure_columns(Workflow, "runs", "containers", "failed_containers", "cost", "lost_cost"),
         *figure_columns(Workflow, "saving", "wall_seconds", "cpu_seconds"),
         *figure_columns(Workflow, "median_run_cost", "median_run_seconds", "cost_per_sample"),
@@ -86,19 +86,19 @@ def run_columns(runs: Sequence[Run]) -> list[Column[Run]]:
     of = partial(figure_columns, Run)
     return [
         *of("name", "started_at"),
-        Column("Outcome", lambda one: _status(one.outcome), is_text=True),
+        Column("Outcome", lambda run: _status(run.outcome), is_text=True),
         *of("wall_seconds", "cost", "containers"),
-        *of(*["reused"] * any(one.reused for one in runs)),
-        *of(*["workflow"] * (len({one.workflow for one in runs}) > 1), "owner", "project"),
+        *of(*["reused"] * any(run.reused for run in runs)),
+        *of(*["workflow"] * (len({run.workflow for run in runs}) > 1), "owner", "project"),
     ]
 
 
 def sample_columns(samples: Sequence[Sample]) -> list[Column[Sample]]:
     of = partial(figure_columns, Sample)
     return [
-        *of("name", *["workflow"] * (len({one.workflow for one in samples}) > 1)),
+        *of("name", *["workflow"] * (len({sample.workflow for sample in samples}) > 1)),
         *of("finished", "containers", "cost"),
-        *of(*["reused_cost"] * any(one.reused_cost for one in samples)),
+        *of(*["reused_cost"] * any(sample.reused_cost for sample in samples)),
         *of("run_seconds", "input_bytes"),
     ]
 
@@ -143,8 +143,8 @@ def _name(names: Names, container: Container) -> Text:
     )
 
 
-def _outcome(one: Container) -> Text:
-    return _status(one.outcome)
+def _outcome(container: Container) -> Text:
+    return _status(container.outcome)
 
 
 def _status(outcome: str) -> Text:
@@ -155,15 +155,15 @@ def _status(outcome: str) -> Text:
     )
 
 
-def _exit(one: Container) -> Text:
-    code = show(one, "exit_code")
-    return Text(f"{code} {one.signal}" if one.signal else code, value=one.exit_code)
+def _exit(container: Container) -> Text:
+    code = show(container, "exit_code")
+    return Text(f"{code} {container.signal}" if container.signal else code, value=container.exit_code)
 
 
-def _log(detail: Detail, one: Container) -> Text:
-    if detail is Detail.PAGE and (link := web_link(one)):
+def _log(detail: Detail, container: Container) -> Text:
+    if detail is Detail.PAGE and (link := web_link(container)):
         return Text("Workbench", link=link)
-    return Text(show(one, "location"))
+    return Text(show(container, "location"))
 
 
 def _amount(value: float | None, write: Writer) -> Text:

@@ -45,7 +45,7 @@ _PAGE_DETAILS = (
 
 
 def container_content(results: Results, detail: Detail) -> Content:
-    attempts = sorted(results.containers, key=lambda one: one.attempt)
+    attempts = sorted(results.containers, key=lambda container: container.attempt)
     last = attempts[-1]
     ending = "outcome unknown" if last.outcome == "unknown" else show(last, "outcome")
     if last.attempt > 1:
@@ -86,7 +86,7 @@ def _sections(results: Results, attempts: Sequence[Container], detail: Detail) -
         table = table_of("attempt", attempts, attempt_columns(), detail)
         yield Section("attempts", "Attempts", [table])
     advice = results.recommendations(last.workflow, last.step)
-    is_right = advice and all(one.about_right for one in advice)
+    is_right = advice and all(recommendation.about_right for recommendation in advice)
     verdict = [Text("Its request is about right: keep it as it is.")] if is_right else []
     footnotes = remarks(*_footnotes(last, detail))
     yield Section("details", "", [Lines([*verdict, *footnotes.lines])])

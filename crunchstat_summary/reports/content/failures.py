@@ -43,9 +43,9 @@ def failures_of(results: Results, detail: Detail) -> Failures:
     is_one_history = len(results.workflows) == 1
 
     def rank(alike: Sequence[_Failure]) -> tuple[int, bool, bool]:
-        attempts = [one for failure in alike for one in failure.attempts]
-        ended_the_run = any(one.name == results.workflow.ended_by for one in attempts)
-        latest = max((one.run_number for one in attempts if is_one_history), default=0)
+        attempts = [attempt for failure in alike for attempt in failure.attempts]
+        ended_the_run = any(attempt.name == results.workflow.ended_by for attempt in attempts)
+        latest = max((attempt.run_number for attempt in attempts if is_one_history), default=0)
         return -latest, not ended_the_run, lasting.isdisjoint(set(attempts) - mended.keys())
 
     causes = sorted(grouped(failures, _cause).values(), key=rank)
@@ -64,21 +64,21 @@ def failures_of(results: Results, detail: Detail) -> Failures:
 
 def _failures(results: Results) -> Iterator[_Failure]:
     steps, told = by_step(results.containers), set()
-    for finding in (one for one in results.findings if one.group == "failure"):
+    for finding in (finding for finding in results.findings if finding.group == "failure"):
         names = set(finding.containers)
         named = [
-            one for one in steps.get((finding.workflow, finding.step), ()) if one.title in names
+            container for container in steps.get((finding.workflow, finding.step), ()) if container.title in names
         ]
-        attempts = _with_its_cause(finding, [one for one in named if _is_about(finding, one)])
+        attempts = _with_its_cause(finding, [container for container in named if _is_about(finding, container)])
         attempts = attempts or named
         told.update(attempts)
         yield _Failure(finding, attempts)
     # No failure goes untold, even if no finding names it.
-    for one in results.containers:
-        if one.outcome in FAILURES and one.cause_kind is None and one not in told:
-            message = ", ".join(filter(None, [show(one, "outcome"), one.cause])) + "."
-            finding = Finding(code="failed", severity="error", message=message, step=one.step)
-            yield _Failure(finding, [one])
+    for other in results.containers:
+        if other.outcome in FAILURES and other.cause_kind is None and other not in told:
+            message = ", ".join(filter(None, [show(other, "outcome"), other.cause])) + "."
+            finding = Finding(code="failed", severity="error", message=message, step=other.step)
+            yield _Failure(finding, [other])
 
 
 def _is_about(finding: Finding, attempt: Container) -> bool:
@@ -134,9 +134,9 @@ def _entry(
     step = names.of(finding.workflow, finding.step)
     who = names.within(finding.workflow, _named(attempts, names)) if attempts else step
     sentences = [finding.message]
-    if others := [one for failure in alike[1:] for one in failure.attempts]:
+    if others := [attempt for failure in alike[1:] for attempt in failure.attempts]:
         sentences.append(f"The same happened to {_named(others, names)}.")
-    failed = [one for one in attempts + others if one.outcome in FAILURES]
+    failed = [container for container in attempts + others if container.outcome in FAILURES]
     if failed and lasting.isdisjoint(failed):
         sentences.append("A later attempt succeeded.")
     witness = _witness(finding, attempts)

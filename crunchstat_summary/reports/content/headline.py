@@ -39,7 +39,7 @@ def highlights(owner: Any, *keys: str) -> list[Highlight]:
 
 
 def figures_in_a_line(owner: Any, *keys: str) -> str:
-    return in_a_line([f"{one.label} {one.value}" for one in highlights(owner, *keys)])
+    return in_a_line([f"{highlight.label} {highlight.value}" for highlight in highlights(owner, *keys)])
 
 
 def container_headline(container: Container) -> list[Highlight]:
@@ -125,7 +125,7 @@ def _levers(results: Results) -> list[list[Highlight]]:
     if (
         workflow.saving is not None
         or not freed
-        or all(f.group != "saving" for f in results.findings)
+        or all(finding.group != "saving" for finding in results.findings)
     ):
         return []
     has_types = engine_of(results.containers[0]).has_instance_types
@@ -138,7 +138,7 @@ def _levers(results: Results) -> list[list[Highlight]]:
 def incomplete_output_notice(results: Results) -> Iterator[Text]:
     """A success in which a process was killed is easy to miss, and its output to trust."""
     hit = [
-        c for c in results.containers if c.cause_kind == "child_kill" and c.outcome == "succeeded"
+        container for container in results.containers if container.cause_kind == "child_kill" and container.outcome == "succeeded"
     ]
     if hit:
         who = (
@@ -152,10 +152,10 @@ def incomplete_output_notice(results: Results) -> Iterator[Text]:
 
 def record_remarks(containers: Sequence[Container]) -> Iterator[str]:
     """What the records lack, and how to add it."""
-    measured = [one for one in containers if one.metrics or one.memory_peak_bytes]
-    if measured and not any(one.vcpus_requested or one.ram_requested_bytes for one in measured):
+    measured = [container for container in containers if container.metrics or container.memory_peak_bytes]
+    if measured and not any(container.vcpus_requested or container.ram_requested_bytes for container in measured):
         yield engine_of(measured[0]).missing_request
-    if any(one.times_are_local for one in containers):
+    if any(container.times_are_local for container in containers):
         yield "The records' times have no zone: they are local times, though labelled UTC."
 
 

@@ -28,50 +28,50 @@ _REQUESTED = Column[Use]("Requested", lambda use: Text(use.requested))
 _SHARE = Column[Use]("Share", lambda use: Text("" if use.share is None else percent(use.share)))
 
 
-def container_uses(one: Container) -> list[Use]:
+def container_uses(container: Container) -> list[Use]:
     """Each resource that a container used or asked for."""
-    uses = [_cpu(one), _memory(one)]
-    if one.memory_includes_cache and (floor := one.memory_floor_bytes) is not None:
-        share = ratio(floor, one.ram_requested_bytes)
+    uses = [_cpu(container), _memory(container)]
+    if container.memory_includes_cache and (floor := container.memory_floor_bytes) is not None:
+        share = ratio(floor, container.ram_requested_bytes)
         uses.append(Use("Own memory", f"{roughly(size(floor))} (estimate)", share=share))
-    if one.swap_peak_bytes:
-        uses.append(Use("Swap", f"peak {size(one.swap_peak_bytes)}"))
-    if (tmp_bytes := one.tmp_used_bytes()) is not None:
-        used = f"{size(tmp_bytes)}, disk {show(one, 'disk_peak_ratio')} full"
-        asked = one.tmp_requested_bytes
+    if container.swap_peak_bytes:
+        uses.append(Use("Swap", f"peak {size(container.swap_peak_bytes)}"))
+    if (tmp_bytes := container.tmp_used_bytes()) is not None:
+        used = f"{size(tmp_bytes)}, disk {show(container, 'disk_peak_ratio')} full"
+        asked = container.tmp_requested_bytes
         share = ratio(tmp_bytes, asked)
         uses.append(Use("Temp space", used, size(asked) if asked else "", share))
-    if one.disk_read_bytes is not None:
-        moved = f"{size(one.disk_read_bytes)} in, {show(one, 'disk_write_bytes')} out"
+    if container.disk_read_bytes is not None:
+        moved = f"{size(container.disk_read_bytes)} in, {show(container, 'disk_write_bytes')} out"
         uses.append(Use("Disk I/O", moved))
-    if one.network_bytes is not None:
-        rate = one.network_peak_bytes_per_second
+    if container.network_bytes is not None:
+        rate = container.network_peak_bytes_per_second
         peak = "" if rate is None else f", peak {speed(rate)}"
-        uses.append(Use("Network", size(one.network_bytes) + peak))
-    if one.keep_bytes is not None:
-        share = one.keep_cache_miss_ratio
+        uses.append(Use("Network", size(container.network_bytes) + peak))
+    if container.keep_bytes is not None:
+        share = container.keep_cache_miss_ratio
         misses = "" if share is None else f", {percent(share)} misses"
-        uses.append(Use("Keep", size(one.keep_bytes) + misses))
+        uses.append(Use("Keep", size(container.keep_bytes) + misses))
     return [use for use in uses if use.requested or use.used != _NOT_MEASURED]
 
 
-def _cpu(one: Container) -> Use:
-    mean, peak, asked = one.cpu_mean_cores, one.cpu_peak_cores, one.vcpus_requested
+def _cpu(container: Container) -> Use:
+    mean, peak, asked = container.cpu_mean_cores, container.cpu_peak_cores, container.vcpus_requested
     used = _NOT_MEASURED if mean is None else f"mean {cores(mean)}"
     if mean is not None and peak is not None:
         used += f", peak {number(peak)}"
     return Use("CPU", used, cores(asked) if asked else "", ratio(mean, asked), ratio(peak, asked))
 
 
-def _memory(one: Container) -> Use:
-    peak, asked = one.memory_peak_bytes, one.ram_requested_bytes
-    cache = " with cache" if one.memory_includes_cache else ""
+def _memory(container: Container) -> Use:
+    peak, asked = container.memory_peak_bytes, container.ram_requested_bytes
+    cache = " with cache" if container.memory_includes_cache else ""
     return Use(
         "Memory",
         _NOT_MEASURED if peak is None else f"peak {size(peak)}{cache}",
         size(asked) if asked else "",
         ratio(peak, asked),
-        tone="bad" if one.outcome == "out_of_memory" else "plain",
+        tone="bad" if container.outcome == "out_of_memory" else "plain",
     )
 
 
@@ -119,7 +119,7 @@ def workflow_uses(results: Results) -> Iterator[Use]:
         yield Use("CPU", used, asked, ratio(workflow.used_vcore_seconds, workflow.vcore_seconds))
     if workflow.mib_seconds is not None:
         used, asked = show(workflow, "used_mib_seconds"), show(workflow, "mib_seconds")
-        is_estimate = any(one.memory_includes_cache for one in results.containers)
+        is_estimate = any(container.memory_includes_cache for container in results.containers)
         if is_estimate and workflow.used_mib_seconds is not None:
             used = f"{roughly(used)} (estimate)"
         yield Use("Memory", used, asked, ratio(workflow.used_mib_seconds, workflow.mib_seconds))

@@ -116,10 +116,10 @@ def _failures_first(containers: Sequence[Container]) -> list[Container]:
     """Failures, other attempts that didn't succeed, and the rest, each in order of their start."""
     return sorted(
         containers,
-        key=lambda one: (
-            one.outcome not in FAILURES,
-            one.outcome not in UNSUCCESSFUL,
-            one.started_at or END_OF_TIME,
+        key=lambda container: (
+            container.outcome not in FAILURES,
+            container.outcome not in UNSUCCESSFUL,
+            container.started_at or END_OF_TIME,
         ),
     )
 
@@ -139,7 +139,7 @@ def _containers(results: Results, names: Names, detail: Detail) -> Section:
     shown = containers[:_MOST_ROWS_ON_A_PAGE] if detail is Detail.PAGE else containers
     table = table_of("container", shown, container_columns(names, results.runs, detail), detail)
     hint = ""
-    if detail is Detail.PAGE and any(one.traces is None and one.metrics for one in containers):
+    if detail is Detail.PAGE and any(container.traces is None and container.metrics for container in containers):
         hint = "A saved report has no series to draw: read the logs for them."
     if rest := len(containers) - len(shown):
         more = count(rest, f"more {nouns_of(containers).container}")

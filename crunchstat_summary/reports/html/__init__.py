@@ -48,7 +48,7 @@ def render(results: Results) -> str:
 
 
 def _request_graphics(results: Results) -> tuple[dict[str, object], Panels]:
-    *earlier, last = sorted(results.containers, key=lambda one: one.attempt)
+    *earlier, last = sorted(results.containers, key=lambda container: container.attempt)
     taken = _METRIC_BYTES * min(sum(map(len, last.metrics.values())), 1000)
     taken += _EARLIER_ATTEMPTS_BYTES if earlier else 0
     charts = usage_charts(last, _REQUEST_BYTES - taken)

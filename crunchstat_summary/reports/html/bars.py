@@ -70,7 +70,7 @@ def cost_bars(steps: Sequence[Step], names: Names) -> Costs | None:
     longest = max((amount for _, amount in drawn), default=1)
     bars = []
     for step, amount in drawn[:_MOST_STEPS]:
-        saving = (total_gain(one.saving for one in step.recommended_per_size) or 0) * is_priced
+        saving = (total_gain(advice.saving for advice in step.recommended_per_size) or 0) * is_priced
         note = show(step, "cost_share") if is_priced else ""
         bars.append(
             CostBar(
@@ -89,14 +89,14 @@ def spreads(steps: Sequence[Step], containers: Sequence[Container], names: Names
     rows = []
     for step in steps:
         members = members_of.get((step.workflow, step.name), [])
-        cpu = _spread(known(ratio(one.cpu_mean_cores, one.vcpus_requested) for one in members))
+        cpu = _spread(known(ratio(member.cpu_mean_cores, member.vcpus_requested) for member in members))
         ram = _spread(
-            known(ratio(one.own_memory_bytes(), one.ram_requested_bytes) for one in members)
+            known(ratio(member.own_memory_bytes(), member.ram_requested_bytes) for member in members)
         )
         if cpu or ram:
             rows.append((names.of(step.workflow, step.name), [cpu, ram]))
     shown = rows[:_MOST_STEPS]
-    most = max((one.quartiles[-1] for _, found in shown for one in found if one), default=1)
+    most = max((spread.quartiles[-1] for _, found in shown for spread in found if spread), default=1)
     return (
         Spreads(shown, min(max(most, 1), _WIDEST_SHARE), len(rows) - len(shown)) if rows else None
     )
@@ -112,10 +112,10 @@ def _spread(shares: Sequence[float]) -> Spread | None:
 
 def trends(results: Results) -> list[Trend]:
     dated = grouped((run for run in results.runs if run.started_at), lambda run: run.workflow)
-    repeated = [one for one in results.workflows if len(dated.get(one.name, ())) > 1]
+    repeated = [workflow for workflow in results.workflows if len(dated.get(workflow.name, ())) > 1]
     return [
         trend
-        for workflow in sorted(repeated, key=lambda one: -one.runs)[:_MOST_TRENDS]
+        for workflow in sorted(repeated, key=lambda workflow: -workflow.runs)[:_MOST_TRENDS]
         for keys in (("cost", "median_run_cost"), ("wall_seconds", "median_run_seconds"))
         if (trend := _trend(workflow, dated[workflow.name][-_MOST_RUNS:], *keys))
     ]

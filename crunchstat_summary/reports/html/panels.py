@@ -92,21 +92,21 @@ def _representatives(containers: Sequence[Container], results: Results) -> list[
     """Most wanted first: a failure of each kind, the others, the critical path, two a step."""
     steps = [sorted(members, key=_weight) for members in by_step(containers).values()]
     steps.sort(key=lambda members: _weight(members[-1]), reverse=True)
-    failures = [one for one in containers if one.outcome in FAILURES or one.cause_kind]
-    kinds = grouped(failures, lambda one: (one.workflow, one.step, one.cause_kind))
+    failures = [container for container in containers if container.outcome in FAILURES or container.cause_kind]
+    kinds = grouped(failures, lambda container: (container.workflow, container.step, container.cause_kind))
     picks = chain(
         (alike[0] for alike in kinds.values()),
         failures,
         (container for container in containers_on_path(results).values() if container.traces),
         (members[-1] for members in steps),
         (_typical(members) for members in steps),
-        (one for one in containers if one.outcome in UNSUCCESSFUL),
+        (container for container in containers if container.outcome in UNSUCCESSFUL),
     )
     return list(dict.fromkeys(picks))
 
 
 def _typical(by_weight: list[Container]) -> Container:
-    whole = [one for one in by_weight if one.outcome not in UNSUCCESSFUL] or by_weight
+    whole = [container for container in by_weight if container.outcome not in UNSUCCESSFUL] or by_weight
     return whole[(len(whole) - 1) // 2]
 
 

@@ -71,15 +71,15 @@ class Timeline(NamedTuple):
 
 
 def timeline(results: Results, names: Names) -> Timeline | None:
-    dated = [one for one in results.containers if one.started_at or one.queued_at]
-    ran = [one for one in dated if not one.reused]
+    dated = [container for container in results.containers if container.started_at or container.queued_at]
+    ran = [container for container in dated if not container.reused]
     if not (levels := results.workflow.timeline) or not ran:
         return None
     since = _start_of_latest_runs(ran)
-    placed = [one for one in ran if _queued_at(one) >= since]
+    placed = [container for container in ran if _queued_at(container) >= since]
     levels = [level for level in levels if level.at >= since] or levels
     origin = levels[0].at.timestamp()
-    ends = (one.started_at.timestamp() + (one.run_seconds or 0) for one in placed if one.started_at)
+    ends = (container.started_at.timestamp() + (container.run_seconds or 0) for container in placed if container.started_at)
     axis = TimeAxis(origin, max(origin + 1, levels[-1].at.timestamp(), *ends) - origin)
     nouns = nouns_of(results.containers)
     occupancy = stack(axis, list(_occupancy(levels, axis, nouns)), _OCCUPANCY_BYTES)
@@ -96,9 +96,9 @@ def timeline(results: Results, names: Names) -> Timeline | None:
             amount
         )
 
-    placed.sort(key=lambda one: _stay(one, axis)[1])
+    placed.sort(key=lambda container: _stay(container, axis)[1])
     critical = set(containers_on_path(results).values()).intersection(placed)
-    steps = _bands(grouped(placed, lambda one: names.of(one.workflow, one.step)), critical)
+    steps = _bands(grouped(placed, lambda container: names.of(container.workflow, container.step)), critical)
     pixels = _BAND_PIXELS if len(steps) <= _MOST_TALL_BANDS else _LOW_BAND_PIXELS
     painter = _Painter(axis, names, critical, pixels, len(placed))
     return Timeline([painter.band(*step) for step in steps], occupancy, bool(critical))
@@ -111,7 +111,7 @@ def _queued_at(container: Container) -> datetime:
 def _start_of_latest_runs(ran: Sequence[Container]) -> datetime:
     """Runs that lie far apart would be slivers, so only those after the last pause are drawn."""
     spans = sorted(
-        (min(map(_queued_at, run)), max(one.finished_at or _queued_at(one) for one in run))
+        (min(map(_queued_at, run)), max(container.finished_at or _queued_at(container) for container in run))
         for run in by_run(ran).values()
     )
     longest = max(end - start for start, end in spans)
@@ -130,16 +130,16 @@ def _bands(
         return list(steps.items())
 
     def longest(name: str) -> float:
-        return max(one.run_seconds or 0 for one in steps[name])
+        return max(container.run_seconds or 0 for container in steps[name])
 
     by_length = sorted(steps, key=longest, reverse=True)
     notable = (
         name
         for name in by_length
-        if any(one.outcome in FAILURES or one in critical for one in steps[name])
+        if any(container.outcome in FAILURES or container in critical for container in steps[name])
     )
     kept = list(dict.fromkeys([*by_length[:3], *notable, *by_length]))[: _MOST_BANDS - 1]
-    rest = [one for name, members in steps.items() if name not in kept for one in members]
+    rest = [member for name, members in steps.items() if name not in kept for member in members]
     own = [(name, members) for name, members in steps.items() if name in kept]
     return [*own, (count(len(steps) - len(kept), "shorter step"), rest)]
 
@@ -184,24 +184,24 @@ class _Painter(NamedTuple):
         pixels = min(lanes * _LANE_PIXELS, self.most_pixels)
         bars, roster = [], []
         marks: dict[object, Mark] = {}
-        for index, one in enumerate(members):
-            lane, tone = index * lanes // len(members), tone_of(one.outcome)
-            queued, started, ended = _stay(one, self.axis)
-            label = f"{self.names.of_attempt(one)}: {show(one, 'outcome')}"
+        for index, container in enumerate(members):
+            lane, tone = index * lanes // len(members), tone_of(container.outcome)
+            queued, started, ended = _stay(container, self.axis)
+            label = f"{self.names.of_attempt(container)}: {show(container, 'outcome')}"
             tooltip = (
-                f"{label}. {figures_in_a_line(one, *_TOOLTIP_FIGURES)}" if has_tooltips else ""
+                f"{label}. {figures_in_a_line(container, *_TOOLTIP_FIGURES)}" if has_tooltips else ""
             )
             if started > queued:
                 bars.append(Bar("waiting", _box(queued, started, lane + 0.4, 0.2), tooltip))
-            if one.started_at:
-                kind = "critical" if one in self.critical and tone != "bad" else tone
+            if container.started_at:
+                kind = "critical" if container in self.critical and tone != "bad" else tone
                 bars.append(Bar(kind, _box(started, ended, lane + 0.2, 0.6), tooltip))
-            if one.outcome in UNSUCCESSFUL:
+            if container.outcome in UNSUCCESSFUL:
                 mark = Mark(ended, (lane + 0.5) / lanes, tone)
                 row = mark.depth * pixels // _LANE_PIXELS
                 column = ended * _MARK_PLACES // self.axis.seconds
                 marks[index if has_tooltips else (row, column, tone)] = mark
-            if self.containers <= _MOST_NAMED or one.outcome in FAILURES or one in self.critical:
+            if self.containers <= _MOST_NAMED or container.outcome in FAILURES or container in self.critical:
                 roster.append(f"{lane} {coordinate(started)} {coordinate(ended)} {label}")
         # Where lanes are shared, what matters most is drawn last so that nothing covers it.
         bars.sort(

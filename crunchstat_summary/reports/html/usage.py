@@ -75,7 +75,7 @@ def usage_charts(container: Container, most_bytes: int) -> ChartStack | None:
             if source.trace in traces and (one := _series(container, source, traces, origin))
         ]
         requested = read(container, subject.request) if subject.request else None
-        if any(one.peak for one in series) or (series and subject.request):
+        if any(sery.peak for sery in series) or (series and subject.request):
             point = _kill(container, origin) if subject.title == "Memory" else None
             plots.append(Plot(subject.title, subject.unit, series, requested, point))
         elif series:
@@ -84,7 +84,7 @@ def usage_charts(container: Container, most_bytes: int) -> ChartStack | None:
         return None
 
     events = [] if origin is None else list(_events(container, traces, origin))
-    ends = [float(one.times[-1]) for plot in plots for one in plot.series]
+    ends = [float(sery.times[-1]) for plot in plots for sery in plot.series]
     ends += [plot.point.at for plot in plots if plot.point]
     axis = TimeAxis(origin, round(max(1, *ends, *(event.at for event in events)), 1))
     charts = stack(axis, plots, most_bytes)

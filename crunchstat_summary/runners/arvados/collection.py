@@ -118,7 +118,7 @@ class ParsedCollection:
 
 def _each_once(files: list[ParsedFile]) -> list[ParsedFile]:
     """By name, without the compressed twin of a file that is there as it is."""
-    by_name = {plain_name(file.name): file for file in sorted(files, key=lambda f: f.name)[::-1]}
+    by_name = {plain_name(file.name): file for file in sorted(files, key=lambda file: file.name)[::-1]}
     return [by_name[name] for name in sorted(by_name)]
 
 

@@ -185,16 +185,16 @@ def _newest_record(
 
 def _further_losses(evidence: Evidence, losses: Sequence[Loss]) -> list[str]:
     """The source's reasons for missing files, unless reading one of them gave the same."""
-    causes = dict.fromkeys(one.cause for one in losses if one.attempt in (None, evidence.uuid))
-    return [cause for cause in causes if not any(one.endswith(cause) for one in evidence.losses)]
+    causes = dict.fromkeys(loss.cause for loss in losses if loss.attempt in (None, evidence.uuid))
+    return [cause for cause in causes if not any(loss.endswith(cause) for loss in evidence.losses)]
 
 
 def _from_files(attempt: Attempt) -> Evidence:
     files = attempt.files
     logs = known(file.stat_log for file in files)
     stats = reduce(Stats.joined, (log.stats for log in logs)) if logs else Stats()
-    lifecycle = next((one.lifecycle for one in reversed(files) if one.lifecycle), Lifecycle())
-    record = next((one.record for one in files if one.record), ContainerRecord())
+    lifecycle = next((file.lifecycle for file in reversed(files) if file.lifecycle), Lifecycle())
+    record = next((file.record for file in files if file.record), ContainerRecord())
     job = next((log.job for log in logs if log.job), None)
     losses, notes = _faults(files)
     if stats.lacks_head:
@@ -208,7 +208,7 @@ def _from_files(attempt: Attempt) -> Evidence:
         stats=stats,
         lifecycle=lifecycle,
         job=job,
-        node=next((one.node for one in files if one.node), None),
+        node=next((file.node for file in files if file.node), None),
         record=record,
         log_bytes=whole_total(file.size for file in files),
         skipped_lines=sum(log.skipped_lines for log in logs),

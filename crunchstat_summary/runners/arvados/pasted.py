@@ -103,7 +103,7 @@ def _of_runner(lines: Sequence[str]) -> Iterator[Paste]:
             steps[-1][1][f"{found[2]}.txt"].append(_Entry(found[1], found[3] or ""))
     for name, files in steps:
         # In a view, crunch-run's first message starts with its name too.
-        has_names = name or any(event_of(one.message) for one in files.get("crunch-run.txt", ()))
+        has_names = name or any(event_of(entry.message) for entry in files.get("crunch-run.txt", ()))
         if files and has_names:
             yield Paste(name, {file: _as_file(entries) for file, entries in files.items()})
 
@@ -111,8 +111,8 @@ def _of_runner(lines: Sequence[str]) -> Iterator[Paste]:
 def _of_view(lines: Sequence[str]) -> Paste:
     """A view has no file names, so each line is told by what it says."""
     events = [(event_of(entry.message), entry) for entry in _entries(lines)]
-    started = next((one.stamp for event, one in events if event == "starting"), "")
-    exited = next((one.stamp for event, one in events if event == "exited"), "9")
+    started = next((entry.stamp for event, entry in events if event == "starting"), "")
+    exited = next((entry.stamp for event, entry in events if event == "exited"), "9")
     files: dict[str, list[_Entry]] = defaultdict(list)
     for event, entry in events:
         if not event and _is_sample(entry):
@@ -165,12 +165,12 @@ def _own_samples(samples: list[_Entry], started: float, vcpus: int | None) -> li
     hosts = sorted(beat.at for beat in beats if beat.cpus != vcpus)
     if not ours or not hosts or any(_is_near(at, hosts, 2 * _ROUND_SECONDS) for at in ours):
         return []
-    return [one for one in samples if _is_near(one.seconds, ours, _ROUND_SECONDS)]
+    return [sample for sample in samples if _is_near(sample.seconds, ours, _ROUND_SECONDS)]
 
 
 def _beats(samples: Iterable[_Entry]) -> list[_Beat]:
-    lines = ((one, _CPU.match(one.message)) for one in samples)
-    return [_Beat(one.seconds, *map(float, found.groups("0"))) for one, found in lines if found]
+    lines = ((sample, _CPU.match(sample.message)) for sample in samples)
+    return [_Beat(entry.seconds, *map(float, found.groups("0"))) for entry, found in lines if found]
 
 
 def _is_crowded(beats: Sequence[_Beat]) -> bool:

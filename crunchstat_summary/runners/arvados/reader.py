@@ -51,15 +51,15 @@ class ArvadosReader:
 
     def result(self) -> ReadResult:
         """The attempts of every collection, in the order of their locations."""
-        folders = {one.location for one in self._parsed if one not in self._strays}
+        folders = {collection.location for collection in self._parsed if collection not in self._strays}
         results = []
-        for collection in sorted(self._parsed, key=lambda one: (one.location or "").split("/")):
+        for collection in sorted(self._parsed, key=lambda collection: (collection.location or "").split("/")):
             location = collection.location or ""
             losses = self._losses[collection.location]
             attempts = gather(self._parsed[collection].attempts(), collection, losses)
             # A stray file counts only if it is a log, and no extra in a collection's folder.
             if collection not in self._strays or (
-                any(one.stats.metrics or one.exit_code is not None for one in attempts)
+                any(attempt.stats.metrics or attempt.exit_code is not None for attempt in attempts)
                 and posixpath.dirname(location) not in folders
             ):
                 results.append(_result_of(attempts, collection))
@@ -139,11 +139,11 @@ def _with_text_at_hand(part: Part, texts: list[bytes], block_bytes: int) -> Part
 
 
 def _result_of(attempts: list[Evidence], collection: LogCollection) -> ReadResult:
-    if not any(one.has_log or one.losses or one.uuid or collection.request for one in attempts):
+    if not any(attempt.has_log or attempt.losses or attempt.uuid or collection.request for attempt in attempts):
         return ReadResult()  # a folder that has only a stdout.txt, say
     facts = _facts_of_each(attempts, collection)
     containers = [each.container for each in facts]
-    if collection.request or any(one.has_log or one.record.uuid for one in attempts):
+    if collection.request or any(attempt.has_log or attempt.record.uuid for attempt in attempts):
         return ReadResult(containers, facts=facts)
     message = with_place(collection.location or collection.name, attempts[0].losses[0])
     return ReadResult(problems=[Problem(message, stand_ins=containers)], facts=facts)

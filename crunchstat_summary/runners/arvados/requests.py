@@ -63,11 +63,11 @@ def _attach_files(container: Container, bundle: RemoteBundle, by: str | None) ->
 
 
 def _check_billed_total(top: Container, run: Sequence[Container], billed: float) -> None:
-    paid = [one for one in run if not one.reused]
-    if any(one.cost is None and one.run_seconds for one in paid):
+    paid = [container for container in run if not container.reused]
+    if any(container.cost is None and container.run_seconds for container in paid):
         return  # the report says already that its cost leaves some out
-    seen = total(one.cost for one in paid) or 0
-    has_estimates = any(one.cost_is_estimate for one in paid)
+    seen = total(container.cost for container in paid) or 0
+    has_estimates = any(container.cost_is_estimate for container in paid)
     if billed - seen > billed * (_UNSEEN_SHARE_WITH_ESTIMATES if has_estimates else _UNSEEN_SHARE):
         top.partial = True
         top.warnings.append(

@@ -49,7 +49,7 @@ def _parse(text: bytes) -> Results:
         if not document.containers or not document.steps:
             raise ValueError("it has no containers or no steps")
         _checked(document, "")
-        if any(one.at > later.at for one, later in pairwise(document.workflow.timeline)):
+        if any(occupancy.at > later.at for occupancy, later in pairwise(document.workflow.timeline)):
             raise ValueError("its timeline is out of order")
     except RecursionError:
         raise SourceError("its JSON is nested too deeply") from None

@@ -12,14 +12,14 @@ def within_reach(records, query):
     """A list goes to another cluster only by `cluster_id`, or if it asks for nothing but UUIDs."""
     filters = json.loads(query.get("filters", "null")) or []
     is_plain = query.get("count") == "none" and not {"order", "offset"} & query.keys()
-    if "cluster_id" not in query and is_plain and {one[0] for one in filters} == {"uuid"}:
+    if "cluster_id" not in query and is_plain and {condition[0] for condition in filters} == {"uuid"}:
         return list(records)
     return [record for record in records if record["uuid"][:5] == query.get("cluster_id", HOME)]
 
 
 def as_listed(page):
     """A listed manifest keeps the other cluster's own signatures, which Keep here refuses."""
-    return page | {"items": [_signed(one, f"+A{'0' * 40}@7fffffff") for one in page["items"]]}
+    return page | {"items": [_signed(item, f"+A{'0' * 40}@7fffffff") for item in page["items"]]}
 
 
 def as_fetched(record, uuid):

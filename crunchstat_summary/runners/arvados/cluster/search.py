@@ -54,7 +54,7 @@ class ClusterSearch(Struct, frozen=True):
             return [*found, SourceError(f"{target.id}: {lacking}{error}")]
         if len(found) == 1 and (found[0].request or {}).get("requesting_container_uuid"):
             found[0].run = found[0].workflow = None  # a step on its own is no workflow
-        self._add_names([one for one in found if one.request and one.run == one.request["uuid"]])
+        self._add_names([bundle for bundle in found if bundle.request and bundle.run == bundle.request["uuid"]])
         return [*found]
 
     def alone(self, request: Json, log: StoredLog | None) -> RemoteBundle:
@@ -181,7 +181,7 @@ class ClusterSearch(Struct, frozen=True):
 
     def _add_manifests(self, level: Sequence[RemoteBundle]) -> None:
         """In bulk. A bundle that is left without asks for its own, and notes why it can't."""
-        wanted = [one.log_id for one in level if one.request and one.log_id and not one.log]
+        wanted = [bundle.log_id for bundle in level if bundle.request and bundle.log_id and not bundle.log]
         # A list leaves another cluster's signatures as they are, and Keep here refuses those.
         local = [uuid for uuid in wanted if not self.client.cluster_of(uuid)]
         records = self.client.get_many("collections", local, ["uuid", "manifest_text"])
@@ -212,7 +212,7 @@ class ClusterSearch(Struct, frozen=True):
         with suppress(SourceError):
             if self.client.offers(table):
                 records = self.client.get_many(table, wanted, ["uuid", key])
-                return {one["uuid"]: str(one[key]) for one in records if one.get(key)}
+                return {record["uuid"]: str(record[key]) for record in records if record.get(key)}
         return {}
 
     def _add_containers(self, level: Sequence[RemoteBundle]) -> list[list[str]]:

@@ -127,7 +127,7 @@ class LogAccumulator:
         return sum(counters.cut_lines for counters in self._counters.get("cpu", ()))
 
     def dropped_lines(self) -> int:
-        return self._uncounted_lines + sum(one.dropped_lines for one in self._all_counters())
+        return self._uncounted_lines + sum(counters.dropped_lines for counters in self._all_counters())
 
     def has_gap(self) -> bool:
         is_late = any(task.cpu and task.cpu.gaps for task in self._tasks.values())
@@ -164,7 +164,7 @@ class LogAccumulator:
             metrics={_redacted(name): metrics_of(group) for name, group in by_category},
             traces=self._traces(),
             spans=self._spans_with_prose() if self._is_dated or not all_counters else {},
-            interval_seconds=round(float(max((one.seconds for one in all_counters), default=0)), 5),
+            interval_seconds=round(float(max((counter.seconds for counter in all_counters), default=0)), 5),
             started=started if math.isfinite(started) else None,
             cpu=cpu_use(histories) if histories else None,
             runs=max((counters.runs for counters in heartbeats), default=0),

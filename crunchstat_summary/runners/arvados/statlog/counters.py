@@ -242,13 +242,13 @@ def metrics_of(all_counters: Sequence[Counters]) -> dict[str, Metric]:
     return {name: _metric(name, *fields[name]) for name in sorted(fields)}
 
 
-def _merged(one: Tally, other: Tally) -> Tally:
+def _merged(tally: Tally, other: Tally) -> Tally:
     return Tally(
-        _higher(one.peak, other.peak),
-        _higher(one.rate, other.rate),
-        _higher(one.brief_rate, other.brief_rate),
+        _higher(tally.peak, other.peak),
+        _higher(tally.rate, other.rate),
+        _higher(tally.brief_rate, other.brief_rate),
         other.last,
-        math.fsum([one.earlier_runs, one.last, other.earlier_runs]),
+        math.fsum([tally.earlier_runs, tally.last, other.earlier_runs]),
     )
 
 

@@ -66,7 +66,7 @@ def scanned_ahead(texts: Sequence[bytes]) -> MapBlocks:
     scans = scan_together(blocks) if blocks else []
     # By the start of each, since hashing all of it would take a tenth of the time that is saved.
     ready = {
-        (len(one), one[:_KEY_BYTES]): (one, done) for one, done in zip(blocks, scans, strict=True)
+        (len(block), block[:_KEY_BYTES]): (block, done) for block, done in zip(blocks, scans, strict=True)
     }
 
     def look_up(scan: Callable[[bytes], Scan], block: bytes) -> Scan:

@@ -88,7 +88,7 @@ def steady_stretches(table: ConvertedLines, starts: Indexes) -> list[SteadyStret
         seconds[lasts].tolist(),
     )
     verdicts = np.logical_and.reduceat(is_steady, starts).tolist()
-    return [one if verdict else None for one, verdict in zip(summaries, verdicts, strict=True)]
+    return [stretch if verdict else None for stretch, verdict in zip(summaries, verdicts, strict=True)]
 
 
 class SampleRange(NamedTuple):

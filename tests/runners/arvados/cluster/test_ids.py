@@ -23,7 +23,7 @@ GROUPS = [{"uuid": PROJECT}, {"uuid": INNER, "owner_uuid": PROJECT}, {"uuid": OT
 
 def names(finished):
     assert (finished.status, finished.err) == (0, "")
-    return [one["name"] for one in json.loads(finished.out)["containers"]]
+    return [container["name"] for container in json.loads(finished.out)["containers"]]
 
 
 @pytest.mark.parametrize(
@@ -115,11 +115,11 @@ def test_a_project_gives_its_runs_and_those_of_its_subprojects(serve):
     runs = [run_on(0, PROJECT), run_on(1, INNER), run_on(2, PROJECT)]
     cluster = serve(*runs, run_on(3, OTHER), groups=GROUPS, max_page=2)
     report = cs.summarize(PROJECT, since="2026-03-03", until="2026-03-03T23:00+02:00")
-    assert {one.run for one in report.containers} == {runs[1].uuid}
+    assert {container.run for container in report.containers} == {runs[1].uuid}
     assert cluster.counts["keep_block"] == 2
 
     report = cs.summarize(PROJECT)
-    assert {one.run for one in report.containers} == {run.uuid for run in runs}
+    assert {container.run for container in report.containers} == {run.uuid for run in runs}
     assert {step.name: step.containers for step in report.steps} == {"align": 3, "workflow": 3}
     with pytest.raises(cs.SourceError, match="the project has no runs in the given period"):
         cs.summarize(PROJECT, since="2026-04-01")

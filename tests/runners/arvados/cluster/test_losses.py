@@ -49,14 +49,14 @@ def test_a_retry_is_not_given_the_log_of_the_attempt_before(serve, ending, cpu_s
     step = Step([first, first.retry(ending=ending, cpu=1.6)])
     serve(step)
     containers = cs.summarize(step.uuid).containers
-    assert [one.outcome for one in containers] == ["preempted", ending]
-    assert [one.cpu_seconds for one in containers] == pytest.approx([600, cpu_seconds])
+    assert [container.outcome for container in containers] == ["preempted", ending]
+    assert [container.cpu_seconds for container in containers] == pytest.approx([600, cpu_seconds])
 
 
 def own_log(cluster):
     content_hash = cluster.tables["containers"][VICTIM.last.container_uuid]["log"]
     collections = cluster.tables["collections"]
-    return next(k for k, one in collections.items() if one["portable_data_hash"] == content_hash)
+    return next(k for k, record in collections.items() if record["portable_data_hash"] == content_hash)
 
 
 def block_of(cluster):
@@ -106,12 +106,12 @@ def test_a_container_without_its_log_keeps_its_record_s_figures(serve, caplog, h
     cluster = serve(RUN)
     harm(cluster)
     report = cs.summarize(RUN.uuid)
-    (victim,) = [one for one in report.containers if one.partial]
+    (victim,) = [container for container in report.containers if container.partial]
     assert (victim.name, victim.outcome, victim.run_seconds) == ("align_2", "succeeded", 600)
     assert (victim.cost, victim.cpu_seconds) == (pytest.approx(VICTIM.last.cost), None)
     assert len(victim.warnings) == 1
     assert reason in victim.warnings[0]
-    assert sum(one.cpu_seconds is not None for one in report.containers) == 3
+    assert sum(container.cpu_seconds is not None for container in report.containers) == 3
     assert report.workflow.partial
     assert reason in caplog.text
     assert cluster.keep.signature not in caplog.text
@@ -148,7 +148,7 @@ def test_an_outage_of_keep_is_waited_for_once(serve):
     cluster = serve(run)
     cluster.refusals["keep_block"] = 503
     report = cs.summarize(run.uuid, threads=1)
-    assert all("Keep answered 503" in one.warnings[0] for one in report.containers)
+    assert all("Keep answered 503" in container.warnings[0] for container in report.containers)
     assert report.workflow.cost == pytest.approx(sum(step.last.cost for step in run.walk()))
     assert 21 < cluster.counts["keep_block"] < 60
 
@@ -158,7 +158,7 @@ def test_a_keep_that_has_gone_silent_is_not_asked_for_every_log(serve, monkeypat
     run = workflow(*scatter(LEAN.but(seconds=60), 20), interval=60)
     cluster = serve(run)
     cluster.refusals["keep_block"] = 504
-    assert all(one.partial for one in cs.summarize(run.uuid, threads=1).containers)
+    assert all(container.partial for container in cs.summarize(run.uuid, threads=1).containers)
     assert cluster.counts["keep_block"] < 21
 
 

@@ -37,12 +37,12 @@ def true_costs(cohort):
 def test_each_samples_cost_and_the_critical_path(report_of, seed, sample_input):
     report = report_of(cohort := Cohort(5, seed, sample_input))
     assert costs(report) == true_costs(cohort)
-    assert [one.input_bytes for one in report.samples] == [2 * n * GiB for n in range(1, 6)]
-    assert {one.step for one in report.containers if not one.sample} == {"joint", "cohort.cwl"}
+    assert [sample.input_bytes for sample in report.samples] == [2 * n * GiB for n in range(1, 6)]
+    assert {container.step for container in report.containers if not container.sample} == {"joint", "cohort.cwl"}
     total = report.workflow
     assert total.cost_per_sample * 5 + total.shared_cost == pytest.approx(total.cost)
     path = cohort.critical_path()
-    assert [(one.name, one.run_seconds) for one in total.critical_path] == [
+    assert [(stage.name, stage.run_seconds) for stage in total.critical_path] == [
         (step.label, step.last.seconds) for step in path
     ]
     whole = (path[-1].last.finished_at - path[0].last.queued_at).total_seconds()
@@ -62,11 +62,11 @@ def test_every_format_and_a_saved_report_has_them_and_no_other_input(report_of):
     saved = report.render("json")
     assert "fq.gz" not in saved
     assert "chromosome" not in saved
-    for one in (report, cs.summarize(io.BytesIO(saved.encode()), vcpus=1)):
-        assert costs(one) == true_costs(cohort)
-        assert one.workflow.critical_path == report.workflow.critical_path
+    for opened in (report, cs.summarize(io.BytesIO(saved.encode()), vcpus=1)):
+        assert costs(opened) == true_costs(cohort)
+        assert opened.workflow.critical_path == report.workflow.critical_path
         for format in ("table", "markdown", "html"):
-            text = prose(one.render(format))
+            text = prose(opened.render(format))
             assert all(words in text for words in ("NA12878", "One more would cost", "This chain"))
     assert report.to_frame("samples").name.tolist() == cohort.names
 
@@ -76,7 +76,7 @@ def test_a_failed_sample_is_named_and_left_out_of_the_cost_of_one_more(report_of
     last = cohort.truth["NA12885"][-1]
     cohort.change(last.label, attempts=last.last.but(exit_code=1))
     report = report_of(cohort)
-    assert [one.name for one in report.samples if not one.finished] == ["NA12885"]
+    assert [sample.name for sample in report.samples if not sample.finished] == ["NA12885"]
     others = [cohort.cost_of(name) for name in cohort.names if name != "NA12885"]
     assert report.workflow.cost_per_sample == pytest.approx(sum(others) / 3)
     assert report.workflow.cost_per_sample_max == pytest.approx(max(others))
@@ -181,7 +181,7 @@ def test_runs_of_one_workflow_pool_under_any_name(serve, names, properties):
     report = history(serve, *runs)
     (workflow,) = report.workflows
     assert (workflow.runs, len(report.steps)) == (3, 5)
-    assert [(one.name, one.owner, one.project, one.outcome) for one in report.runs] == [
+    assert [(run.name, run.owner, run.project, run.outcome) for run in report.runs] == [
         (name, "Made-up User", "Made-up project", "succeeded") for name in names
     ]
     assert workflow.median_run_cost == sorted(run.cost for run in report.runs)[1]
@@ -222,7 +222,7 @@ def test_a_run_on_another_cluster_of_the_federation_is_whole(serve, report_of):
 def test_steps_that_the_token_cant_see_are_noticed_by_their_cost(serve, command):
     def hide_the_calls(records):
         requests = records["container_requests"]
-        requests[:] = [one for one in requests if not one["name"].startswith("call")]
+        requests[:] = [request for request in requests if not request["name"].startswith("call")]
 
     serve(run := Cohort().run(), edit=hide_the_calls)
     status, _, err = command(run.uuid, "--strict")

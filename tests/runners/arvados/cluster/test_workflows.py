@@ -31,7 +31,7 @@ def cost_of(root):
 
 
 def rows(report, *keys):
-    return sorted(tuple(getattr(one, key) for key in keys) for one in report.containers)
+    return sorted(tuple(getattr(container, key) for key in keys) for container in report.containers)
 
 
 def test_every_attempt_is_listed_with_the_cluster_s_own_cost(serve):
@@ -93,11 +93,11 @@ def test_the_same_workflow_on_disk_gives_the_same_figures(serve, tmp_path):
 
     def figures(report):
         containers = report.to_dict()["containers"]
-        return {one["uuid"]: {k: one[k] for k in one.keys() - differs} for one in containers}
+        return {container["uuid"]: {k: container[k] for k in container.keys() - differs} for container in containers}
 
     assert figures(remote) == figures(local)
     assert local.workflow.cost == pytest.approx(remote.workflow.cost, rel=0.001)
-    assert [one.code for one in local.findings] == [one.code for one in remote.findings]
+    assert [finding.code for finding in local.findings] == [finding.code for finding in remote.findings]
 
 
 def test_workflows_nest_to_any_depth(serve):
@@ -106,7 +106,7 @@ def test_workflows_nest_to_any_depth(serve):
         root = workflow(root, name=f"level{depth}", interval=60, fuse_ops=())
     serve(root)
     report = cs.summarize(root.uuid)
-    assert {one.step: one.parent_step for one in report.containers} == {
+    assert {container.step: container.parent_step for container in report.containers} == {
         "level4": None,
         **{f"level{depth}": f"level{depth + 1}" for depth in range(4)},
         "align": "level0",
