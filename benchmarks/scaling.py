@@ -163,7 +163,9 @@ def instance_types(bench: Bench) -> Rows:
 
 
 def history(bench: Bench) -> Rows:
-    ours, release = (measure(bench, "workflows", 500) for measure in (_rolled_up, _rolled_up_by_release))
+    ours, release = (
+        measure(bench, "workflows", 500) for measure in (_rolled_up, _rolled_up_by_release)
+    )
     target = harness.beside_release(ours, release, 0.2)
     return _in_memory("A history of 500 workflows", ours, release, target)
 

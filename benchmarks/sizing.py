@@ -68,7 +68,11 @@ def _rows(path: Path) -> Iterator[tuple[str, float, float, float]]:
     with contextlib.suppress(cs.SourceError):  # a folder of traces may hold other files
         for container in cs.summarize(path).containers:
             if container.outcome == "succeeded":
-                figures = (container.memory_peak_bytes, container.run_seconds, container.ram_requested_bytes)
+                figures = (
+                    container.memory_peak_bytes,
+                    container.run_seconds,
+                    container.ram_requested_bytes,
+                )
                 yield container.step, *(figure or 0 for figure in figures)
 
 
@@ -160,7 +164,9 @@ def report(traces: Mapping[str, Sequence[Tasks]], splits: int) -> None:
     for (family, members), sample in itertools.product(families.items(), SMALL_SAMPLES):
         results = [back_test(LEARNING_RULES, traces[name], splits, sample) for name in members]
         row = [mean(result[rule] for result in results) for rule in LEARNING_RULES]
-        failures.append([family, sample, *(f"{score.failing:.1%}" if score else "-" for score in row)])
+        failures.append(
+            [family, sample, *(f"{score.failing:.1%}" if score else "-" for score in row)]
+        )
     print_table(["Traces", "Tasks", *LEARNING_RULES], failures)
 
     verdicts = [

@@ -6,6 +6,7 @@ import sys
 
 
 def start() -> None:
+    """Run the command, and exit with its status."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # unused here, and slow to start
     gc.set_threshold(100_000)  # imports make many objects, and no garbage
     from .command import INTERRUPTED, main

@@ -167,7 +167,9 @@ def _containers(loaded: Loaded, query: Query, overrides: _Overrides) -> list[Con
     containers = assemble(within_period(containers, query.since, query.until), query.by)
     if not containers:
         raise SourceError("\n".join([*loaded.errors, "no run began in the given period"]))
-    return [container for container in containers if not (query.skip_children and container.parent_step)]
+    return [
+        container for container in containers if not (query.skip_children and container.parent_step)
+    ]
 
 
 def _cluster(loaded: Loaded, prices: Cluster | None) -> Cluster | None:
@@ -178,8 +180,12 @@ def _cluster(loaded: Loaded, prices: Cluster | None) -> Cluster | None:
 
 
 def _log_origins(loaded: Loaded) -> None:
-    origins = grouped(loaded.containers, lambda container: container.run or container.location or container.name)
-    origins |= {f"the saved report {path}": results.containers for path, results in loaded.saved.items()}
+    origins = grouped(
+        loaded.containers, lambda container: container.run or container.location or container.name
+    )
+    origins |= {
+        f"the saved report {path}": results.containers for path, results in loaded.saved.items()
+    }
     for origin, containers in origins.items():
         logger.info("read %s from %s", count(len(containers), "container"), redact(origin))
         if logger.isEnabledFor(logging.DEBUG):
@@ -197,7 +203,9 @@ def _described(container: Container) -> str:
 
 
 def _log_prices(report: Report, given: Cluster | None) -> None:
-    if given and not any(engine_of(container).has_instance_types for container in report.containers):
+    if given and not any(
+        engine_of(container).has_instance_types for container in report.containers
+    ):
         logger.warning("a list of instance types prices only Arvados's containers: use --rates")
     elif report.cluster and (types := report.cluster.instance_types):
         logger.info("the price list has %s", count(len(types), "instance type"))

@@ -35,9 +35,11 @@ class Command:
         self._report: Report | None = None
 
     def run(self) -> None:
+        """Read the sources that the arguments name."""
         self._report = _summarize(self.args)
 
     def report(self) -> str:
+        """The report, in the format that the arguments name."""
         self._report = self._report or _summarize(self.args)
         return _render(self._report, self.args, self.args.format)
 

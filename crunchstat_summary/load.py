@@ -63,7 +63,9 @@ def load(sources: Sequence[Source], options: Options) -> Loaded:
         if each.complete:
             each.complete(own)
 
-    readable_runs = {container.run for result in results for container in result.containers if container.run}
+    readable_runs = {
+        container.run for result in results for container in result.containers if container.run
+    }
     whole = joined(_with_stand_ins(result, readable_runs) for result in results)
     remarks = [
         problem.message
@@ -93,9 +95,15 @@ def _with_stand_ins(result: ReadResult, readable_runs: set[str]) -> ReadResult:
     def is_a_row(problem: Problem) -> bool:
         return any(container.run in readable_runs for container in problem.stand_ins)
 
-    rows = [container for problem in filter(is_a_row, result.problems) for container in problem.stand_ins]
+    rows = [
+        container
+        for problem in filter(is_a_row, result.problems)
+        for container in problem.stand_ins
+    ]
     problems = [problem for problem in result.problems if not is_a_row(problem)]
-    by_place = sorted([*result.containers, *rows], key=lambda container: (container.location or "").split("/"))
+    by_place = sorted(
+        [*result.containers, *rows], key=lambda container: (container.location or "").split("/")
+    )
     return ReadResult(by_place, problems, result.saved)
 
 

@@ -12,7 +12,7 @@ from msgspec import json
 
 from .errors import Error, SourceError
 from .log import logger
-from .model.container import Metric
+from .model.metrics import Metric
 from .reading import read_bundle, read_in_turn, runner_of_small_collection
 from .runners.result import ReadResult
 from .runners.runner import Query, Reading
@@ -87,7 +87,9 @@ def _assignments(
     stack: ExitStack,
 ) -> Iterator[tuple[Executor, Batch]]:
     local = {n: bundle for n, bundle in enumerate(bundles) if bundle.kind == "local"}
-    fetches: list[Batch] = [{n: bundle} for n, bundle in enumerate(bundles) if bundle.kind == "remote"]
+    fetches: list[Batch] = [
+        {n: bundle} for n, bundle in enumerate(bundles) if bundle.kind == "remote"
+    ]
     load = sum(map(_load, local.values()))
     batches = list(_batches(local, min(_BATCH_LOAD, load / (4 * cores))))  # to keep all cores busy
     if executor:
@@ -171,7 +173,9 @@ def _result(
     if not is_foreign:
         return results, None
     # Only a second look tells a bad file from one that another machine can't see.
-    doubted = {n: bundle for n, bundle in batch.items() if bundle.kind == "local" and results[n].problems}
+    doubted = {
+        n: bundle for n, bundle in batch.items() if bundle.kind == "local" and results[n].problems
+    }
     again = read_here(doubted)
     is_blind = any(again[n].problems != results[n].problems for n in again)
     return results | again, "a worker can't read the same files" if is_blind else None

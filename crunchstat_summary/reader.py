@@ -35,6 +35,7 @@ class StubReader(_Reader):
         return iter(self._lines)
 
     def node_info(self) -> Mapping[str, Any]:
+        """The machine's `node.json`, which is empty where the source has none."""
         return {}
 
 

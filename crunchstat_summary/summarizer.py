@@ -16,8 +16,9 @@ from .assemble import assemble
 from .errors import SourceError
 from .load import Options, load
 from .log import logger
-from .model.container import Container, Metric
+from .model.container import Container
 from .model.machines import Cluster
+from .model.metrics import Metric
 from .reader import CollectionReader
 from .reading import read_bundle
 from .report import Report
@@ -101,6 +102,7 @@ class Summarizer(_Summarizer):
         return "\n".join([*lines, *self._recommend_gen("#!! {}".format)]) + "\n"
 
     def elapsed_time(self) -> str:
+        """The time that the samples cover, as the Arvados tool writes it."""
         return text.elapsed_time(self._latest) if self._latest.metrics else ""
 
     @cached_property
@@ -110,6 +112,7 @@ class Summarizer(_Summarizer):
 
     @cached_property
     def job_tot(self) -> _Figures:
+        """The totals, by category and field."""
         return self._table(lambda metric: {"": metric.total})
 
     def _recommend_gen(self, recommendformat: Callable[[str], _Formatted]) -> Iterator[_Formatted]:
@@ -214,7 +217,9 @@ class ContainerRequestTreeSummarizer(_Summarizer):
         top = loaded.containers[0]
         self.label = self.label or top.name
         containers = [
-            replace(container, name=clean(self.label)) if container.request_uuid == top.request_uuid else container
+            replace(container, name=clean(self.label))
+            if container.request_uuid == top.request_uuid
+            else container
             for container in loaded.containers
         ]
         return Report(assemble(containers), loaded.cluster, loaded.errors)

@@ -55,16 +55,19 @@ def parse_end(text: str) -> datetime:
 
 
 def in_utc(moment: datetime) -> datetime:
+    """The same time in UTC. One without a zone is taken to be in it."""
     if moment.tzinfo is None:
         return moment.replace(tzinfo=timezone.utc)
     return moment.astimezone(timezone.utc)
 
 
 def from_epoch(seconds: float) -> datetime:
+    """The time in UTC that is this many seconds after 1970."""
     return datetime.fromtimestamp(seconds, timezone.utc)
 
 
 def round_up(value: float, step: int) -> int:
+    """The least multiple of `step` that is not below the value."""
     return math.ceil(value / step) * step
 
 
@@ -78,6 +81,7 @@ def number(value: float) -> str:
 
 
 def size(value: float) -> str:
+    """Bytes in binary units: `1.5 GiB`."""
     for unit in ("B", "KiB", "MiB", "GiB", "TiB"):
         if abs(value) < KIB - 0.5:
             return f"{number(value).replace(',', '')} {unit}"
@@ -86,6 +90,7 @@ def size(value: float) -> str:
 
 
 def speed(bytes_per_second: float) -> str:
+    """Bytes a second in binary units: `20 MiB/s`."""
     return f"{size(bytes_per_second)}/s"
 
 
@@ -111,6 +116,7 @@ def duration(seconds: float) -> str:
 
 
 def money(dollars: float) -> str:
+    """Dollars to the cent, or to a tenth of one for small amounts."""
     sign, amount = "-" if dollars < 0 else "", abs(dollars)
     if 0 < amount < 0.0005:
         return f"{sign}<$0.001"
@@ -128,6 +134,7 @@ def rough_money(dollars: float) -> str:
 
 
 def percent(ratio: float) -> str:
+    """A share in whole percent, and `<1%` where that would be 0."""
     return "<1%" if 0 < ratio < 0.005 else f"{ratio:.0%}"
 
 
@@ -136,18 +143,22 @@ def _amount(value: float, unit: str) -> str:
 
 
 def cores(value: float) -> str:
+    """A number of cores: `1 core`, `2.5 cores`."""
     return _amount(value, "core")
 
 
 def core_hours(core_seconds: float) -> str:
+    """Core-seconds as core-hours."""
     return _amount(core_seconds / HOUR, "core-hour")
 
 
 def gib_hours(mib_seconds: float) -> str:
+    """MiB-seconds as GiB-hours."""
     return _amount(mib_seconds / KIB / HOUR, "GiB-hour")
 
 
 def moment(value: datetime) -> str:
+    """A time in UTC, to the second."""
     return value.strftime("%Y-%m-%d %H:%M:%S UTC")
 
 
@@ -162,6 +173,7 @@ def plural(noun: str) -> str:
 
 
 def yes_or_no(value: bool) -> str:
+    """A flag as a word."""
     return "yes" if value else "no"
 
 

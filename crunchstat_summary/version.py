@@ -1,1 +1,3 @@
+"""The version of this release."""
+
 __version__ = "5.0.0"

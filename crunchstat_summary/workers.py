@@ -41,11 +41,13 @@ class Threads(Executor):
         self._stop = weakref.finalize(self, self._jobs.put, None)
 
     def submit(self, call: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:
+        """Queue a call for the next free worker."""
         future: Future[Result] = Future()
         self._jobs.put((future, partial(call, *args, **kwargs)))
         return future
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        """Stop the workers."""
         self._stop()
 
 
@@ -100,6 +102,7 @@ class Processes(Threads):
         super().__init__([partial(_run_there, pipe) for pipe in pipes])
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        """Stop the workers, whatever they are doing."""
         super().shutdown()
         for process in self._processes:
             process.kill()
@@ -140,6 +143,7 @@ def _work(pipe: "Connection") -> None:
 
 
 def usable_cores() -> int:
+    """The number of cores that this process may run on."""
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 

@@ -29,7 +29,10 @@ def test_unknown_is_missing_in_the_data_frame(tmp_path):
 
 def test_a_request_is_assumed_only_where_the_logs_lack_it(tmp_path):
     report = cs.summarize(write_log(tmp_path / "log", LEAN), CONTAINER, vcpus=3, ram="5G")
-    asked = [(container.vcpus_requested, container.ram_requested_bytes) for container in report.containers]
+    asked = [
+        (container.vcpus_requested, container.ram_requested_bytes)
+        for container in report.containers
+    ]
     assert asked == [(3, 5 * GiB), (8, 24 * GiB)]
 
 

@@ -34,7 +34,10 @@ def filled(page, parts):
 
 
 def figure_table(kind):
-    rows = (f"| `{key}` | {figure.label} | {figure.meaning} |\n" for key, figure in figures(kind).items())
+    rows = (
+        f"| `{key}` | {figure.label} | {figure.meaning} |\n"
+        for key, figure in figures(kind).items()
+    )
     return "| Key | Label | Meaning |\n|---|---|---|\n" + "".join(rows)
 
 

@@ -165,7 +165,9 @@ class DaskCluster(ExitStack):
         with Client(scheduler_file=self._file, timeout=60, set_as_default=False) as client:
             if workers:
                 client.wait_for_workers(workers, timeout=60)
-        sockets = [s for process in self.processes for s in psutil.Process(process.pid).net_connections()]
+        sockets = [
+            s for process in self.processes for s in psutil.Process(process.pid).net_connections()
+        ]
         assert {socket.laddr.ip for socket in sockets} == {"127.0.0.1"}
         return json.loads(self._file.read_text())["address"]
 

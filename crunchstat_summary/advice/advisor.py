@@ -7,8 +7,9 @@ from msgspec import Struct
 
 from ..engines.registry import engine_of
 from ..model.advice import Finding, Group, Recommendation, total_gain
-from ..model.container import UNSUCCESSFUL, Container
+from ..model.container import Container
 from ..model.groups import StepKey, grouped
+from ..model.outcomes import UNSUCCESSFUL
 from ..pricing import Prices
 from .evidence import evidence, reason
 from .history import History, histories

@@ -74,7 +74,9 @@ def cores_by_use(group: SizeGroup) -> Need | None:
     if not can_size_cores(group):
         return None
     now = group.request[Resource.CORES]
-    advised = max(_fewest_cores(container) for container in group.evidence if not is_too_short(container))
+    advised = max(
+        _fewest_cores(container) for container in group.evidence if not is_too_short(container)
+    )
     if not now:
         return Need(advised)
     uncapped = [container for container in group.fully_measured if is_uncapped(container)]

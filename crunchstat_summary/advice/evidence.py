@@ -52,7 +52,9 @@ def use_of(plan: Plan, resource: Resource) -> str:
     if (peak := group.highest(lambda container: container.memory_peak_bytes)) is None:
         return ""
     cache = (
-        " with the page cache" if any(container.memory_includes_cache for container in group.evidence) else ""
+        " with the page cache"
+        if any(container.memory_includes_cache for container in group.evidence)
+        else ""
     )
     return f"memory peaked at {plan.engine.write_size(peak)}{cache}{requested}"
 
@@ -98,7 +100,9 @@ def effect_of_remedies(plan: Plan) -> str:
         return ""
     clauses = [] if lowered(plan) else placement(advice)
     clauses.append(difference_in_cost(before, after, plan.group.runs))
-    if after < before and (lost := total(container.cost for container in plan.group.spared if not container.reused)):
+    if after < before and (
+        lost := total(container.cost for container in plan.group.spared if not container.reused)
+    ):
         clauses[-1] += f", with the {money(lost)} that failing first cost"
     return f"That {', and '.join(clauses)}."
 
@@ -111,7 +115,9 @@ def reason(plan: Plan) -> str | None:
         if need.reason and plan.raises(resource):
             return need.reason
     changed = [resource for resource in _ALL_BUT_CACHE if resource in plan.changes]
-    if not all(plan.current[resource] for resource in changed):  # it has no request to set against its use
+    if not all(
+        plan.current[resource] for resource in changed
+    ):  # it has no request to set against its use
         uses = [use_of(plan, resource) for resource in (Resource.CORES, Resource.RAM)]
         return sentence(", and ".join(filter(None, uses))) if any(uses) else None
     use = next(filter(None, (use_of(plan, resource) for resource in changed)), None)
@@ -128,7 +134,9 @@ def evidence(plan: Plan) -> list[str]:
     elif not group.out_of_memory:
         clauses.append(f"no {noun} of it was measured to its end")
     clauses += [use_of(plan, resource) for resource in (Resource.CORES, Resource.RAM, Resource.TMP)]
-    if advice.ram_is_known is False and any(container.memory_includes_cache for container in group.evidence):
+    if advice.ram_is_known is False and any(
+        container.memory_includes_cache for container in group.evidence
+    ):
         clauses.append(
             f"without the cache it needs an estimated {size(advice.ram_floor_bytes or 0)} or more"
         )

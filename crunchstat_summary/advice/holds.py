@@ -40,7 +40,11 @@ def _of_the_step(group: SizeGroup, engine: Engine) -> Iterator[Hold]:
     if any(map(ended_for_unknown_reason, step)):
         yield Hold(_EVERYTHING, f"a {noun} of it ended for an unknown reason")
     # The quickest finish first, and the quickest are the smallest.
-    cut_short = [container for container in unfinished(step) if container.outcome in ("cancelled", "running", "waiting")]
+    cut_short = [
+        container
+        for container in unfinished(step)
+        if container.outcome in ("cancelled", "running", "waiting")
+    ]
     if cut_short:
         longest = max((done.run_seconds or 0 for done in group.fully_measured), default=0)
         are_many = len(cut_short) >= thresholds.UNFINISHED_SHARE * len(step)
@@ -55,7 +59,11 @@ def _of_the_step(group: SizeGroup, engine: Engine) -> Iterator[Hold]:
 
 def _largest_was_reused_unmeasured(group: SizeGroup) -> bool:
     reused = (container for container in group.evidence if container.reused)
-    unmeasured = [container.input_bytes or 0 for container in reused if container.input_bytes and not is_fully_measured(container)]
+    unmeasured = [
+        container.input_bytes or 0
+        for container in reused
+        if container.input_bytes and not is_fully_measured(container)
+    ]
     measured = (container.input_bytes or 0 for container in group.fully_measured)
     return bool(unmeasured) and max(unmeasured) > max(measured, default=0)
 

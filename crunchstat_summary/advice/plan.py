@@ -149,7 +149,9 @@ class Plan:
         """These changes, with the fewest of the possible cuts that give the lowest cost."""
         cuts = [cut for cut in possible.items() if cut[0] not in fixed]
         best = self.with_cache_kept(fixed)
-        for some in (subset for size in range(len(cuts)) for subset in combinations(cuts, size + 1)):
+        for some in (
+            subset for size in range(len(cuts)) for subset in combinations(cuts, size + 1)
+        ):
             changes = self._with_free_cores(self.with_cache_kept({**fixed, **dict(some)}))
             to_beat = self.whole_bill.cost(best) or float("inf")
             if self._costs_at_most(changes, to_beat - 2 * _NO_DIFFERENCE):

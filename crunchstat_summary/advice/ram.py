@@ -128,7 +128,9 @@ def _follows_its_request(group: SizeGroup) -> bool:
     """Whether the same work took more once it was given more, as a heap or a buffer does."""
     now = group.request[Resource.RAM] or 0
     smaller = [
-        container for container in group.earlier if is_fully_measured(container) and 0 < (container.ram_requested_bytes or 0) < now
+        container
+        for container in group.earlier
+        if is_fully_measured(container) and 0 < (container.ram_requested_bytes or 0) < now
     ]
     before = grouped(smaller, work_of)
 
@@ -180,7 +182,11 @@ def _above_every_peak(group: SizeGroup) -> Iterator[Need]:
     if not now or peak <= now:
         yield Need(min(peak + 1, now or peak + 1))
     elif not lacked_memory(largest) or largest.cause_kind == "heap":  # a kill has its own need
-        least = recommend_ram(own_peak(container) for container in measured if container is largest or not lacked_memory(container))
+        least = recommend_ram(
+            own_peak(container)
+            for container in measured
+            if container is largest or not lacked_memory(container)
+        )
         least = min(least, had) if had > peak else least  # that was enough for it
         yield Need(
             least, f"It has used {size(peak)}, which is more than it asks for.", is_urgent=True

@@ -1,7 +1,8 @@
 """What one container's figures show, as far as the advice is concerned."""
 
 from ..model.arithmetic import known
-from ..model.container import KILLED_EXIT_CODE, MEMORY_KINDS, CauseKind, Container
+from ..model.container import Container
+from ..model.outcomes import KILLED_EXIT_CODE, MEMORY_KINDS, CauseKind
 from ..model.resources import Resource
 from . import thresholds
 

@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from ..model.arithmetic import known
-from ..model.container import FAILURES, Container
+from ..model.container import Container
 from ..model.groups import grouped
+from ..model.outcomes import FAILURES
 from ..model.resources import Resource
 from ..units import END_OF_TIME
 from . import thresholds
@@ -37,8 +38,12 @@ class SizeGroup:
     def request(self) -> dict[Resource, int | None]:
         """What it asks for now."""
         request = {resource: requested(self.first, resource) for resource in Resource}
-        request[Resource.TMP] = max(known(container.tmp_requested_bytes for container in self.latest), default=None)
-        request[Resource.TIME] = max(known(container.time_limit_seconds for container in self.latest), default=None)
+        request[Resource.TMP] = max(
+            known(container.tmp_requested_bytes for container in self.latest), default=None
+        )
+        request[Resource.TIME] = max(
+            known(container.time_limit_seconds for container in self.latest), default=None
+        )
         return request
 
     @cached_property
@@ -49,7 +54,11 @@ class SizeGroup:
     @cached_property
     def troubled(self) -> list[Container]:
         """The containers that didn't simply succeed."""
-        return [container for container in self.evidence if container.outcome != "succeeded" or container.cause_kind or container.paging]
+        return [
+            container
+            for container in self.evidence
+            if container.outcome != "succeeded" or container.cause_kind or container.paging
+        ]
 
     @cached_property
     def out_of_memory(self) -> list[Container]:
@@ -75,7 +84,11 @@ class SizeGroup:
         retry = failed.last_retry()
         if retry and retry.outcome == "succeeded":
             return retry
-        others = [container for container in self._successes.get(work_of(failed), ()) if may_have_redone(container, failed)]
+        others = [
+            container
+            for container in self._successes.get(work_of(failed), ())
+            if may_have_redone(container, failed)
+        ]
         return max(others, key=lambda done: done.memory_peak_bytes or 0, default=None)
 
     def is_mended(self, failed: Container, resource: Resource) -> bool:
@@ -98,10 +111,24 @@ class SizeGroup:
 
     @cached_property
     def _successes(self) -> dict[str, list[Container]]:
-        done = (container for container in self.evidence if container.outcome == "succeeded" and not container.cause_kind)
+        done = (
+            container
+            for container in self.evidence
+            if container.outcome == "succeeded" and not container.cause_kind
+        )
         # Of those that ran alike, the one with the highest peak speaks for all.
-        alike = grouped(done, lambda container: (work_of(container), container.run, *(requested(container, r) for r in Resource)))
-        highest = (max(some, key=lambda container: container.memory_peak_bytes or 0) for some in alike.values())
+        alike = grouped(
+            done,
+            lambda container: (
+                work_of(container),
+                container.run,
+                *(requested(container, r) for r in Resource),
+            ),
+        )
+        highest = (
+            max(some, key=lambda container: container.memory_peak_bytes or 0)
+            for some in alike.values()
+        )
         return grouped(highest, work_of)
 
 
@@ -125,7 +152,9 @@ def size_groups(history: History, as_one_after_trouble: bool = False) -> list[Si
 
     largest = next(iter(groups.values()))
     by_work = (
-        {work_of(container): group for group in groups.values() for container in group.latest} if varies else {}
+        {work_of(container): group for group in groups.values() for container in group.latest}
+        if varies
+        else {}
     )
     for container in history.containers:
         if container in retries:
@@ -162,7 +191,11 @@ def _varies_in_temp_space(first_attempts: Sequence[Container]) -> bool:
 def _present_sizes(history: History, retries: set[Container]) -> dict[Size, list[Container]]:
     """The latest first attempts, by size. Reused containers and retries keep older requests."""
     runs = [
-        [container for container in run if container.attempt == 1 and not container.reused and container not in retries]
+        [
+            container
+            for container in run
+            if container.attempt == 1 and not container.reused and container not in retries
+        ]
         for run in history.runs
     ]
     runs = [run for run in runs if run]
@@ -187,8 +220,14 @@ def _without_redone(
     """Work that failed before may have been given more by hand, which is a retry of a kind."""
     if len(sizes) == 1:
         return sizes
-    before = [container for container in history.containers if container.run != run] + history.baseline
-    failed_at = {work_of(container): _size(container) for container in before if container.outcome in FAILURES}
+    before = [
+        container for container in history.containers if container.run != run
+    ] + history.baseline
+    failed_at = {
+        work_of(container): _size(container)
+        for container in before
+        if container.outcome in FAILURES
+    }
     return {
         size: alike
         for size, alike in sizes.items()
@@ -213,7 +252,8 @@ def _in_the_queue_last(jobs: Sequence[Container]) -> list[Container]:
 
 def _only_newest(containers: Sequence[Container]) -> dict[Size, list[Container]]:
     newest = max(
-        reversed(containers), key=lambda container: (bool(asked_at(container)), asked_at(container) or END_OF_TIME)
+        reversed(containers),
+        key=lambda container: (bool(asked_at(container)), asked_at(container) or END_OF_TIME),
     )
     return {_size(newest): [newest]}
 

@@ -26,7 +26,11 @@ class SpotMarket:
     def __init__(self, containers: Sequence[Container], prices: Prices) -> None:
         self._prices = prices
         self.is_forced = prices.forces_spot
-        seen = [container for container in containers if container.preemptible and self._on_demand_cost(container)]
+        seen = [
+            container
+            for container in containers
+            if container.preemptible and self._on_demand_cost(container)
+        ]
         paid = sum(container.cost or 0 for container in seen)
         share = paid / sum(map(self._on_demand_cost, seen)) if seen else 1
         self.price_share = share if share <= thresholds.SPOT_PRICE_SHARE else None

@@ -10,8 +10,9 @@ from datetime import datetime
 from functools import cache
 
 from ..model.arithmetic import known
-from ..model.container import UNFINISHED, Container
+from ..model.container import Container
 from ..model.groups import by_run, grouped
+from ..model.outcomes import UNFINISHED
 from ..sources.names import absolute
 from ..units import END_OF_TIME
 from ..untrusted import clean, redact

@@ -26,20 +26,27 @@ class LinkedJob(Struct, eq=False):
 
     @property
     def last(self) -> Container:
+        """Its final attempt."""
         return self.attempts[-1]
 
     @property
     def requested_at(self) -> datetime:
+        """When it was requested. An unknown time sorts last."""
         return self.last.requested_at or END_OF_TIME
 
     @property
     def done_at(self) -> datetime:
+        """When its outputs were there to be used. An unknown time sorts last."""
         return self.requested_at if self.last.reused else self.last.finished_at or END_OF_TIME
 
 
 def link_jobs(run: Sequence[Container]) -> list[LinkedJob]:
     """Fill in `depends_on` and `input_bytes`, and give the run's jobs, producers first."""
-    steps = (container for container in run if (container.is_from_cluster or container.files) and not container.is_runner)
+    steps = (
+        container
+        for container in run
+        if (container.is_from_cluster or container.files) and not container.is_runner
+    )
     requests = grouped(steps, lambda container: container.request_uuid or container.name).values()
     jobs = [LinkedJob(attempts, attempts[-1].files) for attempts in requests]
     jobs.sort(key=lambda job: job.requested_at)

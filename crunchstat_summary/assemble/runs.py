@@ -8,8 +8,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime, timezone
 
-from ..model.container import UNSUCCESSFUL, Container
+from ..model.container import Container
 from ..model.groups import by_run, grouped
+from ..model.outcomes import UNSUCCESSFUL
 
 _DATE_IN_NAME = re.compile(r"(?<!\d)(20\d\d)-?(\d\d)-?(\d\d)(?:[_T](\d\d)-?(\d\d)-?(\d\d))?(?!\d)")
 _ROTATED = re.compile(r"(.*\.[a-z]+)\.(\d)")  # trace.txt.2 came before trace.txt.1
@@ -42,22 +43,35 @@ def _each_record_once(containers: Sequence[Container]) -> list[Container]:
     if len(files) < 2:
         return list(containers)
     records = {
-        file: {(container.name, container.namesake, container.attempt): container for container in run}
+        file: {
+            (container.name, container.namesake, container.attempt): container for container in run
+        }
         for file, run in files.items()
     }
     kept: list[str | None] = []
     for file in sorted(files, key=lambda file: _fullness(files[file]), reverse=True):
         tasks = records[file].items()
-        if not any(all(_is_same(container, records[n].get(key)) for key, container in tasks) for n in kept):
+        if not any(
+            all(_is_same(container, records[n].get(key)) for key, container in tasks) for n in kept
+        ):
             kept.append(file)
     repeated = files.keys() - kept
-    return [container for container in containers if not (container.is_table_row and container.run in repeated)]
+    return [
+        container
+        for container in containers
+        if not (container.is_table_row and container.run in repeated)
+    ]
 
 
 def _fullness(run: Sequence[Container]) -> tuple[int, ...]:
     measured = sum(container.memory_peak_bytes is not None for container in run)
     with_requests = sum(container.ram_requested_bytes is not None for container in run)
-    return measured, len(run), with_requests, sum(container.memory_rounding_bytes is None for container in run)
+    return (
+        measured,
+        len(run),
+        with_requests,
+        sum(container.memory_rounding_bytes is None for container in run),
+    )
 
 
 def _is_same(container: Container, other: Container | None) -> bool:

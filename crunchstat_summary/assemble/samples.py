@@ -35,7 +35,9 @@ def name_samples(jobs: Sequence[LinkedJob], may_guess: bool) -> None:
     samples: dict[LinkedJob, str | None] = {}
     unlinked: set[LinkedJob] = set()
     for job in jobs:
-        sources = {samples.get(producer) for producer in job.producers} | {owners.get(file) for file in job.given}
+        sources = {samples.get(producer) for producer in job.producers} | {
+            owners.get(file) for file in job.given
+        }
         sources = {named[job]} if job in named else sources - {None}
         if not sources:  # an ExpressionTool breaks the chain, but may leave the name on a file
             sources = {name for file in varying[job] for name in _names_in(file, names)}

@@ -76,7 +76,9 @@ def _parents(run: list[Container]) -> list[int | None]:
         return by_uuid.get(container.parent_uuid or "", next(enclosing, None))
 
     parents = [parent_of(container) for container in run]
-    tops = [index for index in by_folder.values() if run[index].is_runner and parents[index] is None]
+    tops = [
+        index for index in by_folder.values() if run[index].is_runner and parents[index] is None
+    ]
     for position in on_disk:
         if len(tops) == 1 and parents[position] is None and not run[position].is_runner:
             parents[position] = tops[0]

@@ -123,7 +123,14 @@ class _Catalogue:
 
 
 def _id_of(run: list[Container]) -> str | None:
-    return next((container.workflow_id for container in run if container.workflow_id and not container.parent_step), None)
+    return next(
+        (
+            container.workflow_id
+            for container in run
+            if container.workflow_id and not container.parent_step
+        ),
+        None,
+    )
 
 
 def _steps_of(run: list[Container]) -> set[str]:
@@ -146,13 +153,19 @@ def _labels_of(run: list[Container]) -> set[str]:
         return set()
     # A runner whose folder holds the whole run is named after the run.
     enclosing = {folder or "." for container in run for folder in enclosing_folders(container)}
-    return {_without_commit(container.step) for container in top_runners(run) if container.location not in enclosing}
+    return {
+        _without_commit(container.step)
+        for container in top_runners(run)
+        if container.location not in enclosing
+    }
 
 
 def _name_of(workflow: _Workflow, is_only_run: bool) -> str:
     first, labels = workflow.runs[0][0], sorted(workflow.labels)
     if not first.is_from_cluster and (is_only_run or not labels):  # its folder, or the file's name
-        runners = [] if is_only_run else [container.step for container in top_runners(workflow.runs[0])]
+        runners = (
+            [] if is_only_run else [container.step for container in top_runners(workflow.runs[0])]
+        )
         place = stem(os.path.basename(absolute(first.run or "")))
         return first.workflow or next(iter(runners), place)
     if len(labels) > 1 and workflow.id and workflow.id.endswith(".cwl"):

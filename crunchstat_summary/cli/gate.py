@@ -39,8 +39,13 @@ class FindingRule(Struct, frozen=True):
     step: str | None
 
     def met_by(self, results: Results) -> str | None:
+        """What meets the rule, in words, or None if nothing does."""
         steps = {step.name for step in _steps_named(self.step, results, self.text)}
-        found = [finding for finding in results.findings if finding.code == self.code and finding.step in steps]
+        found = [
+            finding
+            for finding in results.findings
+            if finding.code == self.code and finding.step in steps
+        ]
         if not found:
             return None
         names = Names(results.containers)
@@ -112,13 +117,16 @@ def _unknown(rule: str, reason: str) -> Error:
 
 def _steps_named(name: str | None, results: Results, rule: str) -> list[Step]:
     """The steps of that name, which may have its workflow before it. None stands for all."""
-    steps = [step for step in results.steps if name in (None, step.name, f"{step.workflow}/{step.name}")]
+    steps = [
+        step for step in results.steps if name in (None, step.name, f"{step.workflow}/{step.name}")
+    ]
     if not steps:
         raise _unknown(rule, f"the report has no step {name}")
     return steps
 
 
 def parse_rule(text: str, has_baseline: bool) -> Rule:
+    """The rule that a value of `--fail-on` states."""
     text = text.strip()
     step, _, code = text.rpartition(":")
     if code in RULES:

@@ -96,7 +96,9 @@ def _signals_held_back() -> Iterator[None]:
     endings = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
     before = {}
     with suppress(ValueError):  # only the main thread may set handlers
-        before = {ending: signal.signal(ending, lambda got, _: caught.append(got)) for ending in endings}
+        before = {
+            ending: signal.signal(ending, lambda got, _: caught.append(got)) for ending in endings
+        }
     try:
         yield
     finally:

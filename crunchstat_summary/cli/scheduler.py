@@ -21,6 +21,7 @@ MOST_SECONDS_WITHOUT_WORKERS = 30
 
 @contextmanager
 def executor_at(address: str) -> Iterator[Executor]:
+    """An executor on the Dask scheduler at this address, for the length of the context."""
     if not address.strip():  # Dask would start a cluster of its own
         raise UsageError("--scheduler needs an address, like tcp://scheduler:8786")
     try:

@@ -18,6 +18,7 @@ _USUAL_WIDTH = 80
 
 
 def is_terminal(stream: Any) -> bool:
+    """Whether the stream is open on a terminal."""
     return bool(stream and stream.isatty())
 
 
@@ -32,6 +33,7 @@ def abilities_of(stream: Any) -> tuple[int, bool, bool]:
 
 
 def has_unicode(stream: Any) -> bool:
+    """Whether the stream's reader can be expected to show more than ASCII."""
     # Under the C locale Python writes UTF-8 anyway, which says nothing of the terminal.
     locale = os.environ.get("LC_ALL") or (os.environ.get("LANG") if sys.flags.utf8_mode else "")
     return "utf" in (getattr(stream, "encoding", "") or "").lower() and locale not in ("C", "POSIX")
@@ -51,6 +53,7 @@ class _Handler(logging.Handler):
 
 @contextmanager
 def messages(verbosity: int) -> Iterator[None]:
+    """Show the package's log on stderr, for the length of the context."""
     handler, level = _Handler(), logger.level
     logger.addHandler(handler)
     logger.setLevel(max(logging.WARNING - 10 * verbosity, logging.DEBUG))
@@ -69,6 +72,7 @@ class ProgressBar:
         self._bar: Any = None
 
     def __call__(self, done: int, total: int | None) -> None:
+        """Show how much is done, once the work has lasted long enough for a bar."""
         self._due = self._due or time.monotonic() + _PROGRESS_AFTER_SECONDS  # not counting imports
         if done == total:
             self.close()
@@ -92,6 +96,7 @@ class ProgressBar:
             )
 
     def close(self) -> None:
+        """Remove the bar."""
         if self._bar is not None:
             self._bar.close()
             self._bar = None

@@ -1,6 +1,7 @@
 """Why a container failed: one verdict for every runner, from the facts that the runner gives."""
 
-from ..model.container import UNSUCCESSFUL, Container
+from ..model.container import Container
+from ..model.outcomes import UNSUCCESSFUL
 from .exits import Ending
 from .facts import Facts
 from .limits import is_near_its_limit, reclassify_memory_kill

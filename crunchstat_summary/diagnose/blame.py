@@ -3,11 +3,11 @@
 import math
 from collections.abc import Sequence
 
-from ..model.container import MEMORY_KINDS, CauseKind
+from ..model.outcomes import MEMORY_KINDS, CauseKind
 from . import phrases
 from .causes import KILL
 from .exits import signal_of
-from .messages import STEP, Link, Message, Reading, Standing
+from .messages import STEP, Link, Message, ParsedOutput, Standing
 
 # What a program seldom survives, and what brings on errors of every other kind.
 EXHAUSTIONS: frozenset[CauseKind] = MEMORY_KINDS | {
@@ -27,7 +27,7 @@ _SHELL_EXIT_CODES = (126, 127)
 _SAME_FAULT, CLOSE, _NEAR, _FAR = STEP - 1, 2 * STEP, 8 * STEP, 30 * STEP
 
 
-def ending_error(reading: Reading, exit_code: int | None) -> Message | None:
+def ending_error(reading: ParsedOutput, exit_code: int | None) -> Message | None:
     """The last error that the program didn't survive, followed back to what brought it on."""
     unsurvived = _unsurvived(reading, exit_code)
     plain, doubtful, shrugged, echoes = (
@@ -50,7 +50,7 @@ def is_effect(message: Message) -> bool:
     return _is_minor(message) or _misses_a_product(message)
 
 
-def _unsurvived(reading: Reading, exit_code: int | None) -> list[Message]:
+def _unsurvived(reading: ParsedOutput, exit_code: int | None) -> list[Message]:
     """The errors that too little work followed to show that the program went on."""
     unsurvived: list[Message] = []
     next_error: Message | None = None

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-from ..model.container import CauseKind, Outcome
+from ..model.outcomes import CauseKind, Outcome
 
 
 class Cause(NamedTuple):

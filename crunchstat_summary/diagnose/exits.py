@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..model.container import CauseKind, Outcome
+from ..model.outcomes import CauseKind, Outcome
 
 # As Linux numbers them, whatever machine reads the log.
 _SIGNALS = dict(

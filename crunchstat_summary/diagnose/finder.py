@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from ..model.container import MEMORY_KINDS
+from ..model.outcomes import MEMORY_KINDS
 from ..untrusted import clean_output
 from . import phrases
 from .blame import CLOSE, EXHAUSTIONS, ending_error, is_effect
 from .causes import KILL, Cause
-from .messages import Message, Reading, Standing
+from .messages import Message, ParsedOutput, Standing
 from .schedulers import find_scheduler_verdict
 from .stated_sizes import stated_need
 
@@ -97,7 +97,7 @@ def find_error(
 def find_kill(lines: Sequence[str]) -> Account | None:
     """The last line that says that a process was killed, even if its script then went on."""
     lines = _with_reasons_joined(lines)
-    kills = [message.number for message in Reading(lines).messages if message.cause is KILL]
+    kills = [message.number for message in ParsedOutput(lines).messages if message.cause is KILL]
     return Account(lines, kills[-1], cause=KILL, is_clear=True) if kills else None
 
 
@@ -112,7 +112,7 @@ def _worth(account: Account, is_stdout: bool = False) -> int:
 
 def _account(lines: Sequence[str], exit_code: int | None) -> Account:
     lines = _with_reasons_joined(lines)
-    reading = Reading(lines)
+    reading = ParsedOutput(lines)
     doubts = [
         message.number for message in reading.messages if message.standing == Standing.DOUBTFUL
     ]

@@ -1,7 +1,8 @@
 """What a container's peak says beside its limit. No log has a message when the kernel kills."""
 
-from ..model.container import KILLED_EXIT_CODE, Container
+from ..model.container import Container
 from ..model.limits import NEAR_LIMIT_SHARE, UNENFORCED_SHARE
+from ..model.outcomes import KILLED_EXIT_CODE
 from ..units import in_mebibytes, percent
 from .exits import Ending
 

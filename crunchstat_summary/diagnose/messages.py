@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import accumulate
 
-from ..model.container import CauseKind
+from ..model.outcomes import CauseKind
 from . import phrases
 from .causes import ABORT, SUBJECTS, USAGE, Cause, cause_of
 
@@ -68,7 +68,7 @@ class Message:
         return bool(phrases.FILE_TOOL.match(self.text))
 
 
-class Reading:
+class ParsedOutput:
     """The errors of an output in order, how much work it tells of, and its last plain line."""
 
     def __init__(self, lines: Sequence[str]) -> None:

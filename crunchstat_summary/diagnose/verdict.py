@@ -1,14 +1,8 @@
 """The one decision on how a container ended, and why."""
 
-from ..model.container import (
-    KILLED_EXIT_CODE,
-    MEMORY_KINDS,
-    UNSUCCESSFUL,
-    CauseKind,
-    Container,
-    Outcome,
-)
+from ..model.container import Container
 from ..model.limits import AT_LIMIT_SHARE, NEAR_LIMIT_SHARE
+from ..model.outcomes import KILLED_EXIT_CODE, MEMORY_KINDS, UNSUCCESSFUL, CauseKind, Outcome
 from ..units import duration, in_mebibytes
 from ..untrusted import secrets_of
 from .blame import EXHAUSTIONS

@@ -25,7 +25,7 @@ def _time(minutes: int) -> str:
     return f"{minutes}.min" if minutes % 60 else f"{minutes // 60}.h"
 
 
-class Nextflow(Engine):
+class NextflowConfig(Engine):
     """The language of Nextflow's configs."""
 
     key = "nextflow"

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from .cwl.arvados import ArvadosCwl
 from .cwl.standard import Cwl
 from .engine import Engine
-from .nextflow import Nextflow
+from .nextflow import NextflowConfig
 from .plain import Plain
 from .sbatch.engine import Sbatch
 
@@ -17,7 +17,7 @@ PLAIN = Plain()
 ENGINES: list[Engine] = [
     Cwl(),
     ArvadosCwl(),
-    Nextflow(),
+    NextflowConfig(),
     Sbatch(),
     PLAIN,
 ]

@@ -16,8 +16,8 @@ from ..units import (
     yes_or_no,
 )
 from .arithmetic import known, total
-from .container import CauseKind, outcome_in_words
 from .figure import figure, nested, short_repr
+from .outcomes import CauseKind, outcome_in_words
 from .resources import Amounts, Resource
 
 Severity = Literal["error", "warning", "info"]

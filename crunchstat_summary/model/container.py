@@ -4,8 +4,6 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING, Literal
 
-from msgspec import Struct
-
 from ..errors import Error
 from ..units import MIB, cores, duration, moment, money, number, percent, size, speed, yes_or_no
 from ..untrusted import redact
@@ -13,6 +11,8 @@ from .arithmetic import product, ratio
 from .figure import figure, nested, short_repr
 from .lineage import StepFiles
 from .machines import Cluster, Gpu, InstanceType, MemoryOption, default_keep_cache
+from .metrics import CpuLevel, Gap, Metrics
+from .outcomes import CauseKind, Outcome, outcome_in_words
 from .traces import Traces
 
 if TYPE_CHECKING:
@@ -20,52 +20,7 @@ if TYPE_CHECKING:
 
     from .series import Floats
 
-Outcome = Literal[
-    "succeeded",
-    "failed",
-    "out_of_memory",
-    "preempted",
-    "timed_out",
-    "cancelled",
-    "running",
-    "waiting",
-    "unknown",
-]
-CauseKind = Literal[
-    "memory_kill",  # the kernel killed the command at its limit
-    "child_kill",  # or a process that the command had started, whatever the exit code
-    "allocation",
-    "heap",  # a runtime's or a program's own limit, which `limit_option` sets
-    "disk_full",
-    "missing_command",
-    "missing_file",
-    "bad_input",
-    "crash",
-    "keep",
-    "bad_option",
-    "permission",
-    "open_files",
-    "threads",
-    "network",
-    "gpu_memory",
-    "shared_memory",
-    "wrong_processor",  # an illegal instruction, or a build for another architecture
-    "image",
-    "time_limit",
-    "unexplained_kill",
-    "other",
-]
 Origin = Literal["log", "request", "row"]
-FAILURES: frozenset[Outcome] = frozenset({"failed", "out_of_memory", "timed_out"})
-UNSUCCESSFUL: frozenset[Outcome] = FAILURES | {"preempted", "cancelled"}
-UNFINISHED: frozenset[Outcome] = frozenset({"running", "waiting"})
-MEMORY_KINDS: frozenset[CauseKind] = frozenset({"memory_kill", "child_kill", "allocation", "heap"})
-KILLED_EXIT_CODE = 137
-KEEP_NETWORK = "net:keep0"  # the category of `metrics` that holds the traffic with Keep
-
-
-def outcome_in_words(outcome: str) -> str:
-    return outcome.replace("_", " ")
 
 
 def with_place(place: str, problem: str) -> str:
@@ -74,34 +29,6 @@ def with_place(place: str, problem: str) -> str:
     if problem.startswith(f"{name} "):
         return redact(place + problem.removeprefix(name))
     return redact(f"{place}: {problem}")
-
-
-# Structs, since a workflow has these by the hundred thousand and workers pickle them.
-class Metric(Struct, frozen=True, gc=False):
-    """One field of a stat line, over the whole log."""
-
-    max: int | float
-    max_rate: float | None = None
-    total: int | float | None = None
-
-
-Metrics = dict[str, dict[str, Metric]]
-
-
-class CpuLevel(Struct, frozen=True, gc=False):
-    """The intervals that needed more than `cores` - 1 cores and at most `cores`."""
-
-    cores: int
-    seconds: float
-    cpu_seconds: float
-
-
-@dataclass(frozen=True)
-class Gap:
-    """A stretch of the run for which the log has no samples."""
-
-    start: datetime
-    end: datetime
 
 
 # fmt: off

@@ -11,6 +11,8 @@ UNKNOWN = "-"
 
 
 class Figure(NamedTuple):
+    """The definition of a figure: what it is called, how it is written and what it means."""
+
     label: str
     write: Callable[[Any], str]
     meaning: str
@@ -38,15 +40,18 @@ def nested(label: str, meaning: str, empty: Callable[[], Any] = lambda: None) ->
 
 @cache
 def figures(kind: Any) -> dict[str, Figure]:
+    """The definitions of a record class's figures, by their keys."""
     fields = dataclasses.fields(kind)
     return {field.name: field.metadata[Figure] for field in fields if Figure in field.metadata}
 
 
 def columns(kind: Any) -> list[str]:
+    """The keys of a record class's figures that have one value each."""
     return [key for key, definition in figures(kind).items() if definition.flat]
 
 
 def label(kind: Any, key: str) -> str:
+    """What a record class's figure is called."""
     return figures(kind)[key].label
 
 

@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import TypeVar
 
 from .advice import Finding
-from .container import FAILURES, UNFINISHED, Container, Outcome
+from .container import Container
+from .outcomes import FAILURES, UNFINISHED, Outcome
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
@@ -25,10 +26,12 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list
 
 
 def by_step(items: Iterable[OfStep]) -> dict[StepKey, list[OfStep]]:
+    """Group the items by their workflow and step."""
     return grouped(items, lambda item: (item.workflow, item.step))
 
 
 def by_run(containers: Iterable[Container]) -> dict[str | None, list[Container]]:
+    """Group the containers by the run that they are in."""
     return grouped(containers, lambda container: container.run)
 
 
@@ -109,7 +112,10 @@ def runs_of(containers: Iterable[Container]) -> RunGroups:
 
 
 def top_runners(containers: Iterable[Container]) -> list[Container]:
-    return [container for container in containers if container.is_runner and not container.parent_step]
+    """The workflow runners that no other runner started."""
+    return [
+        container for container in containers if container.is_runner and not container.parent_step
+    ]
 
 
 def most_alike(steps: set[str], known: Mapping[Key, set[str]]) -> Key | None:

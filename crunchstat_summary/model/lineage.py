@@ -13,10 +13,13 @@ class InputFile(NamedTuple):
 
     @property
     def name(self) -> str:
+        """The last part of its path."""
         return self.path.rstrip("/").rpartition("/")[2]
 
 
 class StepFiles(NamedTuple):
+    """What a container read and wrote, by which it is linked to others."""
+
     inputs: Sequence[InputFile]
     outputs: Set[str]  # the hashes of collections
     sample: str | None  # where one of its inputs names that

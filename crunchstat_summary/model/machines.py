@@ -103,7 +103,9 @@ class Cluster:
     def updated(self, other: "Cluster") -> "Cluster":
         """These settings, with every one that `other` doesn't leave at its default."""
         defaults = vars(Cluster())
-        return replace(self, **{k: value for k, value in vars(other).items() if value != defaults[k]})
+        return replace(
+            self, **{k: value for k, value in vars(other).items() if value != defaults[k]}
+        )
 
     def needed_ram(self, needs: InstanceNeeds) -> int:
         """The RAM that an instance needs for a request, by the dispatcher's integer arithmetic."""

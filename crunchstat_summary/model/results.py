@@ -46,7 +46,8 @@ class Results:
     def is_one_request(self) -> bool:
         """Whether the containers are the attempts of a single request."""
         requests = {
-            container.request_uuid or (container.location, container.name, container.namesake) for container in self.containers
+            container.request_uuid or (container.location, container.name, container.namesake)
+            for container in self.containers
         }
         attempts = {container.attempt for container in self.containers}
         return len(requests) == 1 and len(attempts) == len(self.containers)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ..units import duration, moment, money, number, yes_or_no
-from .container import Outcome, outcome_in_words
 from .figure import figure, nested
+from .outcomes import Outcome, outcome_in_words
 
 
 # fmt: off

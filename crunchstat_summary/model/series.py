@@ -52,6 +52,7 @@ class Trace:
 
     @property
     def thinned(self) -> bool:
+        """Whether it has fewer points than the log has samples."""
         return self.gaps_before_thinning is not None
 
     def gaps(self) -> list[Stretch]:
@@ -60,6 +61,7 @@ class Trace:
         return gaps_in(self.times, self.intervals) if known is None else known
 
     def peak(self, column: str) -> float | None:
+        """The highest value of a column, or None if it has none."""
         highest = float(np.fmax.reduce(self.columns[column]))
         return None if np.isnan(highest) else highest
 
@@ -70,6 +72,7 @@ def is_late(waited: Floats, interval: Floats) -> NDArray[np.bool_]:
 
 
 def gaps_in(times: Floats, intervals: Floats) -> list[Stretch]:
+    """The stretches in which samples were due and none came."""
     waited, covered = np.diff(times), intervals[1:]
     if not len(waited):
         return []

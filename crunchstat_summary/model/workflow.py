@@ -106,6 +106,7 @@ class PathStage:
 
     @property
     def seconds(self) -> float:
+        """All the time that it adds to the path."""
         times = self.wait_seconds, self.setup_seconds, self.run_seconds, self.lost_seconds
         return sum(filter(None, times))
 

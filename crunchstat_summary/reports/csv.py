@@ -12,10 +12,13 @@ _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 
 def render(results: Results) -> str:
+    """A header, and a row for each container."""
     keys, output = columns(Container), io.StringIO()
     writer = csv.writer(output, lineterminator="\n")
     writer.writerow(keys)
-    writer.writerows([_cell(read(container, key)) for key in keys] for container in results.containers)
+    writer.writerows(
+        [_cell(read(container, key)) for key in keys] for container in results.containers
+    )
     return output.getvalue()
 
 

@@ -63,14 +63,17 @@ def _formatted(value: object) -> str:
 
 
 def render(results: Results) -> str:
+    """The report as JSON text."""
     return "".join(pieces(results))
 
 
 def as_dict(results: Results) -> dict[str, Any]:
+    """The report as the plain values that its JSON holds."""
     return msgspec.json.decode(render(results), type=dict[str, Any])
 
 
 def schema() -> dict[str, Any]:
+    """The JSON Schema of a saved report."""
     result = msgspec.json.schema(Results, schema_hook=lambda kind: {"type": "null"})
     definitions = result["$defs"]
     for unsaved in ("traces", "files", "retry"):

@@ -25,6 +25,7 @@ _SPECIAL_IN_DN = re.compile(r'["+,;<=>\\]|^[ #]| $')  # RFC 4514
 
 
 def render(results: Results) -> str:
+    """The queues, as LDIF."""
     return "".join(_entries(results))
 
 

@@ -20,6 +20,7 @@ _MARKUP = re.compile(
 
 
 def render(results: Results, detail: Detail = Detail.COMPLETE) -> str:
+    """The report in Markdown."""
     content = content_of(results, detail)
     parts = [f"# {_escape(content.title.words)}", _block(Lines(content.headline_lines()))]
     for section in content.sections:

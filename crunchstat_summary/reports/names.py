@@ -24,9 +24,11 @@ class Names:
         self._short = _shortened({step for _, step in steps})
 
     def of(self, workflow: str | None, step: str) -> str:
+        """A step's short name."""
         return self.within(workflow, self._short.get(step, step))
 
     def within(self, workflow: str | None, words: str) -> str:
+        """The words after their workflow's name, if the report has several workflows."""
         return f"{workflow}/{words}" if self._has_many_workflows and workflow else words
 
     def shortened(self, name: str, step: str) -> str:
@@ -40,10 +42,12 @@ class Names:
         return f"{name} [{container.namesake}]" if container.namesake > 1 else name
 
     def with_sample(self, container: Container) -> str:
+        """A request's name, with its sample unless the name has that."""
         name, sample = self.of_request(container), container.sample
         return f"{name} of {sample}" if sample and sample not in name else name
 
     def of_attempt(self, container: Container) -> str:
+        """A request's name, with the number of any attempt but the first."""
         name = self.of_request(container)
         return f"{name} #{container.attempt}" if container.attempt > 1 else name
 
@@ -71,6 +75,7 @@ def nouns_of(containers: Iterable[Container]) -> Nouns:
 
 
 def web_link(container: Container) -> str | None:
+    """The address of its page, unless its location is a local path."""
     location = container.location or ""
     return location if location.startswith(("https://", "http://")) else None
 

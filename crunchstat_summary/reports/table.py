@@ -41,6 +41,7 @@ class Terminal(Struct, frozen=True):
 def render(
     results: Results, detail: Detail = Detail.USUAL, terminal: Terminal | None = None
 ) -> str:
+    """The report as text that fits the terminal."""
     content, setter = content_of(results, detail), _Typesetter(terminal or Terminal())
     paragraphs = [[*setter.heading(content.title), *setter.draw(Lines(content.headline_lines()))]]
     for section in content.sections:
@@ -78,7 +79,9 @@ class _Typesetter:
         match block:
             case Lines():
                 for text in block.lines:
-                    yield from (self._painted(line, text.tone) for line in self._wrapped(text.words))
+                    yield from (
+                        self._painted(line, text.tone) for line in self._wrapped(text.words)
+                    )
             case Entries():
                 for entry in block.entries:
                     yield from self._entry(entry)

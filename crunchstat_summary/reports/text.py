@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
-from ..model.container import KEEP_NETWORK, UNSUCCESSFUL, Container, Metric
+from ..model.container import Container
 from ..model.groups import by_step
 from ..model.machines import Cluster
+from ..model.metrics import KEEP_NETWORK, Metric
+from ..model.outcomes import UNSUCCESSFUL
 from ..model.results import Results
 from ..units import END_OF_TIME, MIB, clock_parts
 
@@ -15,7 +17,12 @@ _NO_METRIC = Metric(0, 0, 0)
 
 
 def render(results: Results) -> str:
-    containers = [container for container in results.containers if container.uuid or not container.is_from_cluster]
+    """The report in the Arvados tool's form."""
+    containers = [
+        container
+        for container in results.containers
+        if container.uuid or not container.is_from_cluster
+    ]
     containers.sort(key=lambda container: container.requested_at or END_OF_TIME)
     notes = _notes_by_container(results)
     blocks = []
@@ -48,6 +55,7 @@ def _notes_by_container(results: Results) -> dict[Container, list[str]]:
 
 
 def block(container: Container, cluster: Cluster | None) -> Iterator[str]:
+    """One container's lines: its metrics, and then its summary."""
     if not container.metrics:
         yield _NOTHING
         return
@@ -75,6 +83,7 @@ def _elapsed(container: Container) -> int:
 
 
 def elapsed_time(container: Container) -> str:
+    """Its elapsed time, as the Arvados tool writes it."""
     return " ".join(clock_parts(_elapsed(container)))
 
 
@@ -92,12 +101,17 @@ def _summary_lines(container: Container, cluster: Cluster) -> Iterator[tuple[str
     yield "Requested CPU cores", container.vcpus_requested
     yield "Instance VCPUs", node.vcpus if node else None
     yield f"Max memory used{per_task}", _mebibytes(container.memory_peak_bytes or 0)
-    yield "Requested RAM", container.ram_requested_bytes and _mebibytes(container.ram_requested_bytes)
+    yield (
+        "Requested RAM",
+        container.ram_requested_bytes and _mebibytes(container.ram_requested_bytes),
+    )
     if node and node.ram_bytes and container.instance_type:
         vcpus = container.vcpus_requested or node.vcpus or 1
         most = cluster.largest_ram(node.ram_bytes, vcpus, container.keep_cache_ram_bytes or 0)
         yield "Maximum RAM request for this instance type", _mebibytes(most)
-    traffic = sum(_metric(container, key, "tx+rx").max for key in container.metrics if key.startswith("net:"))
+    traffic = sum(
+        _metric(container, key, "tx+rx").max for key in container.metrics if key.startswith("net:")
+    )
     keep_speed = _metric(container, KEEP_NETWORK, "tx+rx").max_rate or 0
     speed = (container.network_peak_bytes_per_second or 0) + keep_speed
     yield f"Max network traffic{per_task}", f"{traffic / 1e9:.2f}GB"

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from ..model.arithmetic import known
 from ..model.comparison import Comparison, Difference, RequestChange, Setting, StepChange
-from ..model.container import FAILURES, UNFINISHED, UNSUCCESSFUL, Container
+from ..model.container import Container
 from ..model.figure import columns, read
 from ..model.groups import StepKey, by_step, grouped, most_alike
+from ..model.outcomes import FAILURES, UNFINISHED, UNSUCCESSFUL
 from ..model.results import Results
 from ..model.workflow import Step, Workflow
 from .like_for_like import BRIEF_SECONDS, StepWork, like_for_like, one_sided, summed, work_of

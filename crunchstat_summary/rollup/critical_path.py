@@ -8,8 +8,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ..model.arithmetic import known, rounded, seconds_between, total
-from ..model.container import UNSUCCESSFUL, Container
+from ..model.container import Container
 from ..model.groups import RunGroup
+from ..model.outcomes import UNSUCCESSFUL
 from ..model.workflow import PathStage
 from .runs import end_so_far
 

@@ -35,7 +35,9 @@ def planned_costs(
     finished = {sample.name for sample in samples if sample.finished}
     theirs = [container for container in containers if container.sample in finished]
     before = sum(container.cost or 0 for container in theirs)
-    after = sum((their.cost or 0) * factors.get((their.workflow, their.step), 1) for their in theirs)
+    after = sum(
+        (their.cost or 0) * factors.get((their.workflow, their.step), 1) for their in theirs
+    )
     return PlannedCosts(total(planned.values()), rounded(cost_per_sample * after / (before or 1)))
 
 

@@ -56,7 +56,11 @@ def timeline_of(containers: Sequence[Container]) -> list[Occupancy]:
 
     columns = [
         levels(stays, amount)
-        for amount in (lambda container: 1, lambda container: container.vcpus_requested, Container.requested_mib)
+        for amount in (
+            lambda container: 1,
+            lambda container: container.vcpus_requested,
+            Container.requested_mib,
+        )
         for stays in (running, waiting)
     ]
     return [
@@ -74,6 +78,7 @@ class Peaks(NamedTuple):
 
 
 def peaks_of(containers: Sequence[Container]) -> Peaks:
+    """The most that ran and waited at one time."""
     running, waiting = known(map(_running, containers)), known(map(_waiting, containers))
     return Peaks(
         _peak(running, lambda container: 1) or (0 if running or waiting else None),

@@ -37,7 +37,9 @@ def summarize_runs(runs: RunGroups) -> list[Run]:
 def _run(run: RunGroup) -> Run:
     members = run.containers
     ran, spending = [member for member in members if not member.reused], spending_of(members)
-    top = next((member for member in members if member.is_from_cluster and not member.parent_step), None)
+    top = next(
+        (member for member in members if member.is_from_cluster and not member.parent_step), None
+    )
     place = os.path.basename((members[0].run or "").rstrip("/."))
     return Run(
         name=top.name if top else place or members[0].workflow or members[0].name,

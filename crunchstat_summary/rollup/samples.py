@@ -6,8 +6,9 @@ from functools import cache
 from typing import NamedTuple
 
 from ..model.arithmetic import known, mean, rounded, total
-from ..model.container import UNFINISHED, Container
+from ..model.container import Container
 from ..model.groups import RunGroups, by_request, by_run, by_step, grouped
+from ..model.outcomes import UNFINISHED
 from ..model.workflow import Sample
 from ..units import END_OF_TIME
 from .runs import failure_that_ended
@@ -38,8 +39,13 @@ def summarize_samples(containers: Sequence[Container], runs: RunGroups) -> list[
 
 
 def _samples_of(workflow: Sequence[Container], runs: RunGroups) -> list[Sample]:
-    samples = grouped((container for container in workflow if container.sample), lambda container: container.sample or "")
-    steps = {name: frozenset(member.step for member in members) for name, members in samples.items()}
+    samples = grouped(
+        (container for container in workflow if container.sample),
+        lambda container: container.sample or "",
+    )
+    steps = {
+        name: frozenset(member.step for member in members) for name, members in samples.items()
+    }
     kinds = set(steps.values())
     unfinished_kinds = {kind for kind in kinds if any(kind < other for other in kinds)}
     has_unlinked = any(container.sample_is_unknown for container in workflow)
@@ -79,7 +85,9 @@ def _samples_of(workflow: Sequence[Container], runs: RunGroups) -> list[Sample]:
                 or (has_unlinked and bool(spending.cost)),
                 reused_cost=spending.reused_cost,
                 run_seconds=total(member.run_seconds for member in members if not member.reused),
-                input_bytes=max(known(member.sample_input_bytes for member in members), default=None),
+                input_bytes=max(
+                    known(member.sample_input_bytes for member in members), default=None
+                ),
                 finished=is_finished(name),
             )
         )
@@ -99,7 +107,9 @@ def sample_costs(containers: Sequence[Container], samples: Sequence[Sample]) -> 
     members = grouped(containers, lambda container: (container.workflow, container.sample))
     finished = [members[sample.workflow, sample.name] for sample in samples if sample.finished]
     costs = known(map(_cost_of_doing_it_once, finished))
-    others = [container for container in containers if not container.sample and not container.reused]
+    others = [
+        container for container in containers if not container.sample and not container.reused
+    ]
     unlinked = total(container.cost for container in others if container.sample_is_unknown)
     if (unlinked or 0) > _MOST_UNLINKED_SHARE * (total(sample.cost for sample in samples) or 0):
         costs = []
@@ -108,7 +118,9 @@ def sample_costs(containers: Sequence[Container], samples: Sequence[Sample]) -> 
         cost_per_sample_min=min(costs, default=None),
         cost_per_sample_max=max(costs, default=None),
         larger_unfinished_samples=_larger_unfinished(samples, max(costs)) if costs else None,
-        shared_cost=total(container.cost for container in others if not container.sample_is_unknown),
+        shared_cost=total(
+            container.cost for container in others if not container.sample_is_unknown
+        ),
         unlinked_cost=unlinked,
     )
 
@@ -133,12 +145,16 @@ def _cost_of_doing_it_once(sample: Sequence[Container]) -> float | None:
     cost = total(container.cost for container in sample)
     if not cost or len({container.run for container in sample}) == 1:
         return cost
-    successes = by_step(container for container in sample if container.outcome == "succeeded").values()
+    successes = by_step(
+        container for container in sample if container.outcome == "succeeded"
+    ).values()
     return rounded(cost / min(len(by_run(step)) for step in successes))
 
 
 def _why_no_samples(containers: Sequence[Container]) -> str | None:
-    steps = [container for container in containers if not container.is_runner and container.workflow]
+    steps = [
+        container for container in containers if not container.is_runner and container.workflow
+    ]
     if len(steps) < 2 or all(step.cost is None for step in steps):
         return None
     if any(step.is_table_row for step in steps):

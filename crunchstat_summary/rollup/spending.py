@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..model.arithmetic import total
-from ..model.container import UNSUCCESSFUL, Container
+from ..model.container import Container
+from ..model.outcomes import UNSUCCESSFUL
 
 
 class Spending(NamedTuple):
@@ -20,7 +21,9 @@ class Spending(NamedTuple):
 def spending_of(containers: Sequence[Container]) -> Spending:
     """What was paid, lost and avoided. A container that never ran costs nothing."""
     is_priced = any(container.cost is not None for container in containers)
-    charged = [container for container in containers if _has_run(container) and not container.reused]
+    charged = [
+        container for container in containers if _has_run(container) and not container.reused
+    ]
 
     def cost_of(some: list[Container]) -> float | None:
         return 0.0 if is_priced and not some else total(container.cost for container in some)

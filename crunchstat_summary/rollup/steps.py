@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 
 from ..model.advice import Recommendation
 from ..model.arithmetic import known, mean, ratio, rounded, total
-from ..model.container import FAILURES, Container
+from ..model.container import Container
 from ..model.groups import StepKey, by_step
+from ..model.outcomes import FAILURES
 from ..model.resources import weight
 from ..model.workflow import Step
 from .spending import spending_of

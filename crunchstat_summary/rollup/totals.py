@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from ..model.advice import total_gain
 from ..model.arithmetic import known, median, product, ratio, total
-from ..model.container import FAILURES, UNFINISHED, Container
+from ..model.container import Container
 from ..model.groups import RunGroup, RunGroups, grouped
+from ..model.outcomes import FAILURES, UNFINISHED
 from ..model.run import Run
 from ..model.workflow import Sample, Step, Workflow
 from ..units import MIB
@@ -59,7 +60,9 @@ def _totals(
         name=names.pop() if len(names) == 1 else None,
         runs=len(runs),
         started_at=min(known(container.started_at for container in ran), default=None),
-        finished_at=max(known(container.finished_at for container in ran), default=None) if has_ended else None,
+        finished_at=max(known(container.finished_at for container in ran), default=None)
+        if has_ended
+        else None,
         wall_seconds=total(run.wall_seconds for run in runs),
         median_run_cost=median(run.cost for run in ended_runs),
         median_run_seconds=median(run.wall_seconds for run in ended_runs),
@@ -72,12 +75,20 @@ def _totals(
         cpu_seconds=_summed(ran, lambda container: container.cpu_seconds),
         **spending_of(containers)._asdict(),
         saving=total_gain(recommendation.saving for recommendation in advice),
-        trial_saving=total_gain(recommendation.trial.saving for recommendation in advice if recommendation.trial),
+        trial_saving=total_gain(
+            recommendation.trial.saving for recommendation in advice if recommendation.trial
+        ),
         vcore_seconds=total(map(Container.vcore_seconds, ran)),
         mib_seconds=total(map(Container.mib_seconds, ran)),
-        used_vcore_seconds=total(container.cpu_seconds for container in ran if container.vcore_seconds() is not None),
-        used_mib_seconds=total(_peak_mib_seconds(container) for container in ran if container.ram_requested_bytes),
-        saved_vcore_seconds=total_gain(recommendation.vcore_seconds_saved for recommendation in advice),
+        used_vcore_seconds=total(
+            container.cpu_seconds for container in ran if container.vcore_seconds() is not None
+        ),
+        used_mib_seconds=total(
+            _peak_mib_seconds(container) for container in ran if container.ram_requested_bytes
+        ),
+        saved_vcore_seconds=total_gain(
+            recommendation.vcore_seconds_saved for recommendation in advice
+        ),
         saved_mib_seconds=total_gain(recommendation.mib_seconds_saved for recommendation in advice),
         preempted_containers=len(preempted),
         preempted_vcore_seconds=_summed(preempted, Container.vcore_seconds),

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields
 
 from ..model.arithmetic import product, total
-from ..model.container import UNSUCCESSFUL, Container
+from ..model.container import Container
 from ..model.groups import grouped
 from ..model.machines import Rates
+from ..model.outcomes import UNSUCCESSFUL
 from ..model.resources import weight
 from ..model.waste import Waste, WasteReport
 from ..units import HOUR, KIB, MIB

@@ -12,8 +12,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..diagnose.facts import Facts
-from ..model.container import KILLED_EXIT_CODE, Container
+from ..model.container import Container
 from ..model.lineage import InputFile, StepFiles
+from ..model.outcomes import KILLED_EXIT_CODE
 from ..model.traces import Traces
 from ..units import duration, in_mebibytes, size
 from ..untrusted import clean_output, secrets_of

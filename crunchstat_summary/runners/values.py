@@ -75,19 +75,23 @@ def amount(value: object) -> float | None:
 
 
 def whole(value: object) -> int | None:
+    """An amount, rounded up."""
     number = amount(value)
     return None if number is None else math.ceil(number)
 
 
 def flag(value: object) -> bool:
+    """Whether a value says true."""
     return value.strip().lower() == "true" if isinstance(value, str) else value in (True, 1)
 
 
 def text(value: object) -> str | None:
+    """A string that is safe to show, or None for an empty one or anything else."""
     return (clean(value).strip() or None) if isinstance(value, str) else None
 
 
 def instant(value: object) -> datetime | None:
+    """A time in a plausible year, or None."""
     try:
         moment = parse_time(value) if isinstance(value, str) else None
     except UsageError:
@@ -96,6 +100,7 @@ def instant(value: object) -> datetime | None:
 
 
 def mapping(value: object) -> Mapping[str, Any]:
+    """A mapping, or an empty one for anything else."""
     return value if isinstance(value, Mapping) else {}
 
 

@@ -29,6 +29,7 @@ class Member(NamedTuple):
 
 
 def check_members(members: int, others: int = 0) -> None:
+    """Refuse an archive with more members, or more that aren't logs, than the limits allow."""
     if members > MAX_MEMBERS:
         raise OverLimit(f"it has over {MAX_MEMBERS:,} members")
     if others > MAX_OTHER_MEMBERS:

@@ -38,10 +38,12 @@ _UNSUPPORTED = {b"\x28\xb5\x2f\xfd": "Zstandard", b"7z\xbc\xaf": "7-Zip", b"Rar!
 
 
 def cause_of(error: OSError) -> str:
+    """An error's cause, as a clause."""
     return (error.strerror or str(error) or type(error).__name__).lower()
 
 
 def read_chunks(stream: IO[bytes], advance: Advance) -> Iterator[bytes]:
+    """A stream's bytes in pieces, each of which is counted by `advance`."""
     try:
         while chunk := stream.read(CHUNK_BYTES):
             advance(len(chunk))
@@ -64,6 +66,7 @@ def peek(chunks: Iterable[bytes], size: int = _HEAD_BYTES) -> tuple[bytes, Itera
 
 
 def last_bytes(chunks: Iterable[bytes], size: int) -> bytes:
+    """The last `size` bytes of all the chunks."""
     end = b""
     for chunk in chunks:
         end = (end + chunk)[-size:]
@@ -116,6 +119,7 @@ def _unpacked(packed: "ForwardReader", name: str, open: Callable[[Any], Any]) ->
 
 
 def within_ratio(unpacked: int, packed: int) -> None:
+    """Refuse data that unpacks to more than any log would."""
     if unpacked > _ALWAYS_UNPACKED and unpacked > MAX_EXPANSION * packed:
         raise OverLimit(f"it unpacks to over {MAX_EXPANSION} times its size, which no log does")
 
@@ -127,15 +131,18 @@ class Expansion:
         self._advance, self._packed, self._unpacked = advance, 0, 0
 
     def advance(self, size: int) -> None:
+        """Count packed bytes that were read."""
         self._packed += size
         self._advance(size)
 
     def counted(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        """The same chunks, counted as unpacked bytes."""
         for chunk in chunks:
             self._unpacked += len(chunk)
             yield chunk
 
     def check(self) -> None:
+        """Refuse the whole once it has unpacked to too much."""
         # Laxer than for one member, so that one bad member doesn't cost the rest.
         within_ratio(self._unpacked - _ALWAYS_UNPACKED, self._packed)
 
@@ -155,6 +162,7 @@ class ForwardReader:
             yield piece
 
     def piece(self, most: int = CHUNK_BYTES) -> bytes:
+        """The next bytes, up to `most`, or none at the end."""
         try:
             while not self._rest and (chunk := next(self._chunks, None)) is not None:
                 self._rest = memoryview(chunk)
@@ -176,16 +184,20 @@ class ForwardReader:
         return SourceError(self.fault or (DAMAGED if self.piece() else CUT_SHORT))
 
     def put_back(self, data: bytes) -> None:
+        """Return bytes that were read too far."""
         self._rest, self._position = memoryview(data + self._rest), self._position - len(data)
 
     def read(self, size: int) -> bytes:
+        """The next `size` bytes, as a file would give them."""
         if size > _LARGEST_HEADER:
             raise SourceError("it has a header of absurd size")
         self.last_read = b"".join(self.take(size))
         return self.last_read
 
     def tell(self) -> int:
+        """The number of bytes that were read."""
         return self._position
 
     def seek(self, position: int) -> None:
+        """Skip forward to a position."""
         deque(self.take(position - self._position), maxlen=0)

@@ -40,6 +40,7 @@ _HEAD_BYTES = 8192  # a web page may open with a licence
 
 
 def file_chunks(path: str, advance: Advance = lambda size: None) -> Iterator[bytes]:
+    """A file's bytes in pieces."""
     try:
         with open(path, "rb") as file:
             yield from read_chunks(file, advance)
@@ -83,14 +84,17 @@ class FileBundle(Struct, frozen=True):
 
     @property
     def source(self) -> str:
+        """What messages call it."""
         return self.run or self.path
 
     @property
     def kind(self) -> Literal["local", "stream"]:
+        """Whether it can be opened again by its path, or read only once."""
         is_descriptor = self.path.startswith(("/dev/", "/proc/"))
         return "stream" if self.size is None or is_descriptor else "local"
 
     def contents(self, advance: Advance, claims: Claims) -> Iterator[Content]:
+        """The files and collections that it holds."""
         path, expansion = os.path.join(self.cwd, self.path), Expansion(advance)
         place = _Place(self.path, expansion, claims, self.run, self.is_among_logs, self.size)
         place = replace(place, path=path if self.kind == "local" else None)
@@ -108,6 +112,7 @@ class StreamBundle(Struct, frozen=True):
     kind: Literal["stream"] = "stream"
 
     def contents(self, advance: Advance, claims: Claims) -> Iterator[Content]:
+        """The files and collections that it holds."""
         expansion = Expansion(advance)
         chunks = read_chunks(self.stream, expansion.advance)
         return _contents(chunks, _Place(self.source, expansion, claims))

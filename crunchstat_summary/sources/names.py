@@ -20,10 +20,12 @@ def plain_name(file_name: str) -> str:
 
 
 def is_archive_name(name: str) -> bool:
+    """Whether a file is named like an archive."""
     return bool(_ARCHIVE.search(name))
 
 
 def is_log_name(name: str) -> bool:
+    """Whether a file is named like a log."""
     return bool(_LOG.search(name))
 
 
@@ -52,6 +54,7 @@ def working_folder() -> str:
 
 
 def absolute(path: str) -> str:
+    """The path from the root, with links left as they are."""
     return os.path.normpath(path if os.path.isabs(path) else os.path.join(working_folder(), path))
 
 

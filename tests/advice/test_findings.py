@@ -95,7 +95,9 @@ def test_a_scatter_gets_a_finding_once(tmp_path, code):
 @pytest.mark.parametrize("code", CODES)
 def test_the_findings_and_the_snippet_name_the_same_values(tmp_path, code):
     report = report_on(tmp_path, *steps_for(code)[0])
-    told = re.findall(r"(\w+Min|keep_cache) to (\d+)", " ".join(finding.message for finding in report.findings))
+    told = re.findall(
+        r"(\w+Min|keep_cache) to (\d+)", " ".join(finding.message for finding in report.findings)
+    )
     written = re.findall(r"^ +(\w+): (\d+)$", report.render("cwl"), re.MULTILINE)
     assert set(told) <= set(written)
     asked = steps_for(code)[0][0]

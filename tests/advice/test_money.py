@@ -20,7 +20,9 @@ def test_the_headline_the_findings_and_the_steps_agree():
     by_finding = sum(finding.saving or 0 for finding in report.findings)
     assert report.workflow.saving == pytest.approx(by_step) == pytest.approx(by_finding)
     trials = [step.recommended.trial for step in report.steps if step.recommended]
-    assert report.workflow.trial_saving == pytest.approx(sum(trial.saving for trial in trials if trial))
+    assert report.workflow.trial_saving == pytest.approx(
+        sum(trial.saving for trial in trials if trial)
+    )
 
 
 def test_not_failing_first_is_credited_with_no_more_than_the_failure_cost(tmp_path):
@@ -61,7 +63,9 @@ def test_spot_instances_that_lose_more_than_they_save(tmp_path, is_forced):
 def test_on_demand_steps_get_an_estimate_only_from_a_discount_in_the_report(tmp_path):
     assert "spot" not in codes(report_on(tmp_path / "alone", LEAN))
     report = report_on(tmp_path / "both", LEAN, *scatter(SPOT, 20))
-    (finding,) = [finding for finding in report.findings if (finding.step, finding.code) == ("step", "spot")]
+    (finding,) = [
+        finding for finding in report.findings if (finding.step, finding.code) == ("step", "spot")
+    ]
     assert 0.5 * LEAN.cost < finding.further_saving < 0.6 * LEAN.cost
 
 

@@ -73,7 +73,9 @@ def test_recommend_ram_is_above_every_peak_in_any_order(peaks):
 def test_advice_is_never_below_a_peak_and_fits_its_instance_type(attempts):
     report = report_of(attempts)
     for advice in report.steps[0].recommended_per_size:
-        assert advice.ram_bytes >= max(container.memory_peak_bytes for container in report.containers)
+        assert advice.ram_bytes >= max(
+            container.memory_peak_bytes for container in report.containers
+        )
         if not advice.fits:
             assert advice.instance_type is None
             continue

@@ -58,7 +58,10 @@ def test_version(command):
 
 def test_options_may_stand_between_sources(command):
     out = command(CONTAINER, "--format", "json", WORKFLOW / "sort").out
-    assert [container["name"] for container in json.loads(out)["containers"]] == ["container", "sort"]
+    assert [container["name"] for container in json.loads(out)["containers"]] == [
+        "container",
+        "sort",
+    ]
 
 
 @pytest.mark.parametrize("size", ["8G", "8GiB", "8 gb", "8192M", "8589934592", "8.0g", "8Gi"])

@@ -97,7 +97,11 @@ def submitted(python, folder, count):
 
     def committed():
         requests = list(cluster.tables["container_requests"].values())
-        return {request["name"]: request for request in requests if request["name"] and request["state"] == "Committed"}
+        return {
+            request["name"]: request
+            for request in requests
+            if request["name"] and request["state"] == "Committed"
+        }
 
     command = [python.with_name("arvados-cwl-runner"), "--local", "--disable-git", "main.cwl"]
     with cluster as env, subprocess.Popen(command, env=env) as runner:
@@ -145,7 +149,10 @@ def test_a_fractional_retry_is_refused_and_the_patched_one_is_submitted(
     trial = cwl.change("a", (8001, 2001), trial=2)
     assert cwl.patch(trial, cwl.change("b", (500, 500), spot=True)) == ""
     assert {
-        name: (request["runtime_constraints"]["ram"] / MiB, request["scheduling_parameters"]["preemptible"])
+        name: (
+            request["runtime_constraints"]["ram"] / MiB,
+            request["scheduling_parameters"]["preemptible"],
+        )
         for name, request in submitted(python, tmp_path / "after", 3).items()
     } == {"a": (2001, False), "b": (500, True), "c": (500, False)}
 

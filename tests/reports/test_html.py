@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 import crunchstat_summary as cs
-from crunchstat_summary.model.container import Container, Gap
+from crunchstat_summary.model.container import Container
+from crunchstat_summary.model.metrics import Gap
 from crunchstat_summary.model.series import TRACE_COLUMNS, Trace
 from testdata.generator import FAKE_SECRET, FAKE_TOKEN, START, GiB, workflow, write_workflow
 from tests.support import pages

@@ -142,7 +142,9 @@ def test_tables_sort_by_value_with_the_unknown_last(visit, tmp_path):
     sizes = {"a_10": 900 * 2**20, "a_9": 10 * GiB, "a": 2 * GiB}
     steps = [BUSY.but(name=name, memory=peak, noise=0) for name, peak in sizes.items()]
     report = cs.summarize(write_workflow(tmp_path / "run", workflow(*steps)))
-    next(container for container in report.containers if container.is_runner).memory_peak_bytes = None
+    next(
+        container for container in report.containers if container.is_runner
+    ).memory_peak_bytes = None
     page = visit(report)
     header = page.locator("#containers").get_by_role("button", name="Peak memory")
     header.click()

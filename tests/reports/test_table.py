@@ -105,7 +105,13 @@ def test_brief_keeps_to_four_parts_and_to_its_length(large, format):
     titles = re.findall(r"\n\n(?:## )?([A-Z][a-z ]+)\n", brief)
     assert titles == ["Failures", "Other changes to make", "Steps"]
     vast = [
-        replace(container, name=f"{n}{'*' * 290}", step=f"{n}{'*' * 290}", outcome="failed", cause=str(n))
+        replace(
+            container,
+            name=f"{n}{'*' * 290}",
+            step=f"{n}{'*' * 290}",
+            outcome="failed",
+            cause=str(n),
+        )
         for n, container in enumerate(large.containers)
     ]
     assert len(cs.Report(vast).render(format, brief=True)) <= 60_000

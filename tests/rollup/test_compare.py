@@ -98,7 +98,9 @@ def test_more_samples_dont_pass_for_a_slower_tool(old, tmp_path):
 
 def test_a_reused_step_doesnt_pass_for_a_faster_tool(old, tmp_path):
     saved = json.loads(save(tmp_path / "new.json", old).read_text())
-    next(container for container in saved["containers"] if container["name"] == "sort")["reused"] = True
+    next(container for container in saved["containers"] if container["name"] == "sort")[
+        "reused"
+    ] = True
     (tmp_path / "new.json").write_text(json.dumps(saved))
     report = cs.summarize(tmp_path / "new.json", baseline=old, vcpus=1)
 

@@ -117,7 +117,10 @@ def test_runs_with_differently_named_runners_stay_apart_though_they_share_steps(
         write_run(tmp_path / f"day-{day}", day, runner, trim=1, align=1, sort=1)
         for day, runner in enumerate(["dna", "rna", "dna"])
     ]
-    assert {workflow["name"]: workflow["runs"] for workflow in history(*runs)["workflows"]} == {"dna": 2, "rna": 1}
+    assert {workflow["name"]: workflow["runs"] for workflow in history(*runs)["workflows"]} == {
+        "dna": 2,
+        "rna": 1,
+    }
 
 
 @pytest.mark.parametrize("packed", [False, True])

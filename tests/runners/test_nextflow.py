@@ -35,7 +35,10 @@ def read(text):
 
 def essentials(report):
     figures = attrgetter("name", "step", "sample", "attempt", "outcome", "exit_code", "run_seconds")
-    return [(*figures(container), container.memory_peak_bytes is None) for container in report.containers]
+    return [
+        (*figures(container), container.memory_peak_bytes is None)
+        for container in report.containers
+    ]
 
 
 EXPECTED = essentials(cs.summarize(TRACE))

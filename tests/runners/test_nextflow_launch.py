@@ -37,16 +37,29 @@ BROKEN = [*GOOD, failed(stderr=f"reading\n{NO_FILE}\n")]
 
 
 def failure_in(*sources, **options):
-    (failure,) = [container for container in cs.summarize(*sources, **options).containers if container.cause]
+    (failure,) = [
+        container for container in cs.summarize(*sources, **options).containers if container.cause
+    ]
     return failure
 
 
 def figures(report):
     return sorted(
         (
-            *(container.name, container.attempt, container.outcome, container.error_line, container.started_at, container.run_seconds),
+            *(
+                container.name,
+                container.attempt,
+                container.outcome,
+                container.error_line,
+                container.started_at,
+                container.run_seconds,
+            ),
             *(container.memory_peak_bytes, container.cpu_mean_cores),
-            *(container.vcpus_requested, container.ram_requested_bytes, container.time_limit_seconds),
+            *(
+                container.vcpus_requested,
+                container.ram_requested_bytes,
+                container.time_limit_seconds,
+            ),
         )
         for container in report.containers
     )
@@ -189,7 +202,11 @@ def test_an_ignored_error_and_a_lost_machine_fail_no_run(tmp_path):
     lost["complaint"] = "Host EC2 (instance i-0123) terminated."
     tasks = [failed(error_action="IGNORE"), lost, task("RNA:COUNT", "s1", 1400)]
     report = cs.summarize(write_launch(tmp_path, tasks))
-    assert [container.outcome for container in report.containers] == ["failed", "preempted", "succeeded"]
+    assert [container.outcome for container in report.containers] == [
+        "failed",
+        "preempted",
+        "succeeded",
+    ]
     assert report.runs[0].outcome == "succeeded"
 
 
@@ -387,5 +404,8 @@ def test_any_damage_to_a_log_or_a_tasks_file_still_gives_a_report(tmp_path_facto
             data[at : at + rng.choice([0, 1, 30])] = rng.choice(junk)
         path.write_bytes(data)
     report = cs.summarize(folder)
-    assert len({container.name for container in report.containers} & {each["name"] for each in BROKEN}) >= 3
+    assert (
+        len({container.name for container in report.containers} & {each["name"] for each in BROKEN})
+        >= 3
+    )
     assert all(map(report.render, ("table", "json")))

@@ -63,7 +63,9 @@ class Cohort:
                 wait=wait,
                 seconds=self._random.randint(300, 3000),
             )
-            inputs = inputs | {"in": [producer.properties["cwl_output"]["out"] for producer in producers]}
+            inputs = inputs | {
+                "in": [producer.properties["cwl_output"]["out"] for producer in producers]
+            }
             if step == "align" and self._sample_input:
                 inputs[self._sample_input] = sample
             properties = {"cwl_input": inputs, "cwl_output": {"out": file("out.dat", name)}}
@@ -84,7 +86,9 @@ class Cohort:
 
     def change(self, label, **changes):
         """Give one step other fields."""
-        self.steps = [replace(step, **changes) if step.label == label else step for step in self.steps]
+        self.steps = [
+            replace(step, **changes) if step.label == label else step for step in self.steps
+        ]
 
     def run(self, name="cohort.cwl", properties=None, **runner):
         usual = {"interval": 600, "fuse_ops": (), "hoststat": False}

@@ -7,8 +7,9 @@ from ... import wording
 from ...engines.settings import heap_name, heap_option
 from ...model.advice import total_gain
 from ...model.arithmetic import ratio, total
-from ...model.container import KILLED_EXIT_CODE, CauseKind, Container
+from ...model.container import Container
 from ...model.groups import grouped
+from ...model.outcomes import KILLED_EXIT_CODE, CauseKind
 from ...model.resources import Resource
 from ...units import duration, moment, money, size
 from .. import evidence
@@ -46,8 +47,11 @@ _MOST_CAUSES = 5  # that one step's failures are told apart by
 
 @RULES.add("out-of-memory", "Out of memory", "error", "failure", Resource.RAM)
 def out_of_memory(case: Case) -> list[Verdict]:
+    """The containers that failed for lack of memory, with a verdict for each remedy."""
     failed = case.all_matching(_ended_for_lack_of_memory)
-    by_remedy = grouped(failed, lambda container: (container.cause_kind == "heap", container.limit_option))
+    by_remedy = grouped(
+        failed, lambda container: (container.cause_kind == "heap", container.limit_option)
+    )
     verdicts = [
         _with_error((_full_heap if is_heap else _lack_of_ram)(case, some), some)
         for (is_heap, _), some in by_remedy.items()
@@ -156,7 +160,10 @@ def _full_heap(case: Case, failed: Sequence[Container]) -> str:
 
 @RULES.add("child-killed", "A process was killed", "warning", "failure", Resource.RAM)
 def child_killed(case: Case) -> Verdict | None:
-    hit = case.current_matching(lambda container: container.outcome == "succeeded" and lacked_memory(container))
+    """The containers that succeeded, though one of their processes lacked memory."""
+    hit = case.current_matching(
+        lambda container: container.outcome == "succeeded" and lacked_memory(container)
+    )
     if not hit:
         return None
     worst = _worst(hit)
@@ -174,6 +181,7 @@ def child_killed(case: Case) -> Verdict | None:
 
 @RULES.add("disk-full", "Disk full", "error", "failure", Resource.TMP)
 def disk_full(case: Case) -> Verdict | None:
+    """The containers that failed because their disk filled."""
     if not (full := case.all_matching(lambda container: container.cause_kind == "disk_full")):
         return None
     worst = max(full, key=lambda container: container.disk_growth_bytes or 0)
@@ -186,6 +194,7 @@ def disk_full(case: Case) -> Verdict | None:
 
 @RULES.add("killed", "Killed", "error", "failure")
 def killed_without_a_cause(case: Case) -> Verdict | None:
+    """The containers that were killed, with nothing to show why."""
     if not (killed := case.all_matching(is_unexplained_kill)):
         return None
     first = killed[0]
@@ -203,6 +212,7 @@ def killed_without_a_cause(case: Case) -> Verdict | None:
 
 @RULES.add("stalled", "Stalled", "warning", "failure")
 def stalled(case: Case) -> Verdict | None:
+    """The containers that did no work for a long stretch."""
     if not (idle := case.all_matching(lambda container: container.stalled_seconds)):
         return None
     worst = max(idle, key=lambda container: container.stalled_seconds or 0)
@@ -236,6 +246,7 @@ def _after_a_kill(case: Case, container: Container) -> str:
 
 @RULES.add("timed-out", "Timed out", "error", "failure", Resource.TIME)
 def timed_out(case: Case) -> Verdict | None:
+    """The containers that were stopped at their time limit."""
     if not (late := case.all_matching(lambda container: container.outcome == "timed_out")):
         return None
     worst = max(late, key=lambda container: container.run_seconds or 0)
@@ -259,11 +270,24 @@ def timed_out(case: Case) -> Verdict | None:
 
 @RULES.add("failed", "Failed", "error", "failure")
 def failed(case: Case) -> list[Verdict]:
-    explained = {container for group in case.groups for container in group.out_of_memory if not _stopped(container)}
+    """The failures that no other rule explains, with a verdict for each cause."""
+    explained = {
+        container
+        for group in case.groups
+        for container in group.out_of_memory
+        if not _stopped(container)
+    }
 
     def is_unexplained(container: Container) -> bool:
-        has_own_rule = container in explained or container.cause_kind == "disk_full" or is_unexplained_kill(container)
-        only_reports_a_step = (container.run, container.step) in case.surroundings.parents_of_failures
+        has_own_rule = (
+            container in explained
+            or container.cause_kind == "disk_full"
+            or is_unexplained_kill(container)
+        )
+        only_reports_a_step = (
+            container.run,
+            container.step,
+        ) in case.surroundings.parents_of_failures
         return (container.outcome == "failed" or _stopped(container)) and not (
             has_own_rule or only_reports_a_step
         )

@@ -26,6 +26,7 @@ _FIGURES = re.compile(r"[\d.,]+ ?\w*")  # without them, readings of one kind are
 
 @RULES.add("memory-unknown", "Need for RAM unknown", "info", "note", Resource.RAM)
 def memory_unknown(case: Case) -> Verdict | None:
+    """A step whose need for RAM is hidden by the page cache."""
     hidden = [plan for plan in case.plans if plan.recommendation.ram_is_known is False]
     if not hidden or case.current_matching(lambda container: container.paging):
         return None
@@ -49,6 +50,7 @@ def memory_unknown(case: Case) -> Verdict | None:
 
 @RULES.add("uneven-memory", "A few need far more RAM", "info", "note", Resource.RAM)
 def uneven_memory(case: Case) -> Verdict | None:
+    """A step in which a few containers need far more RAM than the rest."""
     if not case.engine.retry:
         return next(filter(None, (_with_rerun(case, plan) for plan in case.plans)), None)
     uneven = {plan: offer for plan, offer in case.offers.items() if offer.outliers}
@@ -65,7 +67,9 @@ def _far_above_the_rest(plan: Plan, outliers: list[Container]) -> str:
     names = list(map(_short_name, outliers[:_MOST_NAMES]))
     names += [f"{rest:,} more"] if (rest := len(outliers) - len(names)) else []
     usual = set(plan.group.fully_measured).difference(outliers)
-    most, others = (max(container.memory_peak_bytes or 0 for container in some) for some in (outliers, usual))
+    most, others = (
+        max(container.memory_peak_bytes or 0 for container in some) for some in (outliers, usual)
+    )
     return (
         f"{listed(names)} used up to {plan.engine.write_size(most)}, and the other {len(usual):,} "
         f"at most {plan.engine.write_size(others)}."
@@ -101,8 +105,11 @@ def _describe_trial(case: Case, plan: Plan) -> str:
 
 @RULES.add("spot", "Spot instances", "info", "note")
 def spot(case: Case) -> Verdict | None:
+    """A step that would cost less on spot instances."""
     market, setting = case.surroundings.spot_market, case.engine.spot
-    ran = case.all_matching(lambda container: container.cost and not container.reused and not container.is_runner)
+    ran = case.all_matching(
+        lambda container: container.cost and not container.reused and not container.is_runner
+    )
     if not ran or not setting:
         return None
     on_spot = [container for container in ran if container.preemptible]
@@ -136,9 +143,13 @@ def spot(case: Case) -> Verdict | None:
 
 @RULES.add("preempted", "Preempted", "info", "note")
 def preempted(case: Case) -> Verdict | None:
+    """The attempts that were lost with their machines."""
     if not (lost := case.all_matching(lambda container: container.outcome == "preempted")):
         return None
-    seconds, cost = total(container.run_seconds for container in lost), total(container.cost for container in lost)
+    seconds, cost = (
+        total(container.run_seconds for container in lost),
+        total(container.cost for container in lost),
+    )
     losses = [write(value) for write, value in ((duration, seconds), (money, cost)) if value]
     with_it = f", and with it {listed(losses)}" if losses else ""
     what = "its place to a preemption or a requeue" if lost[0].is_standalone else "a spot instance"
@@ -147,8 +158,11 @@ def preempted(case: Case) -> Verdict | None:
 
 @RULES.add("straggler", "Straggler", "info", "note")
 def straggler(case: Case) -> str | None:
+    """A container that took far longer than the rest of its scatter."""
     done = case.current_matching(
-        lambda container: container.outcome == "succeeded" and container.run_seconds and not container.is_runner
+        lambda container: (
+            container.outcome == "succeeded" and container.run_seconds and not container.is_runner
+        )
     )
     # One container a run is no scatter: nothing waits for the slowest.
     if not done or len(done) < thresholds.STRAGGLER_CONTAINERS * len(by_run(done)):
@@ -166,6 +180,7 @@ def straggler(case: Case) -> str | None:
 
 @RULES.add("impossible-reading", "Readings left out", "warning", "note")
 def impossible_reading(case: Case) -> Verdict | None:
+    """The readings that were left out because they can't be true."""
     if not (affected := case.all_matching(lambda container: container.discarded_readings)):
         return None
     examples = {
@@ -180,8 +195,11 @@ def impossible_reading(case: Case) -> Verdict | None:
 
 @RULES.add("too-short", "Very short", "info", "note")
 def too_short(case: Case) -> str | None:
+    """A step whose containers ended too soon to be measured."""
     unfailed = _unfailed(case)
-    if not unfailed or not all(is_too_short(container) and not container.partial for container in unfailed):
+    if not unfailed or not all(
+        is_too_short(container) and not container.partial for container in unfailed
+    ):
         return None
     if any(container.peak_may_be_missed for container in unfailed):
         return "It ended so soon that its peak may have been missed: too little to advise on."
@@ -191,6 +209,7 @@ def too_short(case: Case) -> str | None:
 
 @RULES.add("stats-missing", "Samples missing", "info", "note")
 def stats_missing(case: Case) -> str | None:
+    """A step whose records lack the use that advice rests on."""
     if all(container.discarded_readings for container in case.containers):
         return None
     if fully_measured := case.current_matching(is_fully_measured):
@@ -216,5 +235,7 @@ def _short_name(container: Container) -> str:
 def _unfailed(case: Case) -> list[Container]:
     """The containers that started, and are not known to have failed or been stopped."""
     return case.current_matching(
-        lambda container: container.outcome in ("succeeded", "unknown", "running") and not container.cause_kind
+        lambda container: (
+            container.outcome in ("succeeded", "unknown", "running") and not container.cause_kind
+        )
     )

@@ -27,6 +27,7 @@ def _remedy(case: Case, container: Container, resource: Resource) -> str:
 
 @RULES.add("paging", "Paging", "warning", "risk", Resource.RAM)
 def paging(case: Case) -> Verdict | None:
+    """The containers that kept reading mapped files back at their limit."""
     if not (paged := case.current_matching(lambda container: container.paging)):
         return None
     worst = max(paged, key=lambda container: container.major_faults or 0)
@@ -41,6 +42,7 @@ def paging(case: Case) -> Verdict | None:
 
 @RULES.add("ram-near-limit", "Close to its RAM limit", "warning", "risk", Resource.RAM)
 def ram_near_limit(case: Case) -> Verdict | None:
+    """A step whose own memory came close to its request."""
     for plan in case.plans:
         asked = plan.current[Resource.RAM]
         # With enough evidence the advised margin is itself thin, and then there is nothing to say.
@@ -66,6 +68,7 @@ def _too_close(case: Case, worst: Container, asked: int) -> Verdict:
 
 @RULES.add("heap-above-request", "Java heap above its request", "warning", "risk", Resource.RAM)
 def heap_too_large(case: Case) -> str | None:
+    """A step whose Java heap may outgrow its request."""
     for group in case.groups:
         if heap := heap_above_request(group):
             asked = group.first.ram_requested_bytes or 0
@@ -84,6 +87,7 @@ def heap_too_large(case: Case) -> str | None:
 
 @RULES.add("swapping", "Swapping", "warning", "risk", Resource.RAM)
 def swapping(case: Case) -> str | None:
+    """The containers that used swap."""
     if not (swapped := case.current_matching(is_swapping)):
         return None
     worst = max(swapped, key=lambda container: container.swap_peak_bytes or 0)
@@ -94,7 +98,10 @@ def swapping(case: Case) -> str | None:
 
 @RULES.add("cpu-saturated", "All cores busy", "info", "risk", Resource.CORES)
 def cpu_saturated(case: Case) -> Verdict | None:
-    workers = case.current_matching(lambda container: is_fully_measured(container) and not container.is_runner)
+    """A step that kept all its cores busy, or used more than it asked for."""
+    workers = case.current_matching(
+        lambda container: is_fully_measured(container) and not container.is_runner
+    )
     uncapped, busy = list(filter(is_uncapped, workers)), list(filter(is_saturated, workers))
     is_raised = any(case.instruction_to_raise(container, Resource.CORES) for container in uncapped)
     if not busy or (2 * len(busy) < len(workers) and not is_raised):
@@ -111,10 +118,13 @@ def cpu_saturated(case: Case) -> Verdict | None:
 
 @RULES.add("disk-nearly-full", "Disk nearly full", "warning", "risk", Resource.TMP)
 def disk_nearly_full(case: Case) -> str | None:
+    """The containers that came close to filling their disk."""
     full = case.current_matching(is_disk_nearly_full)
     if not full or case.all_matching(lambda container: container.cause_kind == "disk_full"):
         return None
-    worst = max(full, key=lambda container: (filled_the_disk(container), container.disk_peak_ratio or 0))
+    worst = max(
+        full, key=lambda container: (filled_the_disk(container), container.disk_peak_ratio or 0)
+    )
     level = f"The temp disk got {percent(worst.disk_peak_ratio or 0)} full"
     own = size(worst.tmp_used_bytes() or 0)
     if not filled_the_disk(worst):
@@ -124,9 +134,12 @@ def disk_nearly_full(case: Case) -> str | None:
 
 @RULES.add("tmp-above-request", "More temp space than requested", "warning", "risk", Resource.TMP)
 def tmp_above_request(case: Case) -> str | None:
+    """A step that wrote more than the temp space that it asked for."""
     for plan in case.plans:
         members, asked = plan.group.members, plan.current[Resource.TMP]
-        has_own_rule = any(member.cause_kind == "disk_full" or filled_the_disk(member) for member in members)
+        has_own_rule = any(
+            member.cause_kind == "disk_full" or filled_the_disk(member) for member in members
+        )
         if asked and Resource.TMP in plan.precautions and not has_own_rule:
             worst = max(members, key=lambda container: container.tmp_used_bytes() or 0)
             return (
@@ -138,6 +151,7 @@ def tmp_above_request(case: Case) -> str | None:
 
 @RULES.add("keep-cache-thrashing", "Keep cache too small", "warning", "risk", Resource.KEEP_CACHE)
 def keep_cache_thrashing(case: Case) -> str | None:
+    """The containers that fetched far more from Keep than they read."""
     if not (thrashing := case.current_matching(is_thrashing)) or not case.engine.keep_cache:
         return None
     worst = max(thrashing, key=lambda container: container.keep_fetched_bytes or 0)

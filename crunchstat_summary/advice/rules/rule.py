@@ -114,6 +114,7 @@ class Rule(Struct, frozen=True):
     test: Test
 
     def apply(self, case: Case) -> Iterator[Finding]:
+        """The findings of this rule on one step."""
         if not (said := self.test(case)):
             return
         said = Verdict(said) if isinstance(said, str) else said

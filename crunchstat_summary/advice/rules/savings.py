@@ -15,12 +15,16 @@ RULES = Rules()
 
 @RULES.add("cpu-over-requested", "More cores than it uses", "warning", "saving", Resource.CORES)
 def cpu_over_requested(case: Case) -> Verdict | None:
+    """A step that asks for more cores than it uses."""
     return _over_request(case, Resource.CORES)
 
 
 @RULES.add("single-threaded", "Uses one core", "info", "saving")
 def single_threaded(case: Case) -> str | None:
-    workers = case.current_matching(lambda container: is_fully_measured(container) and not container.is_runner)
+    """A step that asks for several cores, and never uses more than one."""
+    workers = case.current_matching(
+        lambda container: is_fully_measured(container) and not container.is_runner
+    )
     if not workers or not all(map(is_serial, workers)) or not _cutting(case, Resource.CORES):
         return None
     return (
@@ -31,16 +35,19 @@ def single_threaded(case: Case) -> str | None:
 
 @RULES.add("ram-over-requested", "More RAM than it uses", "warning", "saving", Resource.RAM)
 def ram_over_requested(case: Case) -> Verdict | None:
+    """A step that asks for more RAM than it needs."""
     return _over_request(case, Resource.RAM)
 
 
 @RULES.add("tmp-over-requested", "More temp space than it uses", "warning", "saving", Resource.TMP)
 def tmp_over_requested(case: Case) -> Verdict | None:
+    """A step that asks for more temp space than it needs."""
     return _over_request(case, Resource.TMP)
 
 
 @RULES.add("time-over-requested", "More time than it takes", "info", "saving", Resource.TIME)
 def time_over_requested(case: Case) -> Verdict | None:
+    """A step whose time limit is far above its run times."""
     for plan, offer in case.offers.items():
         if seconds := offer.trial.time_limit_seconds:
             limit = case.engine.time_limit

@@ -48,7 +48,10 @@ class Sbatch(Engine):
     def values(self, advice: "Recommendation", is_runner: bool) -> list[Value]:
         """Advice is for the whole job, and memory is asked for by the node, core or GPU."""
         values = super().values(advice, is_runner)
-        return [_in_its_terms(value, advice) if value.resource is Resource.RAM else value for value in values]
+        return [
+            _in_its_terms(value, advice) if value.resource is Resource.RAM else value
+            for value in values
+        ]
 
     def snippet(self, change: Change) -> str:
         """A line for each new value. New cores come with memory, whose default may follow them."""

@@ -9,8 +9,9 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from ...model.arithmetic import known
-from ...model.container import FAILURES, UNSUCCESSFUL, Container
+from ...model.container import Container
 from ...model.figure import UNKNOWN, figures, read, show
+from ...model.outcomes import FAILURES, UNSUCCESSFUL
 from ...units import count
 
 Row = TypeVar("Row")
@@ -71,6 +72,7 @@ class Text(NamedTuple):
 
     @property
     def with_notes(self) -> str:
+        """Its words, with each note after them in brackets."""
         return self.words + "".join(f" ({note})" for note in self.notes)
 
 
@@ -122,10 +124,14 @@ class Entry(NamedTuple):
 
 
 class Lines(NamedTuple):
+    """Lines of prose, each of which starts on a new line."""
+
     lines: Sequence[Text]
 
 
 class Entries(NamedTuple):
+    """A list whose items each have a name."""
+
     entries: Sequence[Entry]
 
 
@@ -154,6 +160,7 @@ class Table(Struct, frozen=True):
     rows: Sequence[Sequence[Text]]
 
     def with_columns(self, kept: Sequence[int]) -> "Table":
+        """The same table with only the columns at these positions."""
         rows = [[row[column] for column in kept] for row in self.rows]
         return replace(self, columns=[self.columns[column] for column in kept], rows=rows)
 
@@ -162,6 +169,8 @@ Block = Lines | Entries | Table | Graphic
 
 
 class Section(NamedTuple):
+    """A titled part of a report."""
+
     id: str
     title: str  # empty for closing remarks
     blocks: Sequence[Block]
@@ -185,14 +194,23 @@ class Content(Struct, frozen=True, kw_only=True):
         """The outcomes, the headline and the notices, for formats that have only lines."""
         lines = [", ".join(outcome.words for outcome in self.outcomes)]
         for line in self.headline:
-            lines.append(in_a_line([f"{highlight.label} {highlight.value}{highlight.qualifier}" for highlight in line]))
+            lines.append(
+                in_a_line(
+                    [
+                        f"{highlight.label} {highlight.value}{highlight.qualifier}"
+                        for highlight in line
+                    ]
+                )
+            )
             lines += [highlight.footnote for highlight in line]
         return [*(Text(line) for line in lines if line), *self.notices]
 
 
 def in_a_line(phrases: Sequence[str]) -> str:
     """Phrases that each start with a capital, as one line: `Wait 1m, setup 10s, CPU time 14m`."""
-    rest = (phrase if phrase[1].isupper() else phrase[0].lower() + phrase[1:] for phrase in phrases[1:])
+    rest = (
+        phrase if phrase[1].isupper() else phrase[0].lower() + phrase[1:] for phrase in phrases[1:]
+    )
     return ", ".join([*phrases[:1], *rest])
 
 

@@ -5,8 +5,10 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from ...model.container import Container, Metric, outcome_in_words
+from ...model.container import Container
 from ...model.figure import UNKNOWN, show
+from ...model.metrics import Metric
+from ...model.outcomes import outcome_in_words
 from ...model.run import Run
 from ...model.workflow import PathStage, Queue, Sample, Step, Workflow
 from ...units import cores, duration, number, size, speed
@@ -21,6 +23,7 @@ _SIZE_CATEGORIES = ("blkio:", "net:", "mem", "statfs")
 
 
 def container_columns(names: Names, runs: Sequence[Run], detail: Detail) -> list[Column[Container]]:
+    """The columns of the table of containers."""
     of = partial(figure_columns, Container)
     run_names = run_labels(runs) if len(runs) > 1 else {}
     return [
@@ -31,10 +34,18 @@ def container_columns(names: Names, runs: Sequence[Run], detail: Detail) -> list
         *of("sample", "run_seconds", "cost", "cpu_mean_cores"),
         *of("vcpus_requested", detail=Detail.PAGE),
         *of("memory_peak_bytes", "ram_requested_bytes"),
-        Column("Instance RAM", lambda container: _amount(container.instance and container.instance.ram_bytes, size)),
+        Column(
+            "Instance RAM",
+            lambda container: _amount(container.instance and container.instance.ram_bytes, size),
+        ),
         Column("Exit", _exit),
         *of("setup_seconds", "swap_peak_bytes", "major_faults"),
-        Column("Step", lambda container: Text(names.of(container.workflow, container.step)), True, Detail.PAGE),
+        Column(
+            "Step",
+            lambda container: Text(names.of(container.workflow, container.step)),
+            True,
+            Detail.PAGE,
+        ),
         *of("started_at", "wait_seconds", detail=Detail.PAGE),
         *of("host", "instance_type", "state", "log_bytes", "uuid", detail=Detail.COMPLETE),
         Column("Log", partial(_log, detail), True, Detail.COMPLETE),
@@ -42,8 +53,13 @@ def container_columns(names: Names, runs: Sequence[Run], detail: Detail) -> list
 
 
 def attempt_columns() -> list[Column[Container]]:
+    """The columns of the table of one request's attempts."""
     return [
-        Column("Attempt", lambda container: Text(str(container.attempt), container=container), is_text=True),
+        Column(
+            "Attempt",
+            lambda container: Text(str(container.attempt), container=container),
+            is_text=True,
+        ),
         Column("Outcome", _outcome, is_text=True),
         *figure_columns(Container, "run_seconds", "cost", "memory_peak_bytes", "exit_code", "host"),
         *figure_columns(Container, "uuid", detail=Detail.COMPLETE),
@@ -51,6 +67,7 @@ def attempt_columns() -> list[Column[Container]]:
 
 
 def step_columns(steps: Sequence[Step], names: Names) -> list[Column[Step]]:
+    """The columns of the table of steps."""
     of = partial(figure_columns, Step)
     is_priced = any(step.cost for step in steps)
     is_ranked_otherwise = is_priced or any(step.vcore_seconds for step in steps)
@@ -74,6 +91,7 @@ def step_columns(steps: Sequence[Step], names: Names) -> list[Column[Step]]:
 
 
 def workflow_columns() -> list[Column[Workflow]]:
+    """The columns of the table of workflows."""
     return [
         Column("Workflow", lambda workflow: Text(workflow.name or "(other logs)"), is_text=True),
         *figure_columns(Workflow, "runs", "containers", "failed_containers", "cost", "lost_cost"),
@@ -83,6 +101,7 @@ def workflow_columns() -> list[Column[Workflow]]:
 
 
 def run_columns(runs: Sequence[Run]) -> list[Column[Run]]:
+    """The columns of the table of runs."""
     of = partial(figure_columns, Run)
     return [
         *of("name", "started_at"),
@@ -94,6 +113,7 @@ def run_columns(runs: Sequence[Run]) -> list[Column[Run]]:
 
 
 def sample_columns(samples: Sequence[Sample]) -> list[Column[Sample]]:
+    """The columns of the table of samples."""
     of = partial(figure_columns, Sample)
     return [
         *of("name", *["workflow"] * (len({sample.workflow for sample in samples}) > 1)),
@@ -104,10 +124,12 @@ def sample_columns(samples: Sequence[Sample]) -> list[Column[Sample]]:
 
 
 def path_columns() -> list[Column[PathStage]]:
+    """The columns of the critical path that hold times."""
     return figure_columns(PathStage, "wait_seconds", "setup_seconds", "run_seconds", "lost_seconds")
 
 
 def queue_columns(queues: Sequence[Queue]) -> list[Column[Queue]]:
+    """The columns of the table of queues."""
     has_many_owners = len({queue.owner for queue in queues}) > 1
     return [
         *figure_columns(Queue, "queue", *["owner"] * has_many_owners, "containers"),
@@ -117,6 +139,8 @@ def queue_columns(queues: Sequence[Queue]) -> list[Column[Queue]]:
 
 
 def metric_columns() -> list[Column[MetricRow]]:
+    """The columns of the table of a log's raw metrics."""
+
     def amounts(
         label: str, value: Callable[[Metric], float | None], meaning: str
     ) -> Column[MetricRow]:
@@ -157,7 +181,9 @@ def _status(outcome: str) -> Text:
 
 def _exit(container: Container) -> Text:
     code = show(container, "exit_code")
-    return Text(f"{code} {container.signal}" if container.signal else code, value=container.exit_code)
+    return Text(
+        f"{code} {container.signal}" if container.signal else code, value=container.exit_code
+    )
 
 
 def _log(detail: Detail, container: Container) -> Text:

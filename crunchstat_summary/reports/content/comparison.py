@@ -6,8 +6,8 @@ from functools import partial
 from ...engines.engine import Nouns
 from ...model.arithmetic import ratio
 from ...model.comparison import Comparison, Difference, LikeForLike, RequestChange, StepChange
-from ...model.container import outcome_in_words
 from ...model.figure import UNKNOWN, label, read
+from ...model.outcomes import outcome_in_words
 from ...model.results import Results
 from ...units import (
     count,

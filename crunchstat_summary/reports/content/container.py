@@ -45,6 +45,7 @@ _PAGE_DETAILS = (
 
 
 def container_content(results: Results, detail: Detail) -> Content:
+    """The report on one request, with all its attempts."""
     attempts = sorted(results.containers, key=lambda container: container.attempt)
     last = attempts[-1]
     ending = "outcome unknown" if last.outcome == "unknown" else show(last, "outcome")

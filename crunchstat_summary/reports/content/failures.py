@@ -4,9 +4,10 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from ...model.advice import Finding
-from ...model.container import FAILURES, Container
+from ...model.container import Container
 from ...model.figure import show
 from ...model.groups import by_request, by_step, grouped, unrecovered_failures
+from ...model.outcomes import FAILURES
 from ...model.results import Results
 from ...units import count, listed
 from ..names import Names, nouns_of
@@ -67,9 +68,13 @@ def _failures(results: Results) -> Iterator[_Failure]:
     for finding in (finding for finding in results.findings if finding.group == "failure"):
         names = set(finding.containers)
         named = [
-            container for container in steps.get((finding.workflow, finding.step), ()) if container.title in names
+            container
+            for container in steps.get((finding.workflow, finding.step), ())
+            if container.title in names
         ]
-        attempts = _with_its_cause(finding, [container for container in named if _is_about(finding, container)])
+        attempts = _with_its_cause(
+            finding, [container for container in named if _is_about(finding, container)]
+        )
         attempts = attempts or named
         told.update(attempts)
         yield _Failure(finding, attempts)

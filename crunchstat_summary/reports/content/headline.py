@@ -6,8 +6,9 @@ from typing import Any
 
 from ...engines.engine import Nouns
 from ...engines.registry import engine_of
-from ...model.container import Container, outcome_in_words
+from ...model.container import Container
 from ...model.figure import label, read, show
+from ...model.outcomes import outcome_in_words
 from ...model.results import Results
 from ...model.workflow import Workflow
 from ...units import count
@@ -27,6 +28,7 @@ _FREED = ("saved_vcore_seconds", "saved_mib_seconds")
 
 
 def highlight(owner: Any, key: str, qualifier: str = "") -> Highlight:
+    """One figure of a record for the headline, even if it is unknown."""
     name = label(type(owner), key)
     if read(owner, key) is None:
         return Highlight(name, "unknown", qualifier, "quiet")
@@ -39,10 +41,14 @@ def highlights(owner: Any, *keys: str) -> list[Highlight]:
 
 
 def figures_in_a_line(owner: Any, *keys: str) -> str:
-    return in_a_line([f"{highlight.label} {highlight.value}" for highlight in highlights(owner, *keys)])
+    """The known ones among these figures of a record, with their labels."""
+    return in_a_line(
+        [f"{highlight.label} {highlight.value}" for highlight in highlights(owner, *keys)]
+    )
 
 
 def container_headline(container: Container) -> list[Highlight]:
+    """The figures that lead the report on one container."""
     is_timed = container.run_seconds is not None or container.elapsed_seconds is None
     marks = (
         ("estimate", container.cost_is_estimate),
@@ -138,7 +144,9 @@ def _levers(results: Results) -> list[list[Highlight]]:
 def incomplete_output_notice(results: Results) -> Iterator[Text]:
     """A success in which a process was killed is easy to miss, and its output to trust."""
     hit = [
-        container for container in results.containers if container.cause_kind == "child_kill" and container.outcome == "succeeded"
+        container
+        for container in results.containers
+        if container.cause_kind == "child_kill" and container.outcome == "succeeded"
     ]
     if hit:
         who = (
@@ -152,14 +160,19 @@ def incomplete_output_notice(results: Results) -> Iterator[Text]:
 
 def record_remarks(containers: Sequence[Container]) -> Iterator[str]:
     """What the records lack, and how to add it."""
-    measured = [container for container in containers if container.metrics or container.memory_peak_bytes]
-    if measured and not any(container.vcpus_requested or container.ram_requested_bytes for container in measured):
+    measured = [
+        container for container in containers if container.metrics or container.memory_peak_bytes
+    ]
+    if measured and not any(
+        container.vcpus_requested or container.ram_requested_bytes for container in measured
+    ):
         yield engine_of(measured[0]).missing_request
     if any(container.times_are_local for container in containers):
         yield "The records' times have no zone: they are local times, though labelled UTC."
 
 
 def partial_notices(results: Results) -> Iterator[Text]:
+    """Notices of what couldn't be read, and of the logs that are incomplete."""
     partial = [container for container in results.containers if container.partial]
     lines = results.errors[:_MOST_ERRORS]
     if rest := len(results.errors) - len(lines):

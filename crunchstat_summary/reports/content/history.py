@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from ...model.container import Container, outcome_in_words
+from ...model.container import Container
 from ...model.figure import read, show
 from ...model.groups import grouped
+from ...model.outcomes import outcome_in_words
 from ...model.results import Results
 from ...model.run import Run, RunStep
 from ...model.workflow import Step

@@ -34,7 +34,9 @@ class Plan:
 
     def __init__(self, results: Results, detail: Detail, failures: Sequence[Finding]) -> None:
         self._results, self._detail = results, detail
-        self._failures = {key: [finding.message for finding in told] for key, told in by_step(failures).items()}
+        self._failures = {
+            key: [finding.message for finding in told] for key, told in by_step(failures).items()
+        }
         self._changes = changes_of(results)
         self._needed = [change for change in self._changes if change.is_needed]
         self._trials = [change.with_trial() for change in self._changes if change.advice.trial]
@@ -79,12 +81,20 @@ class Plan:
 
     def _safe_changes(self) -> Section:
         workflow, is_page = self._results.workflow, self._detail is Detail.PAGE
-        untold = [change for change in self._needed if is_page or self._without_cures(change).is_needed]
-        notable = [change for change in untold if self._detail is Detail.COMPLETE or _matters(change, workflow)]
+        untold = [
+            change for change in self._needed if is_page or self._without_cures(change).is_needed
+        ]
+        notable = [
+            change
+            for change in untold
+            if self._detail is Detail.COMPLETE or _matters(change, workflow)
+        ]
         shown, rest = shortened(notable, _MOST_CHANGES, "change", self._detail)
         folded = ""
         if slight := [
-            change for change in untold if len(notable) < len(untold) and not _matters(change, workflow)
+            change
+            for change in untold
+            if len(notable) < len(untold) and not _matters(change, workflow)
         ]:
             saving = total_gain(change.advice.saving for change in slight)
             gain = f"{rough_money(saving)} in all" if saving else "next to nothing"
@@ -171,7 +181,11 @@ class Plan:
         most = len(moves) if self._detail >= Detail.COMPLETE else _MOST_SPOT_STEPS
         said = [f"Move {self._named(moves, saving, most)}."]
         if len(moves) == 1 and self._is_in_full:
-            said = [finding.message for finding in self._findings.get(_key(moves[0]), ()) if finding.code == "spot"]
+            said = [
+                finding.message
+                for finding in self._findings.get(_key(moves[0]), ())
+                if finding.code == "spot"
+            ]
         return Section("spot", "Spot instances", [Lines(list(map(Text, said)))] if moves else [])
 
     def _named(self, changes: Sequence[Change], name: Callable[[Change], str], most: int) -> str:
@@ -258,7 +272,9 @@ def _matters(change: Change, workflow: Workflow) -> bool:
     """A rise always does. A cut does if it saves a notable share of the whole."""
     advice = change.advice
     rises = (value for value in change.changed if value.advised > (value.now or 0))
-    if advice.heap_bytes or any(rise.now or rise.resource is not Resource.KEEP_CACHE for rise in rises):
+    if advice.heap_bytes or any(
+        rise.now or rise.resource is not Resource.KEEP_CACHE for rise in rises
+    ):
         return True
     if advice.saving is not None and workflow.cost:
         return advice.saving >= _NOTABLE_SHARE * workflow.cost

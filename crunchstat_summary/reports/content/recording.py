@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from ...model.advice import Recommendation
-from ...model.container import FAILURES, MEMORY_KINDS, Container
+from ...model.container import Container
 from ...model.figure import show
+from ...model.outcomes import FAILURES, MEMORY_KINDS
 from ...model.results import Results
 from ...units import cores, duration, in_mebibytes, listed, size
 from .blocks import Text, tone_of

@@ -56,7 +56,11 @@ def container_uses(container: Container) -> list[Use]:
 
 
 def _cpu(container: Container) -> Use:
-    mean, peak, asked = container.cpu_mean_cores, container.cpu_peak_cores, container.vcpus_requested
+    mean, peak, asked = (
+        container.cpu_mean_cores,
+        container.cpu_peak_cores,
+        container.vcpus_requested,
+    )
     used = _NOT_MEASURED if mean is None else f"mean {cores(mean)}"
     if mean is not None and peak is not None:
         used += f", peak {number(peak)}"
@@ -76,6 +80,7 @@ def _memory(container: Container) -> Use:
 
 
 def container_use_table(container: Container, detail: Detail) -> Table:
+    """What a container used of each resource, beside what it asked for."""
     columns = [
         _NAME,
         Column[Use]("Used", lambda use: Text(use.used), is_text=True),
@@ -113,6 +118,7 @@ def _spark(container: Container, resource: str) -> Spark | None:
 
 
 def workflow_uses(results: Results) -> Iterator[Use]:
+    """What all containers used of CPU and memory, beside what they asked for."""
     workflow = results.workflow
     if workflow.vcore_seconds is not None:
         used, asked = show(workflow, "used_vcore_seconds"), show(workflow, "vcore_seconds")
@@ -126,6 +132,7 @@ def workflow_uses(results: Results) -> Iterator[Use]:
 
 
 def workflow_use_table(results: Results, detail: Detail) -> Table:
+    """Those uses as a table, with what preemptions took."""
     workflow = results.workflow
 
     def preempted(use: Use) -> Text:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...model.container import FAILURES, UNSUCCESSFUL, Container, outcome_in_words
+from ...model.container import Container
 from ...model.figure import show
 from ...model.groups import top_runners
+from ...model.outcomes import FAILURES, UNSUCCESSFUL, outcome_in_words
 from ...model.results import Results
 from ...units import END_OF_TIME, count
 from ..names import Names, nouns_of, web_link
@@ -41,6 +42,7 @@ _MOST_ROWS_ON_A_PAGE = 10_000
 
 
 def workflow_content(results: Results, detail: Detail) -> Content:
+    """The report on a run, a history or any other set of containers."""
     workflow, tops = results.workflow, top_runners(results.containers)
     extent = count(workflow.containers, nouns_of(results.containers).container)
     name, title = workflow.name or extent, Text(workflow.name or extent)
@@ -139,7 +141,9 @@ def _containers(results: Results, names: Names, detail: Detail) -> Section:
     shown = containers[:_MOST_ROWS_ON_A_PAGE] if detail is Detail.PAGE else containers
     table = table_of("container", shown, container_columns(names, results.runs, detail), detail)
     hint = ""
-    if detail is Detail.PAGE and any(container.traces is None and container.metrics for container in containers):
+    if detail is Detail.PAGE and any(
+        container.traces is None and container.metrics for container in containers
+    ):
         hint = "A saved report has no series to draw: read the logs for them."
     if rest := len(containers) - len(shown):
         more = count(rest, f"more {nouns_of(containers).container}")

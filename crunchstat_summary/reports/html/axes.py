@@ -22,6 +22,8 @@ _TIME_STEPS = (
 
 
 class Unit(NamedTuple):
+    """How the values of an axis are written."""
+
     name: str  # its writer in units.js
     write: Callable[[float], str]
     is_binary: bool = False
@@ -35,6 +37,8 @@ SPEED = Unit("speed", write_speed, is_binary=True)
 
 
 class Tick(NamedTuple):
+    """A label, at a share of its axis's length."""
+
     share: float
     label: str
 
@@ -47,6 +51,7 @@ class ValueAxis(Struct, frozen=True):
 
     @property
     def top(self) -> float:
+        """The value at the top of the chart."""
         return max(self.highest, 1) * _HEADROOM
 
     @property
@@ -55,9 +60,11 @@ class ValueAxis(Struct, frozen=True):
         return int(KIB ** int(math.log(self.top, KIB))) if self.unit.is_binary else 1
 
     def depth(self, value: float) -> float:
+        """How far down the chart a value is, as a share of its height."""
         return 1 - value / self.top
 
     def ticks(self) -> list[Tick]:
+        """Ticks at round values."""
         least = max(self.top / _MOST_VALUE_STEPS, 0.5 if self.unit is CORES else 1)
         if self.unit.is_binary:
             step = 2.0 ** math.ceil(math.log2(least))
@@ -80,10 +87,12 @@ class TimeAxis(Struct, frozen=True):
 
     @property
     def caption(self) -> str:
+        """What the times count from."""
         start = "the log's start" if self.origin is None else moment(from_epoch(self.origin))
         return f"Time since\n{start}"
 
     def ticks(self) -> list[Tick]:
+        """Ticks at round times."""
         wide_enough = (step for step in self.steps if self.seconds / step <= _MOST_TIME_STEPS)
         step = next(wide_enough, math.ceil(self.seconds))
         return [

@@ -22,6 +22,8 @@ _WIDEST_SHARE = 2  # of the request; the label still gives a greater one
 
 
 class CostBar(NamedTuple):
+    """One step's bar, with the part of it that could be saved."""
+
     name: str
     length: float
     saving_length: float
@@ -30,22 +32,30 @@ class CostBar(NamedTuple):
 
 
 class Costs(NamedTuple):
+    """The bars of the cost chart, and the number of steps that have none."""
+
     bars: list[CostBar]
     left_out: int
 
 
 class Spread(NamedTuple):
+    """How the use of one resource varies among a step's containers."""
+
     quartiles: list[float]  # the least, the three quartiles and the most, as shares of the request
     label: str
 
 
 class Spreads(NamedTuple):
+    """The rows of the chart of spreads, and the number of steps that have none."""
+
     rows: list[tuple[str, list[Spread | None]]]  # CPU, then memory
     top: float
     left_out: int
 
 
 class RunBar(NamedTuple):
+    """One run's bar in a trend."""
+
     height: float
     tone: Tone
     tooltip: str
@@ -70,7 +80,9 @@ def cost_bars(steps: Sequence[Step], names: Names) -> Costs | None:
     longest = max((amount for _, amount in drawn), default=1)
     bars = []
     for step, amount in drawn[:_MOST_STEPS]:
-        saving = (total_gain(advice.saving for advice in step.recommended_per_size) or 0) * is_priced
+        saving = (
+            total_gain(advice.saving for advice in step.recommended_per_size) or 0
+        ) * is_priced
         note = show(step, "cost_share") if is_priced else ""
         bars.append(
             CostBar(
@@ -85,18 +97,25 @@ def cost_bars(steps: Sequence[Step], names: Names) -> Costs | None:
 
 
 def spreads(steps: Sequence[Step], containers: Sequence[Container], names: Names) -> Spreads | None:
+    """The chart of each step's use as a share of its request, if any has both."""
     members_of = by_step(containers)
     rows = []
     for step in steps:
         members = members_of.get((step.workflow, step.name), [])
-        cpu = _spread(known(ratio(member.cpu_mean_cores, member.vcpus_requested) for member in members))
+        cpu = _spread(
+            known(ratio(member.cpu_mean_cores, member.vcpus_requested) for member in members)
+        )
         ram = _spread(
-            known(ratio(member.own_memory_bytes(), member.ram_requested_bytes) for member in members)
+            known(
+                ratio(member.own_memory_bytes(), member.ram_requested_bytes) for member in members
+            )
         )
         if cpu or ram:
             rows.append((names.of(step.workflow, step.name), [cpu, ram]))
     shown = rows[:_MOST_STEPS]
-    most = max((spread.quartiles[-1] for _, found in shown for spread in found if spread), default=1)
+    most = max(
+        (spread.quartiles[-1] for _, found in shown for spread in found if spread), default=1
+    )
     return (
         Spreads(shown, min(max(most, 1), _WIDEST_SHARE), len(rows) - len(shown)) if rows else None
     )
@@ -111,6 +130,7 @@ def _spread(shares: Sequence[float]) -> Spread | None:
 
 
 def trends(results: Results) -> list[Trend]:
+    """The charts of the workflows that ran more than once."""
     dated = grouped((run for run in results.runs if run.started_at), lambda run: run.workflow)
     repeated = [workflow for workflow in results.workflows if len(dated.get(workflow.name, ())) > 1]
     return [

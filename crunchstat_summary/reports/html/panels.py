@@ -5,9 +5,10 @@ from itertools import chain
 from typing import NamedTuple
 
 from ...model.advice import Finding
-from ...model.container import FAILURES, UNSUCCESSFUL, Container
+from ...model.container import Container
 from ...model.figure import show
 from ...model.groups import by_step, grouped
+from ...model.outcomes import FAILURES, UNSUCCESSFUL
 from ...model.results import Results
 from ..content.blocks import Entries, Entry, Highlight, Text, Use, tone_of
 from ..content.failures import excerpt_under, findings_by_attempt
@@ -92,8 +93,14 @@ def _representatives(containers: Sequence[Container], results: Results) -> list[
     """Most wanted first: a failure of each kind, the others, the critical path, two a step."""
     steps = [sorted(members, key=_weight) for members in by_step(containers).values()]
     steps.sort(key=lambda members: _weight(members[-1]), reverse=True)
-    failures = [container for container in containers if container.outcome in FAILURES or container.cause_kind]
-    kinds = grouped(failures, lambda container: (container.workflow, container.step, container.cause_kind))
+    failures = [
+        container
+        for container in containers
+        if container.outcome in FAILURES or container.cause_kind
+    ]
+    kinds = grouped(
+        failures, lambda container: (container.workflow, container.step, container.cause_kind)
+    )
     picks = chain(
         (alike[0] for alike in kinds.values()),
         failures,
@@ -106,7 +113,9 @@ def _representatives(containers: Sequence[Container], results: Results) -> list[
 
 
 def _typical(by_weight: list[Container]) -> Container:
-    whole = [container for container in by_weight if container.outcome not in UNSUCCESSFUL] or by_weight
+    whole = [
+        container for container in by_weight if container.outcome not in UNSUCCESSFUL
+    ] or by_weight
     return whole[(len(whole) - 1) // 2]
 
 

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...engines.engine import Nouns
-from ...model.container import FAILURES, UNSUCCESSFUL, Container
+from ...model.container import Container
 from ...model.figure import show
 from ...model.groups import by_run, grouped
+from ...model.outcomes import FAILURES, UNSUCCESSFUL
 from ...model.results import Results
 from ...model.workflow import Occupancy
 from ...units import END_OF_TIME, MIB, count
@@ -41,12 +42,16 @@ _OCCUPANCY: list[tuple[str, Unit, int, Callable[[Occupancy], tuple[int | None, i
 
 
 class Bar(NamedTuple):
+    """All the stretches of one kind in a band, as an SVG path."""
+
     kind: str  # `waiting`, `critical`, or a tone
     path: str
     tooltip: str = ""
 
 
 class Mark(NamedTuple):
+    """The end of an attempt that did not succeed."""
+
     at: float
     depth: float
     tone: Tone
@@ -65,13 +70,18 @@ class Band(NamedTuple):
 
 
 class Timeline(NamedTuple):
+    """When each container waited and ran, over how many did so at once."""
+
     bands: list[Band]
     occupancy: ChartStack
     has_critical_path: bool
 
 
 def timeline(results: Results, names: Names) -> Timeline | None:
-    dated = [container for container in results.containers if container.started_at or container.queued_at]
+    """The timeline, if any container's times are known."""
+    dated = [
+        container for container in results.containers if container.started_at or container.queued_at
+    ]
     ran = [container for container in dated if not container.reused]
     if not (levels := results.workflow.timeline) or not ran:
         return None
@@ -79,7 +89,11 @@ def timeline(results: Results, names: Names) -> Timeline | None:
     placed = [container for container in ran if _queued_at(container) >= since]
     levels = [level for level in levels if level.at >= since] or levels
     origin = levels[0].at.timestamp()
-    ends = (container.started_at.timestamp() + (container.run_seconds or 0) for container in placed if container.started_at)
+    ends = (
+        container.started_at.timestamp() + (container.run_seconds or 0)
+        for container in placed
+        if container.started_at
+    )
     axis = TimeAxis(origin, max(origin + 1, levels[-1].at.timestamp(), *ends) - origin)
     nouns = nouns_of(results.containers)
     occupancy = stack(axis, list(_occupancy(levels, axis, nouns)), _OCCUPANCY_BYTES)
@@ -98,7 +112,9 @@ def timeline(results: Results, names: Names) -> Timeline | None:
 
     placed.sort(key=lambda container: _stay(container, axis)[1])
     critical = set(containers_on_path(results).values()).intersection(placed)
-    steps = _bands(grouped(placed, lambda container: names.of(container.workflow, container.step)), critical)
+    steps = _bands(
+        grouped(placed, lambda container: names.of(container.workflow, container.step)), critical
+    )
     pixels = _BAND_PIXELS if len(steps) <= _MOST_TALL_BANDS else _LOW_BAND_PIXELS
     painter = _Painter(axis, names, critical, pixels, len(placed))
     return Timeline([painter.band(*step) for step in steps], occupancy, bool(critical))
@@ -111,7 +127,10 @@ def _queued_at(container: Container) -> datetime:
 def _start_of_latest_runs(ran: Sequence[Container]) -> datetime:
     """Runs that lie far apart would be slivers, so only those after the last pause are drawn."""
     spans = sorted(
-        (min(map(_queued_at, run)), max(container.finished_at or _queued_at(container) for container in run))
+        (
+            min(map(_queued_at, run)),
+            max(container.finished_at or _queued_at(container) for container in run),
+        )
         for run in by_run(ran).values()
     )
     longest = max(end - start for start, end in spans)
@@ -189,7 +208,9 @@ class _Painter(NamedTuple):
             queued, started, ended = _stay(container, self.axis)
             label = f"{self.names.of_attempt(container)}: {show(container, 'outcome')}"
             tooltip = (
-                f"{label}. {figures_in_a_line(container, *_TOOLTIP_FIGURES)}" if has_tooltips else ""
+                f"{label}. {figures_in_a_line(container, *_TOOLTIP_FIGURES)}"
+                if has_tooltips
+                else ""
             )
             if started > queued:
                 bars.append(Bar("waiting", _box(queued, started, lane + 0.4, 0.2), tooltip))
@@ -201,7 +222,11 @@ class _Painter(NamedTuple):
                 row = mark.depth * pixels // _LANE_PIXELS
                 column = ended * _MARK_PLACES // self.axis.seconds
                 marks[index if has_tooltips else (row, column, tone)] = mark
-            if self.containers <= _MOST_NAMED or container.outcome in FAILURES or container in self.critical:
+            if (
+                self.containers <= _MOST_NAMED
+                or container.outcome in FAILURES
+                or container in self.critical
+            ):
                 roster.append(f"{lane} {coordinate(started)} {coordinate(ended)} {label}")
         # Where lanes are shared, what matters most is drawn last so that nothing covers it.
         bars.sort(

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...model.container import UNSUCCESSFUL, Container
+from ...model.container import Container
 from ...model.figure import read, show
+from ...model.outcomes import UNSUCCESSFUL
 from ...model.series import Trace
 from ...model.traces import Traces
 from ...units import listed, size
@@ -63,6 +64,7 @@ _SUBJECTS = (
 
 
 def usage_charts(container: Container, most_bytes: int) -> ChartStack | None:
+    """A container's use over time, in about `most_bytes`, if it has any series."""
     traces = {name: trace for name, trace in (container.traces or {}).items() if len(trace.times)}
     if not traces:
         return None
@@ -75,7 +77,7 @@ def usage_charts(container: Container, most_bytes: int) -> ChartStack | None:
             if source.trace in traces and (one := _series(container, source, traces, origin))
         ]
         requested = read(container, subject.request) if subject.request else None
-        if any(sery.peak for sery in series) or (series and subject.request):
+        if any(line.peak for line in series) or (series and subject.request):
             point = _kill(container, origin) if subject.title == "Memory" else None
             plots.append(Plot(subject.title, subject.unit, series, requested, point))
         elif series:
@@ -84,7 +86,7 @@ def usage_charts(container: Container, most_bytes: int) -> ChartStack | None:
         return None
 
     events = [] if origin is None else list(_events(container, traces, origin))
-    ends = [float(sery.times[-1]) for plot in plots for sery in plot.series]
+    ends = [float(line.times[-1]) for plot in plots for line in plot.series]
     ends += [plot.point.at for plot in plots if plot.point]
     axis = TimeAxis(origin, round(max(1, *ends, *(event.at for event in events)), 1))
     charts = stack(axis, plots, most_bytes)

@@ -42,6 +42,7 @@ class Attempt(Struct):
     files: list[ParsedFile] = field(default_factory=list)
 
     def heads(self) -> dict[str, bytes]:
+        """The first bytes of its files, by their plain names."""
         return {plain_name(file.name): file.head for file in self.files if file.head}
 
 
@@ -54,6 +55,7 @@ class ParsedCollection:
         self._folders: dict[str, Attempt] = {}
 
     def add(self, file: LogFile) -> None:
+        """Parse a file, and add it to the attempt that it is of."""
         attempt = self._top_level
         if file.attempt:
             attempt = self._folders.setdefault(file.attempt, Attempt(file.attempt))
@@ -118,7 +120,9 @@ class ParsedCollection:
 
 def _each_once(files: list[ParsedFile]) -> list[ParsedFile]:
     """By name, without the compressed twin of a file that is there as it is."""
-    by_name = {plain_name(file.name): file for file in sorted(files, key=lambda file: file.name)[::-1]}
+    by_name = {
+        plain_name(file.name): file for file in sorted(files, key=lambda file: file.name)[::-1]
+    }
     return [by_name[name] for name in sorted(by_name)]
 
 

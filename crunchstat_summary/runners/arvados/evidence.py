@@ -50,10 +50,12 @@ class Evidence(Struct, frozen=True, kw_only=True, dict=True):
 
     @property
     def state(self) -> str | None:
+        """The state in its record, else in crunch-run's log."""
         return self.record.state or self.lifecycle.state
 
     @property
     def exit_code(self) -> int | None:
+        """The exit code in its record, else in crunch-run's log."""
         recorded = self.record.exit_code
         return self.lifecycle.exit_code if recorded is None else recorded
 
@@ -65,11 +67,13 @@ class Evidence(Struct, frozen=True, kw_only=True, dict=True):
 
     @cached_property
     def started_at(self) -> datetime | None:
+        """Its logged start, else its first sample."""
         first_sample = None if self.stats.started is None else from_epoch(self.stats.started)
         return self._logged_start or first_sample
 
     @property
     def finished_at(self) -> datetime | None:
+        """Its logged end, else its last line. None while it is unfinished."""
         if self.record.state in ("Queued", "Locked", "Running"):
             return None
         return self._logged_end or self.last_seen_at
@@ -87,6 +91,7 @@ class Evidence(Struct, frozen=True, kw_only=True, dict=True):
 
     @cached_property
     def run_seconds(self) -> float | None:
+        """The time from its start to its end, or else that which its samples cover."""
         seconds = seconds_between(self.started_at, self._logged_end or self.last_seen_at)
         return self.elapsed_seconds if seconds is None and not self.stats.spans else seconds
 
@@ -114,6 +119,7 @@ class Evidence(Struct, frozen=True, kw_only=True, dict=True):
 
     @property
     def tasks(self) -> int | None:
+        """The number of Crunch v1 tasks, or of runs that are joined in one log."""
         return (len(self.job_task_seconds) or self.stats.runs) if self.stats.metrics else None
 
     @property

@@ -6,7 +6,9 @@ from itertools import pairwise
 
 from ...diagnose.exits import Ending, signal_of
 from ...model.arithmetic import known, ratio, seconds_between
-from ...model.container import KEEP_NETWORK, UNFINISHED, Container, Gap, Metric, Metrics
+from ...model.container import Container
+from ...model.metrics import KEEP_NETWORK, Gap, Metric, Metrics
+from ...model.outcomes import UNFINISHED
 from ...model.traces import Traces
 from ...sources.bundle import LogCollection
 from ...units import HOUR, from_epoch

@@ -29,6 +29,8 @@ class ClusterId(str):
 
 
 class Target(NamedTuple):
+    """A record on a cluster, and what kind it is."""
+
     kind: Kind
     id: str
 

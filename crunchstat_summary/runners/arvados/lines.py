@@ -25,6 +25,7 @@ class LinesBundle(Struct, frozen=True):
     kind: Literal["stream"] = "stream"
 
     def contents(self, advance: Advance, claims: Claims) -> Iterator[Content]:
+        """The lines as one file of stats, and then its collection."""
         collection = LogCollection(runner=RUNNER_NAME, name=self.source)
         yield LogFile(collection=collection, name="the log", role="stats", chunks=self._chunks())
         if self.node:

@@ -55,7 +55,10 @@ def parse_cluster(config: Mapping[str, Any]) -> Cluster:
 def parse_price_list(document: Mapping[str, Any]) -> Cluster:
     """An exported config, a whole config file, or only the `InstanceTypes` map."""
     clusters = mapping(document.get("Clusters")).items()
-    if len(priced := [cluster for cluster in clusters if "InstanceTypes" in mapping(cluster[1])]) > 1:
+    if (
+        len(priced := [cluster for cluster in clusters if "InstanceTypes" in mapping(cluster[1])])
+        > 1
+    ):
         raise SourceError("it has the instance types of several clusters: keep only one")
     for cluster_id, config in priced:
         document = {"ClusterID": cluster_id, **mapping(config)}

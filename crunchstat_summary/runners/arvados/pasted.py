@@ -87,6 +87,7 @@ def is_paste(start: bytes) -> bool:
 
 
 def taken_apart(chunks: Iterable[bytes]) -> list[Paste]:
+    """The logs that pasted text holds."""
     text = read_text(chunks, MAX_PASTE_BYTES).decode(errors="replace")
     text = _JOINT.sub("\n", text.replace("\N{NO-BREAK SPACE}", " "))
     lines = [line.rstrip() for line in text.splitlines()]
@@ -103,7 +104,9 @@ def _of_runner(lines: Sequence[str]) -> Iterator[Paste]:
             steps[-1][1][f"{found[2]}.txt"].append(_Entry(found[1], found[3] or ""))
     for name, files in steps:
         # In a view, crunch-run's first message starts with its name too.
-        has_names = name or any(event_of(entry.message) for entry in files.get("crunch-run.txt", ()))
+        has_names = name or any(
+            event_of(entry.message) for entry in files.get("crunch-run.txt", ())
+        )
         if files and has_names:
             yield Paste(name, {file: _as_file(entries) for file, entries in files.items()})
 

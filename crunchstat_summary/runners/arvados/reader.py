@@ -51,9 +51,13 @@ class ArvadosReader:
 
     def result(self) -> ReadResult:
         """The attempts of every collection, in the order of their locations."""
-        folders = {collection.location for collection in self._parsed if collection not in self._strays}
+        folders = {
+            collection.location for collection in self._parsed if collection not in self._strays
+        }
         results = []
-        for collection in sorted(self._parsed, key=lambda collection: (collection.location or "").split("/")):
+        for collection in sorted(
+            self._parsed, key=lambda collection: (collection.location or "").split("/")
+        ):
             location = collection.location or ""
             losses = self._losses[collection.location]
             attempts = gather(self._parsed[collection].attempts(), collection, losses)
@@ -139,7 +143,10 @@ def _with_text_at_hand(part: Part, texts: list[bytes], block_bytes: int) -> Part
 
 
 def _result_of(attempts: list[Evidence], collection: LogCollection) -> ReadResult:
-    if not any(attempt.has_log or attempt.losses or attempt.uuid or collection.request for attempt in attempts):
+    if not any(
+        attempt.has_log or attempt.losses or attempt.uuid or collection.request
+        for attempt in attempts
+    ):
         return ReadResult()  # a folder that has only a stdout.txt, say
     facts = _facts_of_each(attempts, collection)
     containers = [each.container for each in facts]

@@ -87,6 +87,7 @@ class RequestRecord(Struct, frozen=True, kw_only=True):
 
 
 def parse_container(record: Mapping[str, Any]) -> ContainerRecord:
+    """The fields that are used of a container's record."""
     status, exit_code = mapping(record.get("runtime_status")), record.get("exit_code")
     return ContainerRecord(
         uuid=text(record.get("uuid")),
@@ -122,6 +123,7 @@ def parse_container_file(record: Mapping[str, Any]) -> ContainerRecord:
 
 
 def parse_request(record: Mapping[str, Any]) -> RequestRecord:
+    """The fields that are used of a container request's record."""
     properties = mapping(record.get("properties"))
     return RequestRecord(
         uuid=text(record.get("uuid")),

@@ -16,7 +16,7 @@ from .retries import requests_of
 _LEAST_CPU_SECONDS = 1  # the mean CPU use of a shorter task means nothing
 
 
-class Attempt(NamedTuple):
+class TaskAttempt(NamedTuple):
     """A task, its container, and that of the final attempt at its work if that is another."""
 
     task: Task
@@ -24,7 +24,7 @@ class Attempt(NamedTuple):
     last_retry: Container | None
 
 
-def attempts_of(tasks: Sequence[Task]) -> Iterator[Attempt]:
+def attempts_of(tasks: Sequence[Task]) -> Iterator[TaskAttempt]:
     """A container for each task of one run. Its `sample` is still its tag."""
     requests = requests_of(tasks)
     run_end = RunEnd(tasks, requests)
@@ -35,7 +35,7 @@ def attempts_of(tasks: Sequence[Task]) -> Iterator[Attempt]:
                 made = _attempts(attempts, run_end, cores)
                 for task, container in zip(attempts, made, strict=True):
                     container.namesake = namesake
-                    yield Attempt(task, container, None if container is made[-1] else made[-1])
+                    yield TaskAttempt(task, container, None if container is made[-1] else made[-1])
 
 
 def _attempts(attempts: Sequence[Task], run_end: RunEnd, cores: float | None) -> list[Container]:

@@ -29,6 +29,7 @@ _SPANS = dict.fromkeys(_SCRIPTS, _MOST_CELLS) | dict.fromkeys(["tag", "name", "c
 
 
 def has_header(head: str) -> bool:
+    """Whether any of these first lines is a trace's header."""
     return any(map(_header, head.splitlines()))
 
 

@@ -3,8 +3,9 @@
 import re
 
 from ...model.advice import Group
-from ...model.container import Container, Outcome
+from ...model.container import Container
 from ...model.groups import by_step
+from ...model.outcomes import Outcome
 from ...model.results import Results
 
 _NEWER_KEY = re.compile(rb'"ram_is_enforced"\s*:')

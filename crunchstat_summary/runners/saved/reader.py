@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from ...errors import SourceError
-from ...model.container import Metric
+from ...model.metrics import Metric
 from ...model.results import FORMAT_VERSION, Results
 from ...sources.bundle import LoneFile
 from ...units import MIB, YEARS, in_utc
@@ -49,7 +49,9 @@ def _parse(text: bytes) -> Results:
         if not document.containers or not document.steps:
             raise ValueError("it has no containers or no steps")
         _checked(document, "")
-        if any(occupancy.at > later.at for occupancy, later in pairwise(document.workflow.timeline)):
+        if any(
+            occupancy.at > later.at for occupancy, later in pairwise(document.workflow.timeline)
+        ):
             raise ValueError("its timeline is out of order")
     except RecursionError:
         raise SourceError("its JSON is nested too deeply") from None

@@ -5,9 +5,10 @@ from functools import lru_cache
 
 from ...diagnose.exits import signal_of
 from ...model.arithmetic import known, rounded
-from ...model.container import UNFINISHED, Container
+from ...model.container import Container
 from ...model.limits import AT_LIMIT_SHARE, NEAR_LIMIT_SHARE, UNENFORCED_SHARE
 from ...model.machines import Gpu
+from ...model.outcomes import UNFINISHED
 from ...units import DAY, duration, from_epoch, size
 from ...untrusted import clean
 from .endings import exit_code_of, own_limit_bytes, recorded_ending

@@ -8,7 +8,8 @@ from functools import partial
 from ...diagnose.exits import signal_of
 from ...diagnose.facts import Facts
 from ...errors import SourceError
-from ...model.container import UNFINISHED, UNSUCCESSFUL, Container
+from ...model.container import Container
+from ...model.outcomes import UNFINISHED, UNSUCCESSFUL
 from ...sources.bundle import LoneFile
 from ...sources.text import as_utf8
 from ...units import GIB, MIB, count, listed
@@ -21,7 +22,7 @@ from .jobs import MAX_JOBS, TOO_MANY, Job, Jobs
 from .memory import memory_of
 from .outputs import Output, OutputFinder, last_lines
 from .submissions import Submission, submission_of
-from .table import Table
+from .table import Dump
 
 MAX_DUMP_BYTES = GIB  # the most jobs, with the usual columns, take a third of that
 _TOO_LARGE = f"it is over the limit of {MAX_DUMP_BYTES // GIB} GiB: ask sacct for a shorter period"
@@ -36,7 +37,7 @@ def read_dump(file: LoneFile) -> ReadResult:
         raise SourceError(f"{why}: use {COMMAND}")
     if (file.size or 0) > MAX_DUMP_BYTES:
         raise SourceError(_TOO_LARGE)
-    table, jobs = Table(_lines(_blocks(file.chunks, Table(head.splitlines())))), Jobs()
+    table, jobs = Dump(_lines(_blocks(file.chunks, Dump(head.splitlines())))), Jobs()
     jobs.add_all(table.rows())
     losses = list(_losses(table, jobs))
     if not jobs.attempts:
@@ -56,7 +57,7 @@ def read_dump(file: LoneFile) -> ReadResult:
     return result
 
 
-def _blocks(chunks: Iterable[bytes], top: Table) -> deque[str]:
+def _blocks(chunks: Iterable[bytes], top: Dump) -> deque[str]:
     """All the text, in pieces of whole lines. Too many jobs are refused before any is read."""
     blocks: deque[str] = deque()
     rest, size, jobs = b"", 0, 0
@@ -83,7 +84,7 @@ def _lines(blocks: deque[str]) -> Iterator[str]:
         yield from block.split("\n")
 
 
-def _losses(table: Table, jobs: Jobs) -> Iterator[str]:
+def _losses(table: Dump, jobs: Jobs) -> Iterator[str]:
     if table.damaged:
         more = len(table.damaged) - 1
         others = f", with {count(more, 'other')}" if more else ""

@@ -95,7 +95,7 @@ _MOST_LINES_OF_A_ROW = 200
 _MOST_ODD_LINES = 20_000
 
 
-class Layout:
+class Splitter:
     """How the lines below one header are split."""
 
     def __init__(self, header: Header, ruler: str = "") -> None:
@@ -221,7 +221,7 @@ def _fitted(columns: Sequence[str], cells: Sequence[str], delimiter: str) -> lis
     return values_from(0, 0)
 
 
-class Table:
+class Dump:
     """The rows of a dump, or of several that were joined end to end."""
 
     def __init__(self, lines: Iterable[str]) -> None:
@@ -232,10 +232,10 @@ class Table:
             raise SourceError(f"it has no header: use {COMMAND}")
         self.first_layout = layout
 
-    def _layout_from(self, line: str) -> Layout | None:
+    def _layout_from(self, line: str) -> Splitter | None:
         if not (header := header_in(line)):
             return None
-        return Layout(header, "" if header.delimiter else next(self._lines, (0, ""))[1])
+        return Splitter(header, "" if header.delimiter else next(self._lines, (0, ""))[1])
 
     def rows(self) -> Iterator[Row | None]:
         """Each row, or None in place of one that can't be read."""
@@ -256,7 +256,7 @@ class Table:
                 raise SourceError(f"from line {odd[0][0]:,} on, its lines don't fit its header")
         yield from self._joined(odd, layout)
 
-    def _joined(self, lines: Sequence[tuple[int, str]], layout: Layout) -> Iterator[Row | None]:
+    def _joined(self, lines: Sequence[tuple[int, str]], layout: Splitter) -> Iterator[Row | None]:
         """The rows that span several of these lines. The other lines are damage, or no rows."""
         position = 0
         while position < len(lines):

@@ -240,7 +240,10 @@ SECOND = FIRST.retry(seconds=50, uuid="zzzzz-dz642-000000000000000")
 
 
 def attempts(folder):
-    return [(container.attempt, container.uuid, container.cpu_seconds) for container in cs.summarize(folder).containers]
+    return [
+        (container.attempt, container.uuid, container.cpu_seconds)
+        for container in cs.summarize(folder).containers
+    ]
 
 
 def folder_of(root, attempt):

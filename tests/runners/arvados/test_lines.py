@@ -4,7 +4,7 @@ from datetime import datetime, timezone
 
 import pytest
 
-from crunchstat_summary.model.container import Metric
+from crunchstat_summary.model.metrics import Metric
 from testdata.generator import Attempt, GiB, client_lines, interleaved_lines, job_lines, lines
 from tests.support.lines import at, counter, read, steady, undated
 

@@ -12,7 +12,11 @@ def within_reach(records, query):
     """A list goes to another cluster only by `cluster_id`, or if it asks for nothing but UUIDs."""
     filters = json.loads(query.get("filters", "null")) or []
     is_plain = query.get("count") == "none" and not {"order", "offset"} & query.keys()
-    if "cluster_id" not in query and is_plain and {condition[0] for condition in filters} == {"uuid"}:
+    if (
+        "cluster_id" not in query
+        and is_plain
+        and {condition[0] for condition in filters} == {"uuid"}
+    ):
         return list(records)
     return [record for record in records if record["uuid"][:5] == query.get("cluster_id", HOME)]
 

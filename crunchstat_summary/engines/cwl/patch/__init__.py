@@ -25,7 +25,9 @@ def patch(dialect: Dialect, changes: Sequence[Change], workflow: str) -> Patch:
     names = {tool.name for tool in files.tools}
     # Of a history's workflows, the file is the one that has most of its steps.
     candidates = grouped(changes, lambda change: change.workflow).values()
-    chosen = max(candidates, key=lambda some: sum(change.step in names for change in some), default=[])
+    chosen = max(
+        candidates, key=lambda some: sum(change.step in names for change in some), default=[]
+    )
     advised, remarks = matched(files, chosen)
     planner, checker = Planner(dialect, files, advised), Checker(dialect, files)
     checker.take(planner.proposals)

@@ -29,14 +29,14 @@ class Heap(NamedTuple):
     is_input: bool  # it is the default of one of the run's inputs
 
 
-class Command(NamedTuple):
+class StepCommand(NamedTuple):
     """What the workflow's files tell of a step's command."""
 
     heaps: list[Heap]
     has_rivals: bool  # programs that run at the same time each have one
 
 
-def command_of(workflow: WorkflowFiles, tool: Tool) -> Command:
+def command_of(workflow: WorkflowFiles, tool: Tool) -> StepCommand:
     """The heap options in all that makes up the command, as far as that can be read."""
     heaps: list[Heap] = []
     words = []
@@ -52,7 +52,7 @@ def command_of(workflow: WorkflowFiles, tool: Tool) -> Command:
         heaps.append(Heap(tool.step.node, "", None, False))  # the rest may hold any option
     pipelines = _END_OF_PIPELINE.split(_CONTINUED_LINE.sub(" ", " ".join(words)))
     counts = (sum(1 for _ in filter(_OPTION.search, line.split("|"))) for line in pipelines)
-    return Command(heaps, max(counts) > 1)
+    return StepCommand(heaps, max(counts) > 1)
 
 
 def _sources(workflow: WorkflowFiles, tool: Tool) -> Iterator[tuple[Part | None, bool]]:

@@ -59,6 +59,7 @@ class Client:
         return self._records.call(partial(hasattr, self._api, table))
 
     def get(self, table: str, uuid: str, select: Sequence[str]) -> Json:
+        """The selected fields of one record."""
         record = self._execute(table, "get", uuid=uuid, select=list(select))
         if not any(key in record for key in select) or ("uuid" in select and not _has_id(record)):
             raise not_arvados(self.host, "a record without its fields")
@@ -88,9 +89,11 @@ class Client:
             yield from keyset_list_all(request, filters=matching, select=list(select), **routing)
 
     def manifest(self, collection_id: str) -> str:
+        """A collection's manifest."""
         return self.get("collections", collection_id, ["manifest_text"]).get("manifest_text") or ""
 
     def stored_log(self, manifest: str) -> StoredLog:
+        """The log collection that a manifest describes."""
         from arvados.collection import CollectionReader
         from arvados.errors import ArgumentError
 

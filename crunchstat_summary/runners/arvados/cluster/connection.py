@@ -14,6 +14,7 @@ _REQUIRED = ("ARVADOS_API_HOST", "ARVADOS_API_TOKEN")
 
 
 def read_settings() -> Mapping[str, str]:
+    """The SDK's settings, from the environment or its file."""
     try:
         import arvados
 

@@ -50,6 +50,7 @@ class Service:
         self._silences: list[Fault] = []
 
     def call(self, action: Callable[[], Result]) -> Result:
+        """The action's result, after as many tries as its faults deserve."""
         began = time.monotonic()
         if began - self._failed_at > self._patience:
             self._recover()
@@ -90,6 +91,7 @@ class Service:
 
 
 def refusal(status: int, server: str) -> Fault:
+    """The fault that an HTTP status stands for."""
     if status == 404:
         return NotFound("it is deleted, or the token may not read it")
     if status in (401, 403):
@@ -120,6 +122,7 @@ def _fault_of(error: Exception, server: str) -> Fault:
 
 
 def not_arvados(server: str, sign: str) -> Fault:
+    """The fault of a server that answers, but not as Arvados does."""
     return Fault(f"{server} doesn't answer as Arvados does ({sign}): {_ADVICE}")
 
 

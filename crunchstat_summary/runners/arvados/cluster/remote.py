@@ -42,6 +42,7 @@ class RemoteBundle:
 
     @property
     def source(self) -> str:
+        """What messages call it."""
         return self.run or self.name
 
     def __getstate__(self) -> dict[str, Any]:
@@ -58,6 +59,7 @@ class RemoteBundle:
         }
 
     def contents(self, advance: Advance, claims: Claims) -> Iterator[Content]:
+        """Its log's files, and then the collection that they make."""
         if not self.client and not self.log:
             self._connect_worker()
         collection = LogCollection(

@@ -54,7 +54,9 @@ class ClusterSearch(Struct, frozen=True):
             return [*found, SourceError(f"{target.id}: {lacking}{error}")]
         if len(found) == 1 and (found[0].request or {}).get("requesting_container_uuid"):
             found[0].run = found[0].workflow = None  # a step on its own is no workflow
-        self._add_names([bundle for bundle in found if bundle.request and bundle.run == bundle.request["uuid"]])
+        self._add_names(
+            [bundle for bundle in found if bundle.request and bundle.run == bundle.request["uuid"]]
+        )
         return [*found]
 
     def alone(self, request: Json, log: StoredLog | None) -> RemoteBundle:
@@ -181,7 +183,9 @@ class ClusterSearch(Struct, frozen=True):
 
     def _add_manifests(self, level: Sequence[RemoteBundle]) -> None:
         """In bulk. A bundle that is left without asks for its own, and notes why it can't."""
-        wanted = [bundle.log_id for bundle in level if bundle.request and bundle.log_id and not bundle.log]
+        wanted = [
+            bundle.log_id for bundle in level if bundle.request and bundle.log_id and not bundle.log
+        ]
         # A list leaves another cluster's signatures as they are, and Keep here refuses those.
         local = [uuid for uuid in wanted if not self.client.cluster_of(uuid)]
         records = self.client.get_many("collections", local, ["uuid", "manifest_text"])

@@ -15,6 +15,8 @@ _READ_BYTES = 16 * MIB  # in few reads, before other threads push the block out 
 
 
 class RemoteFile(NamedTuple):
+    """One file of a log on a cluster."""
+
     name: str
     role: str
     attempt: str | None
@@ -98,4 +100,5 @@ def _read_sizes(file: Any) -> Iterator[int]:
 
 
 def bytes_to_read(files: Iterable[RemoteFile]) -> int:
+    """The size of the files that are read whatever the outcome."""
     return sum(file.size or 0 for file in files if file.role in LAYOUT.always_read_roles)

@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 from msgspec import Struct, field
 
-from ....model.container import Metrics
+from ....model.metrics import Metrics
 from ....model.series import Trace
 from ....units import HOUR
 from ....untrusted import redact
@@ -41,6 +41,7 @@ class Stats(Struct, kw_only=True):
 
     @property
     def is_of_container(self) -> bool:
+        """Whether it has samples of the container itself, and not only of its mount."""
         return any(not is_from_mount(category) for category in self.metrics)
 
     def joined(self, other: "Stats") -> "Stats":
@@ -67,6 +68,7 @@ class Stats(Struct, kw_only=True):
 def widen(
     spans: dict[int | None, tuple[float, float]], task: int | None, first: float, last: float
 ) -> None:
+    """Widen a task's span to take in these times."""
     earliest, latest = spans.get(task, (first, last))
     spans[task] = float(min(earliest, first)), float(max(latest, last))
 
@@ -85,12 +87,14 @@ class LogAccumulator:
         self._is_dated = False
 
     def add_span(self, span: Span) -> None:
+        """Take in the times that some lines cover."""
         if span.is_prose:
             widen(self._prose_span, None, span.first, span.last)
         elif span.task in self._spans or len(self._spans) < MAX_COUNTERS:
             widen(self._spans, span.task, span.first, span.last)
 
     def add(self, block: list[tuple[CountersKey, list[SampleRange]]], lines_before: int) -> None:
+        """Fold in the samples of one block, which has `lines_before` lines before it."""
         by_task: dict[int | None, dict[str, Samples]] = defaultdict(dict)
         # In the log's order, so that it alone decides which categories are over a limit.
         for key, parts in sorted(block, key=lambda item: min(item[1]).first_line):
@@ -121,19 +125,26 @@ class LogAccumulator:
         return counters
 
     def has_samples(self) -> bool:
+        """Whether any line was a sample."""
         return bool(self._counters)
 
     def cut_lines(self) -> int:
+        """The number of `cpu` lines that are cut short."""
         return sum(counters.cut_lines for counters in self._counters.get("cpu", ()))
 
     def dropped_lines(self) -> int:
-        return self._uncounted_lines + sum(counters.dropped_lines for counters in self._all_counters())
+        """The number of samples that were past a limit, and so not counted."""
+        return self._uncounted_lines + sum(
+            counters.dropped_lines for counters in self._all_counters()
+        )
 
     def has_gap(self) -> bool:
+        """Whether samples are missing from some stretch."""
         is_late = any(task.cpu and task.cpu.gaps for task in self._tasks.values())
         return is_late or any(counters.has_gap for counters in self._all_counters())
 
     def is_out_of_order(self) -> bool:
+        """Whether a time or a total ever went back."""
         went_back = any(task.cpu and task.cpu.went_back for task in self._tasks.values())
         return went_back or any(counters.is_out_of_order for counters in self._all_counters())
 
@@ -145,15 +156,18 @@ class LogAccumulator:
         return task.counters["cpu"].runs > 1 and task.cpu.seconds > span[1] - span[0] + 1
 
     def sampled_tasks(self) -> set[int]:
+        """The Crunch v1 tasks that have samples."""
         return {task for task in self._tasks if task is not None}
 
     def limits_reached(self) -> Iterator[str]:
+        """A clause for each limit that the log is past."""
         if self._uncounted_lines:
             yield f"has over {MAX_CATEGORIES:,} categories, or {MAX_COUNTERS:,} over all tasks"
         if any(counters.dropped_lines for counters in self._all_counters()):
             yield f"has a category with over {MAX_NAMES} fields"
 
     def stats(self) -> Stats:
+        """The summary of all that was added."""
         tasks, all_counters = self._tasks.values(), self._all_counters()
         histories = [task.cpu for task in tasks if task.cpu]
         heartbeats = self._counters.get("cpu", all_counters)
@@ -164,7 +178,9 @@ class LogAccumulator:
             metrics={_redacted(name): metrics_of(group) for name, group in by_category},
             traces=self._traces(),
             spans=self._spans_with_prose() if self._is_dated or not all_counters else {},
-            interval_seconds=round(float(max((counter.seconds for counter in all_counters), default=0)), 5),
+            interval_seconds=round(
+                float(max((counter.seconds for counter in all_counters), default=0)), 5
+            ),
             started=started if math.isfinite(started) else None,
             cpu=cpu_use(histories) if histories else None,
             runs=max((counters.runs for counters in heartbeats), default=0),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
-from ....model.container import KEEP_NETWORK
+from ....model.metrics import KEEP_NETWORK
 
 FIELDS = {
     "cpu": ("user", "sys", "cpus"),
@@ -35,6 +35,7 @@ def are_usual(category: str, names: Iterable[str]) -> bool:
 
 
 def is_from_mount(category: str) -> bool:
+    """Whether arv-mount writes this category, and not crunchstat."""
     return category in (KEEP_NETWORK, KEEP_IO) or category.startswith(("keep", "fuseop"))
 
 
@@ -45,10 +46,12 @@ def has_first_line(category: str) -> bool:
 
 
 def is_interface(category: str) -> bool:
+    """Whether this category is a network interface, Keep aside."""
     return category.startswith("net:") and category != KEEP_NETWORK
 
 
 def is_disk(category: str) -> bool:
+    """Whether this category is a block device, the Keep mount aside."""
     return category.startswith("blkio:") and category != KEEP_IO
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from ....model.container import Metric
+from ....model.metrics import Metric
 from ....model.series import Floats, Indexes, is_late
 from .categories import FIELDS, SUMS, are_usual, has_first_line, has_total, is_counter, kind_of
 from .samples import BRIEF_SECONDS, COUNTER_TOLERANCE, SampleRange, Samples, interleave

@@ -68,6 +68,8 @@ _STATS_FILES = (b"crunchstat.txt", b"arv-mount.txt")
 
 
 class Kind(IntEnum):  # which hashes much faster than Enum
+    """What a line is."""
+
     SAMPLE = auto()
     PROSE = auto()  # the stats writer's own messages: only their time matters
     DAMAGED = auto()
@@ -81,12 +83,16 @@ class Kind(IntEnum):  # which hashes much faster than Enum
 
 
 class Number(NamedTuple):
+    """Where a number stands among a line's runs of digits, and how to read it."""
+
     slot: int
     decimal: bool
     negative: bool = False
 
 
 class Stamp(NamedTuple):
+    """Where a timestamp stands among a line's runs of digits, and how to read it."""
+
     slot: int  # the year's; month, day, hour, minute and second follow
     fraction: bool
     zone_sign: int
@@ -104,6 +110,8 @@ class Layout(NamedTuple):
 
 
 class Form(NamedTuple):
+    """What the grammar makes of one shape of line."""
+
     kind: Kind
     layout: Layout = Layout()
     category: bytes = b""  # still a shape: `blkio:0:0` for every device

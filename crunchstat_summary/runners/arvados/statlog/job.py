@@ -17,6 +17,8 @@ _CONSTRAINTS = b"runtime_constraints "
 
 
 class CrunchV1Job(Struct):
+    """What a Crunch v1 log says of its job and its tasks."""
+
     vcpus: int | None = None
     ram_bytes: int | None = None
     has_children: bool = False
@@ -24,6 +26,7 @@ class CrunchV1Job(Struct):
     endings: dict[int, str] = field(default_factory=dict)  # success, temporary or permanent
 
     def add(self, line: bytes) -> None:
+        """Take in what one line says."""
         prefix, message = split_prefix(line)
         if prefix["task"] and len(prefix["task"]) < 10 and (end := _TASK_END.match(message)):
             task = int(prefix["task"])

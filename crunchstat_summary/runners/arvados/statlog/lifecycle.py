@@ -64,6 +64,7 @@ class Lifecycle(Struct):
     lines: int = 0
 
     def add(self, line: bytes) -> None:
+        """Take in what one line says."""
         prefix, message = split_prefix(line[:MAX_LINE_BYTES])
         at, found = _time(prefix), _MESSAGE.match(message.decode(errors="replace"))
         if at and (not self.last_line_at or at > self.last_line_at):

@@ -48,6 +48,7 @@ class StatLog(Struct, kw_only=True):
 def read_stat_log(
     chunks: Iterable[bytes], map_blocks: MapBlocks = map, block_bytes: int = BLOCK_BYTES
 ) -> StatLog:
+    """Read a log's bytes in blocks, which `map_blocks` may scan in parallel."""
     blocks, builder = Blocks(chunks, block_bytes), _StatLogBuilder()
     _keep_freed_memory()
     for scanned in map_blocks(scan, mark_truncated_first_line(blocks)):
@@ -66,7 +67,8 @@ def scanned_ahead(texts: Sequence[bytes]) -> MapBlocks:
     scans = scan_together(blocks) if blocks else []
     # By the start of each, since hashing all of it would take a tenth of the time that is saved.
     ready = {
-        (len(block), block[:_KEY_BYTES]): (block, done) for block, done in zip(blocks, scans, strict=True)
+        (len(block), block[:_KEY_BYTES]): (block, done)
+        for block, done in zip(blocks, scans, strict=True)
     }
 
     def look_up(scan: Callable[[bytes], Scan], block: bytes) -> Scan:

@@ -24,12 +24,14 @@ class Samples(Struct):
     deltas: Floats
 
     def value(self, name: str) -> Floats:
+        """A field's values, which are all NaN if these lines lack it."""
         if name not in self.names:
             return np.full(len(self.lines), np.nan)
         row: Floats = self.values[self.names.index(name)]
         return row
 
     def delta(self, name: str) -> Floats:
+        """A field's changes over each line's interval."""
         row: Floats = self.deltas[self.names.index(name)]
         return row
 
@@ -88,7 +90,9 @@ def steady_stretches(table: ConvertedLines, starts: Indexes) -> list[SteadyStret
         seconds[lasts].tolist(),
     )
     verdicts = np.logical_and.reduceat(is_steady, starts).tolist()
-    return [stretch if verdict else None for stretch, verdict in zip(summaries, verdicts, strict=True)]
+    return [
+        stretch if verdict else None for stretch, verdict in zip(summaries, verdicts, strict=True)
+    ]
 
 
 class SampleRange(NamedTuple):
@@ -103,6 +107,7 @@ class SampleRange(NamedTuple):
     steady: SteadyStretch | None
 
     def samples(self, lines_before: int) -> Samples:
+        """The samples in this range, numbered by their lines in the whole log."""
         table, columns, width = self.table, slice(self.start, self.end), len(self.names)
         return Samples(
             self.names,

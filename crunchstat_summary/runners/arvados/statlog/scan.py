@@ -22,6 +22,8 @@ _MOST_SUMMARIES = 4000  # in a block; any more are of a line or two each, and on
 
 
 class CountersKey(NamedTuple):
+    """What tells one stream of samples from the others in a log."""
+
     wrapped: bool
     task: int | None
     category: str
@@ -50,6 +52,7 @@ class Scan(Struct):
 
 
 def scan(block: bytes) -> Scan:
+    """What one block of lines holds."""
     return scan_together([block])[0]
 
 

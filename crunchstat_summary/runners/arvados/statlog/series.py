@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ....model.container import KEEP_NETWORK
+from ....model.metrics import KEEP_NETWORK
 from ....model.series import (
     THINNED_BUCKETS,
     TRACE_COLUMNS,
@@ -45,6 +45,7 @@ _TIME, _LINE, _DEVICE, _SECONDS, _VALUES = range(5)
 
 @lru_cache(maxsize=1024)
 def trace_of(category: str) -> str | None:
+    """The name of the trace that a category's samples go into, if any."""
     if is_interface(category):
         return "network"
     return "disk_io" if is_disk(category) else _BY_CATEGORY.get(category)
@@ -78,11 +79,13 @@ class SeriesBuilder:
             builder.add(points.compress(ranks == rank, axis=1))
 
     def end_block(self) -> None:
+        """Thin what has piled up, so that memory stays bounded."""
         for builders in self._builders.values():
             for builder in builders.values():
                 builder.limit_backlog()
 
     def traces(self) -> dict[str, Trace]:
+        """The finished traces, by name."""
         traces = {}
         for name, columns in TRACE_COLUMNS.items():
             ranks = [rank for rank, builders in self._builders.items() if name in builders]

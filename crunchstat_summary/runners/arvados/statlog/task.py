@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
-from ....model.container import CpuLevel
+from ....model.metrics import CpuLevel
 from ....model.series import Floats, Indexes, is_late
 from .categories import is_from_mount, is_interface
 from .counters import Counters, Flags, before
@@ -67,6 +67,7 @@ class TaskCounters:
         )
 
     def disk_baseline(self) -> int | None:
+        """The disk space that was in use when it began."""
         return min((round(used) for _, used in self._openings["statfs"]), default=None)
 
     def _note_openings(
@@ -134,6 +135,7 @@ class CpuHistory:
         self.last_time = self._last_total = np.nan
 
     def add(self, samples: Samples, starts: Indexes) -> None:
+        """Fold in `cpu` samples, among which a run begins at each of `starts`."""
         totals = self._never_falling(samples.value("user") + samples.value("sys"), starts)
         deltas = samples.delta("user") + samples.delta("sys")
         used = totals - before(self._last_total, totals)

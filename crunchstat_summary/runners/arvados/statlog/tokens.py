@@ -61,9 +61,11 @@ class Tokens:
         return _POWERS_OF_TEN.take(self.widths[runs], mode="clip")
 
     def digits(self, run: int) -> bytes:
+        """The text of one run of digits."""
         return self._text[self._ends[run] - self.widths[run] : self._ends[run]]
 
     def lines(self) -> list[bytes]:
+        """The block's lines."""
         return self._text[len(_PADDING) :].split(b"\n")
 
     def _convert(self, ends: Indexes, widths: Indexes, room: int = MAX_DIGITS) -> Floats:

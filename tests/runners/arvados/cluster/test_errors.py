@@ -117,7 +117,9 @@ def test_a_host_that_is_closed_or_silent_is_given_up_on():
     with socket.socket() as closed, socket.create_server(("127.0.0.1", 0)) as silent:
         closed.bind(("127.0.0.1", 0))
         hosts = [f"127.0.0.1:{server.getsockname()[1]}" for server in (closed, silent)]
-        running = [start(COMMAND, ARVADOS_API_HOST=host, ARVADOS_API_TOKEN=SECRET) for host in hosts]
+        running = [
+            start(COMMAND, ARVADOS_API_HOST=host, ARVADOS_API_TOKEN=SECRET) for host in hosts
+        ]
         refused, unanswered = (line_of(finish(process)) for process in running)
     assert f"{hosts[0]} can't be reached (connection refused): check ARVADOS_API_HOST" in refused
     assert f"{hosts[1]} can't be reached (no answer)" in unanswered

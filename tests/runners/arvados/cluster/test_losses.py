@@ -56,7 +56,9 @@ def test_a_retry_is_not_given_the_log_of_the_attempt_before(serve, ending, cpu_s
 def own_log(cluster):
     content_hash = cluster.tables["containers"][VICTIM.last.container_uuid]["log"]
     collections = cluster.tables["collections"]
-    return next(k for k, record in collections.items() if record["portable_data_hash"] == content_hash)
+    return next(
+        k for k, record in collections.items() if record["portable_data_hash"] == content_hash
+    )
 
 
 def block_of(cluster):

@@ -38,7 +38,10 @@ def test_each_samples_cost_and_the_critical_path(report_of, seed, sample_input):
     report = report_of(cohort := Cohort(5, seed, sample_input))
     assert costs(report) == true_costs(cohort)
     assert [sample.input_bytes for sample in report.samples] == [2 * n * GiB for n in range(1, 6)]
-    assert {container.step for container in report.containers if not container.sample} == {"joint", "cohort.cwl"}
+    assert {container.step for container in report.containers if not container.sample} == {
+        "joint",
+        "cohort.cwl",
+    }
     total = report.workflow
     assert total.cost_per_sample * 5 + total.shared_cost == pytest.approx(total.cost)
     path = cohort.critical_path()

@@ -93,11 +93,16 @@ def test_the_same_workflow_on_disk_gives_the_same_figures(serve, tmp_path):
 
     def figures(report):
         containers = report.to_dict()["containers"]
-        return {container["uuid"]: {k: container[k] for k in container.keys() - differs} for container in containers}
+        return {
+            container["uuid"]: {k: container[k] for k in container.keys() - differs}
+            for container in containers
+        }
 
     assert figures(remote) == figures(local)
     assert local.workflow.cost == pytest.approx(remote.workflow.cost, rel=0.001)
-    assert [finding.code for finding in local.findings] == [finding.code for finding in remote.findings]
+    assert [finding.code for finding in local.findings] == [
+        finding.code for finding in remote.findings
+    ]
 
 
 def test_workflows_nest_to_any_depth(serve):
