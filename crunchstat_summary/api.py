@@ -107,7 +107,7 @@ def summarize(
     if baseline is not None:
         from .rollup.comparison import compare
 
-        report.comparison = compare(report, baseline)
+        report.baseline, report.comparison = baseline, compare(report, baseline)
         if not report.comparison.shared_steps:
             logger.warning("the baseline has no step in common with this report")
     return report

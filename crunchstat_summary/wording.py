@@ -213,7 +213,9 @@ def why_a_trial(change: Change) -> str:
 def explanation(change: Change) -> list[str]:
     """What to say of a change above its settings, or in their place."""
     advice = change.advice
-    if not change.is_needed:
+    if not change.is_needed and advice.reason:  # it needs more, and no value is known to be more
+        verdict = advice.reason[0].lower() + advice.reason[1:]
+    elif not change.is_needed:
         where = f" where it asks for {present_request(advice)}" if advice.from_expression else ""
         verdict = (
             f"no change is safe{where}." if advice.trial else f"keep its request as it is{where}."
@@ -245,7 +247,9 @@ def _trial_in_settings(change: Change) -> str:
         retry = f", with {change.engine.retry} at {number(trial.retry_multiplier)} times the RAM"
     if change.taken_trial:
         return f"This is a trial{retry}: run one sample first.{saving}"
-    values = new_values(change.with_trial()) or "the present request"
+    tried = change.with_trial()
+    same = {value.resource for value in change.changed if value in tried.changed}
+    values = new_values(tried.without(same, heap=True)) or "the present request"
     return f"To try on one sample, add --trials: it sets {values}{retry}.{saving}"
 
 

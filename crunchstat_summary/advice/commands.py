@@ -37,7 +37,8 @@ def _least_for(container: Container, used_bytes: int) -> int:
     for option in container.memory_options:
         if option.kind == "heap_share" and option.size_bytes:  # it shrinks with the request
             share = option.size_bytes / (container.ram_requested_bytes or option.size_bytes)
-            least = max(least, round_up(ram_for(used_bytes) / share, thresholds.RAM_STEP_BYTES))
+            heap_bytes = used_bytes if heap_follows_request(container) else ram_for(used_bytes)
+            least = max(least, round_up(heap_bytes / share, thresholds.RAM_STEP_BYTES))
         else:  # the programs of a pipeline run at the same time
             fixed += option.size_bytes
     return max(least, ram_for(fixed) if fixed else 0)
@@ -50,6 +51,13 @@ def fills_request(container: Container) -> MemoryOption | None:
         if option.kind == "buffer" and option.size_bytes >= least:
             return option
     return None
+
+
+def heap_follows_request(container: Container) -> bool:
+    """Whether its heap is set to most of its request, so that only more RAM makes it larger."""
+    heap = largest_option([container])
+    least = thresholds.HEAP_SHARE * (container.ram_requested_bytes or math.inf)
+    return bool(heap and heap.kind == "heap_share" and heap.size_bytes >= least)
 
 
 def heap_above_request(group: SizeGroup) -> MemoryOption | None:
@@ -65,10 +73,11 @@ def full_heaps(group: SizeGroup) -> list[Container]:
 
 
 def _has_grown_since(full: Container, group: SizeGroup) -> bool:
-    if full in group.latest:
-        return False
-    then, now = largest_option([full]), largest_option(group.latest)
-    if then and now:
+    then = largest_option([full])
+    if full in group.latest:  # a folder of logs may not tell one run from the next
+        redone = largest_option(done for done in group.latest if _succeeded_after(done, full))
+        return bool(then and redone and redone.size_bytes > then.size_bytes)
+    if then and (now := largest_option(group.latest)):
         return now.size_bytes > then.size_bytes
     successor = group.successor(full)  # the limit is out of sight, so only a success can tell
     asked, had = group.first.ram_requested_bytes or 0, full.ram_requested_bytes or 0
@@ -77,9 +86,20 @@ def _has_grown_since(full: Container, group: SizeGroup) -> bool:
     )
 
 
+def _succeeded_after(done: Container, failed: Container) -> bool:
+    began, ended = done.started_at, failed.finished_at
+    return done.outcome == "succeeded" and bool(began and ended and began > ended)
+
+
+def heap_to_replace(group: SizeGroup) -> MemoryOption | None:
+    """The present `-Xmx`. Of several, it is the one that was filled."""
+    filled = [full for full in full_heaps(group) if full in group.latest]
+    return largest_option(filled or group.latest, "heap")
+
+
 def larger_heap(group: SizeGroup) -> int | None:
-    """The heap, or other limit of its own, to give a program that filled it; else None."""
-    if not (full := full_heaps(group)):
+    """The heap, or other limit of its own, to set for a program that filled it; else None."""
+    if not (full := [filled for filled in full_heaps(group) if not heap_follows_request(filled)]):
         return None
     stated = max(container.stated_need_bytes or 0 for container in full)
     if fixed := largest_option(full, "heap"):

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from itertools import count
 
+from ..model.arithmetic import known
 from ..model.container import Container
 from ..model.resources import Resource
 from ..units import round_up
@@ -93,6 +94,32 @@ def grow_with_attempt(group: SizeGroup) -> bool:
         (failed.retry.vcpus_requested or 0) > (failed.vcpus_requested or math.inf)
         for failed in group.troubled
         if failed.retry
+    )
+
+
+def is_time_fixed(group: SizeGroup) -> bool:
+    """Whether a retry should keep the time limit, which may be the most that its queue allows."""
+    now = group.request[Resource.TIME]
+    if not now or any(container.outcome == "timed_out" for container in group.troubled):
+        return False
+    retried = (failed for failed in group.troubled if failed.outcome != "preempted")
+    if any(
+        failed.retry and failed.time_limit_seconds == failed.retry.time_limit_seconds == now
+        for failed in retried
+    ):
+        return True
+    took = known(done.run_seconds for done in group.evidence if done.outcome == "succeeded")
+    return bool(took) and now >= max(
+        thresholds.LONG_LIMIT_SECONDS, thresholds.TIME_FACTOR * max(took)
+    )
+
+
+def was_time_shortened(group: SizeGroup) -> bool:
+    """Whether an earlier run had a longer time limit, as before a trial was taken."""
+    now, run = group.request[Resource.TIME], group.first.run
+    return bool(now) and any(
+        first.attempt == 1 and first.run != run and (first.time_limit_seconds or 0) > (now or 0)
+        for first in group.evidence
     )
 
 

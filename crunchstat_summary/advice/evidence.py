@@ -18,6 +18,8 @@ from ..wording import UNFIT, difference_in_cost, free_ram, freed, period, placem
 from . import thresholds
 from .commands import largest_option
 from .plan import Plan
+from .ram import is_killed_at_unknown_size
+from .signs import is_too_short, lacked_memory
 
 _SIZED = frozenset({Resource.CORES, Resource.RAM})
 _ALL_BUT_CACHE = tuple(resource for resource in Resource if resource is not Resource.KEEP_CACHE)
@@ -107,8 +109,21 @@ def effect_of_remedies(plan: Plan) -> str:
     return f"That {', and '.join(clauses)}."
 
 
+def _needs_unknown_ram(plan: Plan) -> bool:
+    group = plan.group
+    is_unset = not plan.advised(Resource.RAM) and not plan.recommendation.heap_bytes
+    if not is_unset or not is_killed_at_unknown_size(group):
+        return False
+    return any(map(lacked_memory, group.latest))
+
+
 def reason(plan: Plan) -> str | None:
-    """The main reason for the change, or None if nothing changes."""
+    """The main reason for the change, or None if there is none to make."""
+    if _needs_unknown_ram(plan):
+        return (
+            f"It ran out of memory, so raise {plan.engine.ram} by hand: what it had is not on "
+            "record."
+        )
     if plan.recommendation.heap_bytes:
         return f"Its {heap_name(plan.recommendation.limit_option)} was full."
     for resource, need in plan.needs.items():
@@ -131,6 +146,8 @@ def evidence(plan: Plan) -> list[str]:
     noun = plan.engine.nouns.container
     if group.fully_measured:
         clauses.append(f"this rests on {count(len(group.fully_measured), f'finished {noun}')}")
+    elif any(done.outcome == "succeeded" and is_too_short(done) for done in group.evidence):
+        clauses.append(f"its {noun}s were too short to size by")
     elif not group.out_of_memory:
         clauses.append(f"no {noun} of it was measured to its end")
     clauses += [use_of(plan, resource) for resource in (Resource.CORES, Resource.RAM, Resource.TMP)]
@@ -151,9 +168,13 @@ def evidence(plan: Plan) -> list[str]:
     if group.earlier:
         clauses.append(f"RAM also allows for {count(len(group.earlier), f'earlier {noun}')}")
     holds = [hold for hold in plan.bounds.holds if hold.resources & _SIZED]
-    if holds and group.fully_measured:
+    if holds and group.fully_measured and not _needs_unknown_ram(plan):
         kept = [resource.value for resource in Resource if resource in holds[0].resources & _SIZED]
-        clauses.append(f"it keeps its {listed(kept)}, since {holds[0].reason}")
+        is_raised = any(map(plan.raises, holds[0].resources & _SIZED))
+        verdict = (
+            f"no cut in {listed(kept)} is safe" if is_raised else f"it keeps its {listed(kept)}"
+        )
+        clauses.append(f"{verdict}, since {holds[0].reason}")
     elif not plan.is_worth_cutting:
         clauses.append("a cut would save next to nothing, and would forfeit reuse")
     elif plan.pays_by_machine and any(cut not in plan.changes for cut in plan.cuts):

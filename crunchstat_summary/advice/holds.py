@@ -54,6 +54,8 @@ def _of_the_step(group: SizeGroup, engine: Engine) -> Iterator[Hold]:
         yield Hold(_EVERYTHING, f"a cache spared the {noun} with the most input", allows_trial=True)
     if history.has_unmet_inputs:
         reason = "inputs that failed earlier in the run never reached it, and may be its largest"
+        if unfinished(step):
+            reason = "it has yet to finish some inputs, which may be its largest"
         yield Hold(_EVERYTHING, reason, allows_trial=True)
 
 

@@ -11,8 +11,15 @@ from ..pricing.pricing import Pricing
 from ..units import MIB, round_up
 from . import thresholds
 from .bounds import Bounds
-from .commands import full_heaps, larger_heap, largest_option
-from .cores import can_size_cores, cores_by_use, grow_with_attempt, slowdown
+from .commands import full_heaps, heap_to_replace, larger_heap
+from .cores import (
+    can_size_cores,
+    cores_by_use,
+    grow_with_attempt,
+    is_time_fixed,
+    slowdown,
+    was_time_shortened,
+)
 from .costs import Bill
 from .needs import Need
 from .ram import is_ram_known, ram_by_use
@@ -207,7 +214,7 @@ class Plan:
         group, changes, pricing = self.group, self.changes, self.pricing
         was, quote = pricing.quote(group.first, {}), pricing.quote(group.first, changes)
         before, after = self.paid_for({}), self.paid_for(changes)
-        heap_bytes, heap = larger_heap(group), largest_option(group.latest, "heap")
+        heap_bytes, heap = larger_heap(group), heap_to_replace(group)
         return Recommendation(
             vcpus=self.advised(Resource.CORES),
             ram_bytes=self.advised(Resource.RAM),
@@ -222,6 +229,7 @@ class Plan:
             current_heap_bytes=heap.size_bytes if heap and heap_bytes else None,
             needs_retry=self._needs_retry(),
             cores_grow_with_attempt=grow_with_attempt(group),
+            time_is_fixed=self.engine.replaces_settings and is_time_fixed(group),
             tmp_bytes=self.advised(Resource.TMP),
             outdir_bytes=self._outdir_bytes(),
             keep_cache_bytes=changes.get(Resource.KEEP_CACHE),
@@ -292,9 +300,10 @@ class Plan:
         kills = (killed for killed in self.group.out_of_memory if killed.cause_kind != "heap")
         unretried = [killed for killed in kills if not killed.retry and killed.attempt == 1]
         is_ignored = any(failed.failure_is_ignored for failed in self.group.troubled)
-        return (
-            bool(self.engine.retry and self.advised(Resource.RAM) and unretried) and not is_ignored
-        )
+        # The retry that came with a trial of less time would go with the settings that it was in.
+        is_on_trial = self.engine.replaces_settings and was_time_shortened(self.group)
+        is_needed = is_on_trial or (self.advised(Resource.RAM) and unretried)
+        return bool(self.engine.retry and is_needed) and not is_ignored
 
     def _saved(self, resource: Resource, unit: int) -> float | None:
         """The fall in the requested amount times the run time, in `unit`-seconds."""

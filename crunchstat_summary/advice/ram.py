@@ -16,13 +16,15 @@ from .commands import (
     fills_request,
     full_heaps,
     heap_above_request,
+    heap_follows_request,
     larger_heap,
     ram_for,
     ram_for_options,
 )
-from .history import work_of
+from .history import is_submitted_alone, work_of
 from .needs import Need
 from .signs import (
+    ended_for_unknown_reason,
     is_fully_measured,
     is_swapping,
     is_too_short,
@@ -154,8 +156,12 @@ def least_ram(group: SizeGroup, engine: Engine) -> Iterator[Need]:
     if heap_bytes := larger_heap(group):
         option = next(filter(None, (full.limit_option for full in full_heaps(group))), None)
         yield Need(ram_for(heap_bytes), f"Its {heap_name(option)} was full.", is_urgent=True)
+    for full in filter(heap_follows_request, full_heaps(group)):
+        doubled = thresholds.HEAP_FACTOR * (full.ram_requested_bytes or 0)
+        yield Need(doubled, "Its Java heap, a share of its request, was full.", is_urgent=True)
     for killed in group.out_of_memory:
         yield from _after_lack_of_memory(killed, group)
+    yield from _after_failing_since_a_cut(group)
     for paged in (container for container in group.troubled if container.paging):
         least = thresholds.PAGING_FACTOR * (paged.ram_requested_bytes or 0)
         least = min(least, now) if group.is_mended(paged, Resource.RAM) else least
@@ -210,6 +216,30 @@ def _after_lack_of_memory(killed: Container, group: SizeGroup) -> Iterator[Need]
         yield Need(math.ceil(least), "It ran out of memory.", is_urgent=True)
     elif least:
         yield Need(_in_steps(least), "It ran out of memory.", is_urgent=True)
+
+
+def _after_failing_since_a_cut(group: SizeGroup) -> Iterator[Need]:
+    """A heap that a script makes of the request fills up with a plain error, and leaves no peak."""
+    ends = [first.last_retry() or first for first in group.latest if first.outcome == "failed"]
+    for failed in ends:
+        had = failed.ram_requested_bytes
+        if not had or failed.memory_peak_bytes or not ended_for_unknown_reason(failed):
+            continue
+        if is_submitted_alone(failed):  # its namesakes may have run anything
+            continue
+        with_more = [
+            done
+            for done in group.earlier
+            if done.outcome == "succeeded"
+            and done.attempt == 1
+            and (done.ram_requested_bytes or 0) > had
+        ]
+        same_work = [done for done in with_more if work_of(done) == work_of(failed)]
+        if with_more:
+            enough = min(done.ram_requested_bytes or 0 for done in same_work or with_more)
+            least = enough if same_work else min(enough, thresholds.HEAP_FACTOR * had)
+            reason = "It has failed since its RAM was cut, and nothing rules that out as the cause."
+            yield Need(least, reason, is_urgent=True)
 
 
 def is_plausible(allocation_bytes: int) -> bool:

@@ -11,10 +11,12 @@ def diagnose(facts: Facts) -> None:
     """Fill in the container's memory options, and its outcome, cause and error lines."""
     container = facts.container
     if facts.command or facts.environment:
-        from .memory_options import memory_options
+        from .memory_options import derived, memory_options
 
-        container.memory_options = memory_options(
-            facts.command, facts.environment, container.ram_requested_bytes
+        ram_bytes = container.ram_requested_bytes
+        options = memory_options(facts.command, facts.environment, ram_bytes)
+        container.memory_options = tuple(
+            derived(option, ram_bytes, facts.usual_heap_share) for option in options
         )
     went_wrong = container.outcome in UNSUCCESSFUL or container.cause_kind or facts.runner_error
     if went_wrong or is_near_its_limit(container):

@@ -25,6 +25,7 @@ class Facts(Struct, frozen=True, kw_only=True, eq=False):
     runner_error: str | None = None  # the runner's own complaint, redacted, to follow the cause
     command: Sequence[str] = ()
     environment: Mapping[str, str] = {}
+    usual_heap_share: float | None = None  # of the request, that its engine's scripts make `-Xmx`
     was_asked_to_stop: bool = True  # if it was cancelled: by a person, a limit or the run's end
     # Whether its peak covers its last moments, so that a low one speaks against a lack of memory.
     is_watched_to_its_end: bool = False

@@ -39,6 +39,14 @@ def memory_options(
     return tuple(options[:_MOST_OPTIONS] or _heap(for_jvms, "", ram_bytes))
 
 
+def derived(option: MemoryOption, ram_bytes: int | None, share: float | None) -> MemoryOption:
+    """The option as a share of the request, if it is a heap of just that share, in MiB."""
+    if option.kind != "heap" or not ram_bytes or not share:
+        return option
+    is_derived = (option.option or "").lower() == f"-xmx{int(ram_bytes // MIB * share)}m"
+    return MemoryOption("heap_share", option.option, option.size_bytes) if is_derived else option
+
+
 def _heap(program: str, from_environment: str, ram_bytes: int | None) -> Iterator[MemoryOption]:
     is_jvm = _JVM.search(program)
     words = f"{from_environment} {program}" if is_jvm else program

@@ -138,6 +138,8 @@ def _directive(change: Change, resource: Resource, setting: Setting, amount: int
     value, growth = setting.write(setting.in_units(amount)), "task.attempt"
     if resource is Resource.CORES and not change.advice.cores_grow_with_attempt:
         return f"{setting} = {value}"
+    if resource is Resource.TIME and change.advice.time_is_fixed:
+        return f"{setting} = {value}"
     if resource is Resource.RAM and change.taken_trial and change.taken_trial.retry_multiplier > 2:
         growth = f"(1 + (task.attempt - 1) * {change.taken_trial.retry_multiplier - 1:g})"
     return f"{setting} = {{ {value} * {growth} }}"

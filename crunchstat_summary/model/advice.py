@@ -64,9 +64,12 @@ class Recommendation:
     limit_option: str | None = figure(
         "Own limit", str, "The option that `heap_bytes` is for, such as `-Xmx`.")
     needs_retry: bool = figure(
-        "Needs a retry", yes_or_no, "It was once killed for memory, and was not retried.", False)
+        "Needs a retry", yes_or_no,
+        "It was once killed for memory and not retried, or its time limit was shortened.", False)
     cores_grow_with_attempt: bool = figure(
         "Cores grow", yes_or_no, "Its retries were given more cores, and should be again.", False)
+    time_is_fixed: bool = figure(
+        "Time is fixed", yes_or_no, "A retry should keep the limit: more may be refused.", False)
     ram_free_up_to_bytes: int | None = figure(
         "RAM at no extra cost", size, "The most RAM that the same instance type would give.")
     tmp_bytes: int | None = figure(
@@ -160,6 +163,7 @@ class Recommendation:
         return replace(
             self, ram_bytes=trial.ram_bytes, vcpus=trial.vcpus, about_right=False,
             keep_cache_bytes=trial.keep_cache_bytes,
+            time_is_fixed=self.time_is_fixed and not trial.time_limit_seconds,
             time_limit_seconds=trial.time_limit_seconds or self.time_limit_seconds,
         )
 

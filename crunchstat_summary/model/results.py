@@ -32,6 +32,9 @@ class Results:
     rates: Rates | None = None
     waste: WasteReport | None = None
 
+    def __post_init__(self) -> None:
+        self.baseline: Results | None = None  # what `comparison` is with; it is never saved
+
     @property
     def errors(self) -> list[str]:
         """The sources that couldn't be read, and why."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from .. import wording
 from ..engines.engine import Engine
 from ..engines.registry import engine_of
-from ..model.groups import by_step
+from ..model.groups import StepKey, by_step
 from ..model.results import Results
 from .changes import changes_of
 from .names import Names
@@ -21,6 +21,14 @@ def render(results: Results, engine: Engine, trials: bool, spot: bool) -> str:
     own = [change for change in changes if change.engine.format == engine.format]
     foreign = [change for change in changes if change.engine.format != engine.format]
     without_advice = [step.name for step in results.steps if not step.recommended]
+    if engine.replaces_settings and (baseline := results.baseline):
+        unreached = _only_in(baseline, results)
+        own += (
+            change
+            for change in changes_of(baseline, trials, spot)
+            if change.engine.format == engine.format and (change.workflow, change.step) in unreached
+        )
+        without_advice += (key[1] for key in unreached if not baseline.recommendations(*key))
     for change in (*engine.reconciled(own, without_advice), *foreign):
         if change.engine.format != engine.format:
             remarks.append(engine.comment([wording.other_format(change)]))
@@ -33,6 +41,22 @@ def render(results: Results, engine: Engine, trials: bool, spot: bool) -> str:
     remarks += (engine.comment([sentence]) for sentence in _why_no_advice(results, engine))
     caveat = engine.comment(list(dict.fromkeys(caveats)))
     return "\n".join(filter(None, [caveat, engine.document(snippets, remarks)]))
+
+
+def _only_in(baseline: Results, results: Results) -> set[StepKey]:
+    """The steps that the later runs didn't reach, whose settings must not be lost for that."""
+    names = {step.name for step in results.steps}
+    workflows = {step.workflow for step in results.steps}
+    same = {
+        step.workflow
+        for step in baseline.steps
+        if step.name in names or (step.workflow and step.workflow in workflows)
+    }
+    return {
+        (step.workflow, step.name)
+        for step in baseline.steps
+        if step.workflow in same and step.name not in names
+    }
 
 
 def _why_no_advice(results: Results, engine: Engine) -> Iterator[str]:

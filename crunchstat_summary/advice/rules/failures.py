@@ -13,7 +13,7 @@ from ...model.outcomes import KILLED_EXIT_CODE, CauseKind
 from ...model.resources import Resource
 from ...units import duration, moment, money, size
 from .. import evidence
-from ..commands import full_heaps, largest_option
+from ..commands import full_heaps, heap_follows_request, heap_to_replace
 from ..history import unfinished
 from ..plan import Plan
 from ..ram import is_killed_at_unknown_size, is_plausible, shown_need, unmended_kills
@@ -142,11 +142,14 @@ def _full_heap(case: Case, failed: Sequence[Container]) -> str:
     group, plan = case.group_of(worst), case.plan_for(worst)
     if not full_heaps(group):
         return f"{lead}. That has been raised since."
+    if heap_follows_request(worst):
+        remedy = case.instruction_to_raise(worst, Resource.RAM) or f"raise {case.engine.ram}"
+        return f"{lead}, which is a share of its request: {remedy}."
     if not plan or not (heap_bytes := plan.recommendation.heap_bytes):
         return f"{lead}, which more RAM alone doesn't cure: raise {option}."
     change = "give it"
     if option == "-Xmx":
-        fixed = largest_option(group.latest, "heap")
+        fixed = heap_to_replace(group)
         change = f"change {fixed.option} to" if fixed else "give the JVM"
     setting = heap_option(heap_bytes, option)
     remedy = f"{lead}, which more RAM alone doesn't cure: {change} {setting}"

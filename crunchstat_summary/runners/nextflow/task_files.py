@@ -16,6 +16,7 @@ from .names import EXIT_CODE, JOB_OUTPUT, METRICS, SCRIPT, STDERR, STDOUT, WRAPP
 from .work import TaskFolder
 from .wrapper import environment_in, request_in
 
+_NF_CORE_HEAP_SHARE = 0.8  # its modules write -Xmx${(task.memory.mega * 0.8).intValue()}M
 _METRICS_FORMAT = "nextflow.trace/v2"
 _METRIC = re.compile(r"^([%\w]+)=(\d{1,15})\s*$", re.MULTILINE)
 # The shell repeats the whole command of a program that a signal ended.
@@ -78,6 +79,7 @@ def facts_of(
         status_lines=[task.complaint] if task.complaint and is_news(task.complaint) else (),
         command=[script] if script else (),
         environment=environment_in(_text(folder, WRAPPER)) if folder else {},
+        usual_heap_share=_NF_CORE_HEAP_SHARE,
         last_retry=last_retry,
     )
 
