@@ -22,6 +22,7 @@ _SECRET = re.compile(
     | (?:AKIA|ASIA)[0-9A-Z]{16}\b | AIza[\w-]{30,} | ya29\.[\w-]{20,}    # AWS's and Google's
     | (?:gh[pousr]_|hf_|npm_|\bsk[-_](?:live_)?)[0-9A-Za-z]{20,}     # other services' keys
     | (?:github_pat_|glpat-|xox[abprs]-|dckr_pat_|pypi-AgE|\bsk-(?:proj|ant)-)[\w-]{16,}
+    | \bhv[sb]\.[0-9A-Za-z]{20}[\w-]*                                # Vault's
     | (?<=://)[^\s/:]{0,200}:(?!\d+/)[^\s/]{1,500}(?=@(?!sha256:))   # a URL's credentials
     | (?P<label>(?i:\bbearer\s+(?![a-z]{1,12}\b)|token\s+"
         |(?:token|secret|password)s?(?:(?:[_\d]|key|access|(?-i:[A-Z][a-z]))\w{0,40})?\\?["']?\s*
@@ -64,15 +65,29 @@ _SHAPES = (
     # Programs that take a password after a letter which means something else to others.
     rf"\b(?:mysql|mariadb|7z|unrar\b)[^\n]{{0,400}}?{_NEXT_WORD}-p(?!['\"],){_VALUE}",
     rf"\bsshpass(?:{_NEXT_WORD}-[ev])?{_NEXT_WORD}-p{_GAP}?{_VALUE}",
-    rf"\b(?:(?:docker|podman|buildah|skopeo|oras|registry|remote|az|oc|cf){_NEXT_WORD}login"
-    rf"|mongo(?:sh|dump|restore|import|export)?)\b{_SAME_COMMAND}(?<![\w-])-p(?:=|{_GAP})?{_VALUE}",
+    rf"(?:\w(?<!ssh){_NEXT_WORD}login|\bmongo(?:sh|dump|restore|import|export)?)\b(?![.@-])"
+    rf"{_SAME_COMMAND}(?<![\w-])-p(?:=|{_GAP})?{_VALUE}",
+    rf"\bldap[a-z]{{3,6}}\b{_SAME_COMMAND}{_NEXT_WORD}-w{_GAP}{_VALUE}",
+    rf"\bopenssl\b{_SAME_COMMAND}{_NEXT_WORD}-[kK]{_GAP}{_VALUE}",
     rf"\bredis-cli\b{_SAME_COMMAND}{_NEXT_WORD}-a{_GAP}{_VALUE}",
     rf"\b(?:unzip|zip|sqlcmd|bcp)\b{_SAME_COMMAND}{_NEXT_WORD}-P{_GAP}{_VALUE}",
     rf"\b(?:curl|lftp|smbclient)\b[^\n]{{0,400}}?{_NEXT_WORD}(?:-[a-zA-Z]{{0,6}}[uU]|--user)"
     rf"(?:=|{_GAP})?(?=[^\s:,%]{{1,200}}[:,%]\S){_VALUE}",
+    # Programs that take one by its place, or from a pipe.
+    rf"\b(?:wandb|vault){_NEXT_WORD}login{_NEXT_WORD}(?=[\w.-]{{20}}){_VALUE}",
+    rf"\bmc{_NEXT_WORD}alias{_NEXT_WORD}set(?:{_NEXT_WORD}[^\s'\"]{{1,200}}){{3}}{_GAP}{_VALUE}",
+    rf"\bhtpasswd{_NEXT_WORD}-\w{{0,4}}b\w{{0,4}}(?:{_NEXT_WORD}[^\s'\"]{{1,200}}){{2}}{_GAP}{_VALUE}",
+    r"\b(?:sqlplus|sqlldr|expdp|impdp)\b[^\n/]{1,100}\w/(?P<secret>[^\s@/]{1,200})@",
+    r"\b(?:echo|printf) (?:-n |\W?%s\S{0,3} )?(?P<secret>[^|\n]{1,200}) \|"
+    rf"(?={_SAME_COMMAND}(?:password-stdin|passphrase-fd|with-token))",
     # A user with a password, unless it is a user with a group, a region or a remote path.
     rf"(?<![\w-])(?:-u|--(?:proxy-)?user)(?:=|{_GAP})"
     rf"(?=[^\s:]{{1,200}}:(?!/|[\d,-]{{1,40}}(?![^\s'\"]))\S){_VALUE}",
+    # Passwords as XML, R and SQL write them, and Python's pair of a user and a password.
+    rf"(?i:<[\w:.-]{{0,40}}(?:{_PASSWORD}|token){_NAME_END}>)(?P<secret>[^<\n]{{1,500}})</",
+    rf"(?i:{_SECRET_NAME}{_NAME_END} ?<- ?|identified (?:with \w{{1,40}} )?by "
+    rf"|\b(?:with|login|encrypted) password )(?=\\?['\"]){_VALUE}",
+    rf"(?i:auth ?=? ?\()[^,()\n]{{1,100}}, ?(?=['\"]){_VALUE}",
     # Settings and options whose names look secret.
     r"(?i:authorization|cookie)\\?[\"']?[ \t]*:[ \t]*[\"']?(?i:(?:basic|bearer|token|oauth2?) +)?"
     rf"(?!{_PROSE}){_VALUE}",
@@ -84,9 +99,12 @@ _SHAPES = (
     rf"(?!{_PROSE}){_VALUE}",
     rf"(?i:\b(?:set|setenv|login{_GAP}\S{{1,100}}){_NEXT_WORD}[\w.:/-]{{0,80}}"
     rf"(?:{_PASSWORD}|token){_NAME_END}){_GAP}(?![=:]){_VALUE}",
+    rf"(?<![\w-])-[a-z]{{0,7}}(?:store|key)pass{_GAP}{_VALUE}",
     # URLs: credentials, and webhooks, whose path is the secret.
     r"://(?P<secret>[^\s/]{1,500})@(?!sha256:)",
     r"://(?P<secret>[^\s/:@]{1,200}:(?!\d*/)[^\s@]{1,200})@(?!sha256:)",
+    r"\w:(?P<secret>[^\s:]{1,200})@(?:tcp|unix)\(",
+    r"://[\w.:-]{1,100}/t/(?P<secret>(?=[a-zA-Z-]{0,40}\d)[\w-]{24,100})/",  # a Conda channel's
     r"(?:hooks\.slack\.com/\w+/|\.com/(?:api/webhooks|webhook\w{0,2}|hooks/catch)/|hc-ping\.com/"
     r"|api\.telegram\.org/bot|://[\w.:-]{1,100}/(?:web)?hooks/(?=[\w-]{20}))(?P<secret>[^\s\"']+)",
     # A line of a private key, which no path or sequence of bases looks like.
@@ -96,7 +114,7 @@ _SHAPES = (
 # Every shape has one of these, in lower case. Most lines have none, and are spared the search.
 _HINT = (
     r"pass|pw|secret|token|key|auth|cookie|credential|sig|hook|://|hc-ping|telegram"
-    r"|-[apu]|curl|lftp|smbclient|[a-z0-9+/]{60}"
+    r"|-[akpuw]|login|alias|identified|@|curl|lftp|smbclient|[a-z0-9+/]{60}"
 )
 
 # These hold no secret, and their values are parts of the paths that errors name.

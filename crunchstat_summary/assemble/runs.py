@@ -15,6 +15,8 @@ from ..model.outcomes import UNSUCCESSFUL
 _DATE_IN_NAME = re.compile(r"(?<!\d)(20\d\d)-?(\d\d)-?(\d\d)(?:[_T](\d\d)-?(\d\d)-?(\d\d))?(?!\d)")
 _ROTATED = re.compile(r"(.*\.[a-z]+)\.(\d)")  # trace.txt.2 came before trace.txt.1
 _DIGITS = re.compile(r"\d+")
+# Two records of one task may be in different time zones, and one may be rounded.
+_ZONE_STEP_SECONDS, _MOST_ROUNDING_SECONDS = 15 * 60, 1
 
 
 def pool_runs(read: Sequence[Container], saved: Mapping[str, list[Container]]) -> list[Container]:
@@ -79,7 +81,11 @@ def _is_same(container: Container, other: Container | None) -> bool:
         return False
     if container.uuid and other.uuid:
         return container.uuid == other.uuid
-    return abs((container.run_seconds or 0) - (other.run_seconds or 0)) <= 1  # one may be rounded
+    if container.queued_at and other.queued_at:
+        apart = abs(container.queued_at - other.queued_at).total_seconds()
+        if min(apart % _ZONE_STEP_SECONDS, -apart % _ZONE_STEP_SECONDS) > _MOST_ROUNDING_SECONDS:
+            return False
+    return abs((container.run_seconds or 0) - (other.run_seconds or 0)) <= _MOST_ROUNDING_SECONDS
 
 
 def _name_runs_after(report: str, containers: Sequence[Container]) -> None:

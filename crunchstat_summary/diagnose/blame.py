@@ -17,6 +17,8 @@ EXHAUSTIONS: frozenset[CauseKind] = MEMORY_KINDS | {
     "open_files",
     "threads",
 }
+# What a process that ran out of something leaves for the others to trip over.
+SIDE_EFFECTS: tuple[CauseKind, ...] = ("bad_input", "crash", "missing_file")
 _OFTEN_SURVIVED = ("missing_file", "missing_command", "network", "permission")
 # A failed allocation can be the mere look of one of these.
 _SHARPER_THAN_ALLOCATION = ("gpu_memory", "shared_memory", "heap", "threads")
@@ -29,7 +31,7 @@ _SAME_FAULT, CLOSE, _NEAR, _FAR = STEP - 1, 2 * STEP, 8 * STEP, 30 * STEP
 
 def ending_error(reading: ParsedOutput, exit_code: int | None) -> Message | None:
     """The last error that the program didn't survive, followed back to what brought it on."""
-    unsurvived = _unsurvived(reading, exit_code)
+    unsurvived = _without_afterthoughts(_unsurvived(reading, exit_code), exit_code)
     plain, doubtful, shrugged, echoes = (
         [message for message in unsurvived if message.standing == standing] for standing in Standing
     )
@@ -48,6 +50,30 @@ def ending_error(reading: ParsedOutput, exit_code: int | None) -> Message | None
 def is_effect(message: Message) -> bool:
     """Whether it may well be the mere effect of an error that was written elsewhere, or nowhere."""
     return _is_minor(message) or _misses_a_product(message)
+
+
+def misses_a_command_in_passing(
+    message: Message, messages: Sequence[Message], exit_code: int | None
+) -> bool:
+    """Whether the shell missed a command, though the exit code came from elsewhere."""
+    if exit_code in _SHELL_EXIT_CODES or not phrases.NO_SUCH_COMMAND.match(message.text):
+        return False
+    later = (other for other in messages if other.number > message.number)
+    return not any(phrases.SHELL_EXIT_CODE.search(other.text) for other in later)
+
+
+def _without_afterthoughts(errors: list[Message], exit_code: int | None) -> list[Message]:
+    """A script that has failed may go on to a command that is missing too, as to send a notice."""
+    kept: list[Message] = []
+    fault: Message | None = None
+    for message in errors:
+        follows_a_fault = fault and message.work - fault.work <= CLOSE
+        if follows_a_fault and misses_a_command_in_passing(message, errors, exit_code):
+            continue
+        kept.append(message)
+        if message.standing == Standing.PLAIN and not message.is_of_a_tool:
+            fault = message
+    return kept
 
 
 def _unsurvived(reading: ParsedOutput, exit_code: int | None) -> list[Message]:

@@ -122,6 +122,7 @@ CAUSES = (
         r"cannot execute binary file|wrong elf class|cpu isa level is lower|signal:? 4\b",
         r"(?:cpu|processor|machine) (?:does ?n[o']t support|lacks)|no kernel image is available",
         r"compiled to use \w+ instructions|requires? (?:a cpu with )?(?:avx|sse)",
+        r"platform \W?linux/\S+ (?:is |does )?not (?:supported|match the specified)",
     )),
     Cause("image", "its container image could not be had", any_of(
         r"pull access denied|manifest (?:for \S+ not found|unknown)|no matching manifest",
@@ -132,6 +133,7 @@ CAUSES = (
         r"while making image|could not open image \S+\.(?:sif|s?img)"
         r"|failed to get checksum for docker",
         r"error response from daemon: (?:get|head) \"?http|initializing source docker://",
+        r"^docker: (?:unexpected eof|failed to register layer)",
     )),
     Cause("network", "a connection failed", any_of(
         r"connection (?:refused|reset|timed out|aborted|closed by)|no route to host"
@@ -234,7 +236,7 @@ CAUSES = (
         rf"|cannot identify {_DATA}",
         r"(?:header|signature|magic \w+) not found|exec format error",  # htslib's for a bad format
         rf"{_BAD} (?!output)(?:[\w-]+ ){{0,3}}(?:{_DATA}|format|magic|characters?|byte|line|data"
-        r"|cigar"
+        r"|cigar|frame"
         r"|quality)\b",
         rf"{_BAD} (?:integer|real|numeric|number of (?:characters|fields|columns))",
         r"mal-?formed|ill-formed|not well-formed"
@@ -277,6 +279,7 @@ SUBJECTS = (
           r"|line #?\d+ (?:of|in))\b(?![.-]\w)"),
     Cause("bad_option", "it refused its arguments",
           r"(?:^|: )(?:invalid|unknown|unrecogni[sz]ed|unsupported)(?! error| exception| argument)"
+          r"(?! syntax$)"
           r"(?: [a-z]+){1,2}(?::? \S+)?$"
           r"|is not a valid \w+\W*$"),
 )

@@ -10,7 +10,14 @@ from typing import NamedTuple
 from ..model.outcomes import MEMORY_KINDS
 from ..untrusted import clean_output
 from . import phrases
-from .blame import CLOSE, EXHAUSTIONS, ending_error, is_effect
+from .blame import (
+    CLOSE,
+    EXHAUSTIONS,
+    SIDE_EFFECTS,
+    ending_error,
+    is_effect,
+    misses_a_command_in_passing,
+)
 from .causes import KILL, Cause
 from .messages import Message, ParsedOutput, Standing
 from .schedulers import find_scheduler_verdict
@@ -78,11 +85,14 @@ class Account(NamedTuple):
 def find_error(
     stderr: Sequence[str], read_stdout: Callable[[], Sequence[str]], exit_code: int | None
 ) -> Account:
-    """The error that ended a program. Its standard output is read if the other doesn't tell."""
+    """The error that ended a program. Stdout is read if stderr may only tell of an effect."""
     first = _account(stderr, exit_code)
-    if first.is_clear and first.cause:
+    is_named = first.is_clear and first.cause is not None
+    if is_named and first.cause and first.cause.kind not in SIDE_EFFECTS:
         return first
     second = _account(read_stdout(), exit_code)
+    if is_named and _worth(second, is_stdout=True) <= _worth(first):
+        return first
     if not first.lines:
         return second
     chosen, other = (
@@ -122,7 +132,8 @@ def _account(lines: Sequence[str], exit_code: int | None) -> Account:
     if not (ending := ending_error(reading, exit_code)):
         return Account(lines, None, errors, doubts)
     cause = ending.cause or ending.subject or _cause_in_echo(ending, reading.messages)
-    is_clear = ending.standing == Standing.PLAIN and not is_effect(ending)
+    is_in_passing = misses_a_command_in_passing(ending, reading.messages, exit_code)
+    is_clear = ending.standing == Standing.PLAIN and not is_effect(ending) and not is_in_passing
     return Account(lines, ending.number, errors, doubts, cause, is_clear, ending.is_exception)
 
 

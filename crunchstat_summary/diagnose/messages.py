@@ -166,7 +166,8 @@ class ParsedOutput:
         else:
             # The errors of the shell and its tools take one line, so what follows them is work.
             self.work += STEP if self.messages and self.messages[-1].is_of_a_tool else 1
-            self.last_words = Message(number, text, Standing.DOUBTFUL, self.work)
+            if not text.endswith(":"):  # which makes it a heading
+                self.last_words = Message(number, text, Standing.DOUBTFUL, self.work)
 
     def _is_sign_off(self, text: str) -> bool:
         sign_off = phrases.SIGN_OFF.search(text)

@@ -111,6 +111,7 @@ PROGRESS = _any(
     r"^\W*(?:(?!missing|nothing|string)[a-z]+ing|step|done|finished|completed?|processed|loaded"
     r"|read|wrote|started|approx)\b",
     r"\d%|\.\.\.$|\b(?:done|finished|version|elapsed)\b",
+    r"^status: (?:downloaded newer|image is up)|^digest: sha256|^[0-9a-f]{12}: ",  # Docker's pull
 )
 STATISTIC = re.compile(r"(?!killed)[a-z][\w ()'-]*[:=]\s+[\d.,]+(?: \(?[\d.]+%\)?)?$")
 # Where a scheduler's summary of the job starts, and where LSF's gives way to the output again.
@@ -168,6 +169,8 @@ CHORE = _any(
     r"no version information available|unable to register cu\w+ factory"
     r"|unable to find image \S+ locally",
 )
+NO_SUCH_COMMAND = re.compile(rf"{_SHELL}\S+: (?:command )?not found$")
+SHELL_EXIT_CODE = re.compile(r"(?:error|status|code|exit|returned)\W{1,4}(?:127|32512)\b")
 NOTHING_TO_REMOVE = re.compile(r"\brm(?:dir)?: .*no such")
 # The shell, and the tools with which a script looks at files and moves them about.
 FILE_TOOL = re.compile(

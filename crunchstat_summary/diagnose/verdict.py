@@ -5,7 +5,7 @@ from ..model.limits import AT_LIMIT_SHARE, NEAR_LIMIT_SHARE
 from ..model.outcomes import KILLED_EXIT_CODE, MEMORY_KINDS, UNSUCCESSFUL, CauseKind, Outcome
 from ..units import duration, in_mebibytes
 from ..untrusted import secrets_of
-from .blame import EXHAUSTIONS
+from .blame import EXHAUSTIONS, SIDE_EFFECTS
 from .causes import KILL, Cause, cause_of
 from .exits import CRASHES, KILL_EXIT_CODES, Ending, cause_by_exit, exit_in_words, signal_of
 from .facts import Facts
@@ -13,8 +13,6 @@ from .finder import Account, find_error, find_kill
 from .limits import is_near_its_limit, reclassify_memory_kill
 
 _NEAR_TIME_LIMIT_SHARE = 0.98
-# What a killed process leaves for the others to trip over.
-_SIDE_EFFECTS: tuple[CauseKind, ...] = ("bad_input", "crash", "missing_file")
 
 
 def verdict(facts: Facts) -> Ending:
@@ -49,7 +47,9 @@ def _of_unsuccessful(recorded: Ending, facts: Facts) -> Ending:
         account = account._replace(cause=None)
     ending = _decide(recorded, account, facts)
     lines, line = account.excerpt(secrets_of(facts.command, facts.environment))
-    if not _is_borne_out(account, ending):
+    # What a program says as it ends well is no error, though its runner then finds fault.
+    is_remark = container.exit_code == 0 and account.reason not in account.errors
+    if is_remark or not _is_borne_out(account, ending):
         return ending._replace(error_lines=lines)
     return ending._replace(
         error_lines=lines,
@@ -106,7 +106,7 @@ def _of_failure(account: Account, facts: Facts) -> Ending:
     container, retry, written = facts.container, facts.last_retry, account.cause
     exited = exit_in_words(container.exit_code)
     is_vague = (
-        not written or not account.is_clear or written is KILL or written.kind in _SIDE_EFFECTS
+        not written or not account.is_clear or written is KILL or written.kind in SIDE_EFFECTS
     )
     if is_vague and _was_stopped_at_time_limit(container):
         limit = duration(container.time_limit_seconds or 0)

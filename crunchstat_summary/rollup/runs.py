@@ -28,10 +28,16 @@ def summarize_runs(runs: RunGroups) -> list[Run]:
     if len({row.workflow for row in rows}) == 1:  # its runs have an order even without times
         rows.sort(key=lambda row: runs[row.run].containers[0].run_number)
     else:
-        rows.sort(key=lambda row: (row.started_at or END_OF_TIME, row.name))
+        rows.sort(key=lambda row: (row.started_at or _first_queued(runs[row.run]), row.name))
     if len(rows) > 1:
         relate_runs(rows, runs)
     return rows
+
+
+def _first_queued(run: RunGroup) -> datetime:
+    """What dates a run in which nothing ever started."""
+    ran = (container for container in run.containers if not container.reused)
+    return min(known(container.queued_at for container in ran), default=END_OF_TIME)
 
 
 def _run(run: RunGroup) -> Run:

@@ -82,6 +82,14 @@ def test_harmless_errors_before_the_real_one_change_nothing(tmp_path):
             "TypeError: f() got an unexpected keyword argument 'k'",
         ),
         ("Error in f(x) : \n  it is odd\nExecution halted\n", "other", "Error in f(x) : it is odd"),
+        (
+            '  File "a.py", line 3\nSyntaxError: invalid syntax\n',
+            "other",
+            "SyntaxError: invalid syntax",
+        ),
+        ("Status: Downloaded newer image for otter:1\nUsage:\n", "bad_option", "Usage:"),
+        ("docker: unexpected EOF.\n", "image", "docker: unexpected EOF."),
+        ("Options in effect:\n", "other", None),
         ("ls: cannot access 'x': No such file or directory\nstarting\n", "other", None),
         (
             "Usage: tool [options]\n  -f  fail if the input is truncated\n",

@@ -100,6 +100,7 @@ def _with_its_cause(finding: Finding, attempts: list[Container]) -> list[Contain
     if finding.code not in ("failed", "disk-full"):
         return attempts
     alike = [each for each in attempts if each.cause_kind == finding.cause_kind] or attempts
+    alike = [each for each in alike if (each.cause or "").rstrip(".") in finding.message] or alike
     quoted = {each.name for each in alike if _is_quoted(finding, each)}
     return [each for each in alike if each.name not in quoted or _is_quoted(finding, each)]
 

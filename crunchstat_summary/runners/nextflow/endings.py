@@ -39,7 +39,11 @@ _BY_COMPLAINT = {
     r"Failed to submit process|Error submitting process": Ending(
         "failed", "the scheduler refused the job", "other"
     ),
-    r"Process requirement exceeds? available (\w+ -- req: [\w. ]+; avail: [\w. ]+)": Ending(
+    r"Failed to pull \w+ image": Ending("failed", "its container image could not be had", "image"),
+    r"Failed to create (Conda|Spack) environment": Ending(
+        "failed", "its {} environment could not be made", "other"
+    ),
+    r"Process requirement exceeds? available (\w+ -- req: [\w., ]+; avail: [\w., ]+)": Ending(
         "failed", "it asks for more than the machine has: {}", "other"
     ),
     r"[Pp]rocess (?:`.*` )?exceeded running time limit \(([\w. ]+)\)": Ending(
@@ -121,6 +125,11 @@ def recorded_ending(task: Task, retry: Task | None, run_end: RunEnd) -> Ending:
         return Ending("preempted", "its machine was lost, and Nextflow ran it again")
     if not retry and run_end.cancelled(task):
         return _CANCELLED
+    if task.complaint and is_news(task.complaint):
+        if exit_code == 0:
+            return Ending("failed", "it exited 0, but Nextflow could not take its outputs", "other")
+        if exit_code is None and not task.hash and task.realtime is None:
+            return Ending("failed", "Nextflow could not prepare it", "other")
     if exit_code == 0:
         return Ending("failed", "it exited 0, so an output was probably missing", "other")
     if exit_code == _TIME_WARNING_EXIT_CODE and _may_be_out_of_time(task):

@@ -41,5 +41,13 @@ def fatal_in(message: str) -> Fatal | None:
         work_dir=first_line("Work dir"),
         script="\n".join(sections.get("Command executed", ())),
         stdout=sections.get("Command output", ()),
-        stderr=sections.get("Command error") or sections.get("Command wrapper") or (),
+        stderr=sections.get("Command error")
+        or sections.get("Command wrapper")
+        or _helpers_message(sections.get("Caused by", [])),
     )
+
+
+def _helpers_message(cause: Sequence[str]) -> Sequence[str]:
+    """What Conda or a container engine wrote, if Nextflow ran one for the task and it failed."""
+    lines = [line.strip() for line in cause]
+    return lines[lines.index("message:") + 1 :] if "message:" in lines else ()

@@ -1,7 +1,7 @@
 """The records of one launch folder as runs: a log, a trace and a report may all tell of one."""
 
 from collections import Counter, deque
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from datetime import datetime, timedelta
 
 from msgspec.structs import replace
@@ -24,6 +24,7 @@ def runs_of(records: Sequence[Record]) -> list[Record]:
         groups = _of_one_run([_with_hashes(record, records) for record in records])
         offset = next(filter(lambda found: found is not None, map(_zone_offset, groups)), None)
         records = [_in_utc(_joined(group), offset) for group in groups]
+        records = list(_without_overwritten_hashes(records))
     return list(map(_with_its_fatal_failure, records))
 
 
@@ -66,11 +67,30 @@ def _of_one_run(records: Sequence[Record]) -> list[list[Record]]:
             keys = [frozenset(map(_key, hashed))]
         votes = Counter(group_of[key] for key in keys if key in group_of)
         place = votes.most_common(1)[0][0] if votes else len(groups)
-        if not votes:
+        if not votes or (record.run_name and record.run_name != groups[place][0].run_name):
+            place = len(groups)
             groups.append([])
         groups[place].append(record)
-        group_of.update(dict.fromkeys(keys, place))
+        group_of.update((key, place) for key in keys if key not in group_of)
     return groups
+
+
+def _without_overwritten_hashes(runs: Sequence[Record]) -> Iterator[Record]:
+    """A hash recurs if its folder is deleted before a resume. It then stands for the last task."""
+    ran_later: set[tuple[str | None, str]] = set()
+    for run in runs:
+        if run.run_name and not ran_later.isdisjoint(map(_key, run.tasks)):
+            tasks = [
+                task._replace(hash=None) if _key(task) in ran_later else task for task in run.tasks
+            ]
+            fatal = run.fatal
+            if fatal and (short_hash(fatal.work_dir or ""), fatal.name) in ran_later:
+                fatal = fatal._replace(work_dir=None)
+            yield replace(run, tasks=tasks, fatal=fatal)
+        else:
+            yield run
+        if run.run_name:
+            ran_later.update(_key(task) for task in run.tasks if task.status != "CACHED")
 
 
 def _joined(records: Sequence[Record]) -> Record:
@@ -87,6 +107,7 @@ def _joined(records: Sequence[Record]) -> Record:
             fatal=run.fatal or other.fatal,
             work_dir=run.work_dir or other.work_dir,
             stop=run.stop or other.stop,
+            run_name=run.run_name or other.run_name,
         )
     return run
 

@@ -14,12 +14,13 @@ from ...model.arithmetic import seconds_between
 from ...units import parse_time
 from .fatal import Fatal, fatal_in
 from .fields import Task, exit_code_of, short_hash, task_named
+from .stops import Stop, reason_of
 
 # The month is in the user's language, and there is no year.
 _LINE = re.compile(
     r"^(?P<month>[^\s-][^\n-]{0,11})-(?P<day>\d\d) "
     r"(?P<time>(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{3}) "
-    r"\[.{1,200}?\] (?P<level>[A-Z]{4,5}) +(?P<logger>\S+) - ?",
+    r"\[(?P<thread>.{1,200}?)\] (?P<level>[A-Z]{4,5}) +(?P<logger>\S+) - ?",
     re.MULTILINE | re.ASCII,
 )
 _HASH = r"\[(?P<hash>[0-9a-f]{2}/[0-9a-f]{6})\] "
@@ -37,19 +38,10 @@ _SURVIVED = re.compile(
 _NAME_IN_COMPLAINT = re.compile(r"[Pp]rocess [`'](.+)[`']")
 _WORK_DIR = re.compile(r"Work-dir: (.+?)(?: \[[^\[]*\])?$", re.MULTILINE)
 _RUN_NAME = re.compile(r"Run name: (\S+)")
-_ABORTED = re.compile(r"Session aborted(?: -- Cause: (.*))?")
+_ABORTED = re.compile(r"Session aborted(?: -- Cause: (.*))?", re.DOTALL)
+_LAUNCH = re.compile(r"\$> nextflow (?:.* )?(?:kube)?run .*")
 _OVER = ("Workflow completed", "> Execution complete", "Killing ")
-_STACK_FRAME = re.compile(r"\tat |[\w.$]+(?:Exception|Error)\b")
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_MOST_ERROR_LINES = 3
-
-
-class Stop(NamedTuple):
-    """The end of a run that no task brought about: an error of Nextflow's own, or a signal."""
-
-    lines: Sequence[str]
-    is_signal: bool
-    launched_at: datetime | None
 
 
 class _Moment(NamedTuple):
@@ -92,11 +84,11 @@ class Log:
         self._days: list[int] = []
         self._month: int | None = None
         self._first: _Moment | None = None
-        self._error: Sequence[str] = ()
+        self._error = self._command_line = ""
         self._aborted_by: str | None = None
         self._is_over = self._is_finishing = False
         for line, message in _messages(text):
-            self._take(message, line["level"], self._moment_of(line))
+            self._take(message, line["level"], line["thread"], self._moment_of(line))
 
     def launch_day(self, latest: date) -> date | None:
         """The last day up to `latest` that its first line fits."""
@@ -114,9 +106,7 @@ class Log:
         if self.fatal or (self._aborted_by is None and (self._entries or not self._error)):
             return None
         launched_at = _instant(self._first, _dates(self._days, launch_day))
-        cause = self._aborted_by or ""
-        is_signal = bool(re.fullmatch(r"SIG[A-Z\d]+", cause))
-        return Stop([cause] if is_signal else self._error or [cause], is_signal, launched_at)
+        return Stop(reason_of(self._error, self._aborted_by or "", self._command_line), launched_at)
 
     def _moment_of(self, line: re.Match[str]) -> _Moment:
         day = int(line["day"])
@@ -127,7 +117,7 @@ class Log:
             self._first, self._month = moment, _month_of(line["month"])
         return moment
 
-    def _take(self, message: str, level: str, moment: _Moment) -> None:
+    def _take(self, message: str, level: str, thread: str, moment: _Moment) -> None:
         if begun := _BEGUN.match(message):
             entry = self._entry(begun["hash"], begun["name"])
             if begun["how"] == "Cached":
@@ -136,8 +126,10 @@ class Log:
                 entry.submitted = moment
         elif completed := _COMPLETED.match(message):
             self._complete(completed, moment)
-        elif level == "ERROR":
-            self._take_error(message, moment)
+        elif level == "ERROR" and (fatal := fatal_in(message)):
+            self._take_fatal(fatal, thread, moment)
+        elif level == "ERROR" or message.startswith("Operation aborted\n"):
+            self._error = self._error or message
         elif level in ("INFO", "WARN") and (survived := _SURVIVED.match(message)):
             self._survive(survived, moment)
         elif aborted := _ABORTED.match(message):
@@ -150,6 +142,8 @@ class Log:
             self.work_dir = work_dir[1]
         elif run_name := _RUN_NAME.match(message):
             self.run_name = run_name[1]
+        elif launch := _LAUNCH.match(message):
+            self.is_launch, self._command_line = True, launch[0]
 
     def _entry(self, task_hash: str | None, name: str) -> _Entry:
         """Eight digits of a hash may recur in a large run, but hardly under the same name."""
@@ -180,19 +174,18 @@ class Log:
             entry.completed = entry.completed or moment
             entry.error_action = "IGNORE" if note["action"].endswith("ignored") else "RETRY"
 
-    def _take_error(self, message: str, moment: _Moment) -> None:
-        fatal = fatal_in(message)
-        if not fatal:
-            lines = filter(str.strip, message.split("\n"))
-            own = [line for line in lines if line != "@unknown" and not line.startswith("\t")]
-            told = [line for line in own if not _STACK_FRAME.match(line)] or own
-            self._error = self._error or told[:_MOST_ERROR_LINES]
-        elif not self.fatal:
-            self.fatal = fatal
-            entry = self._entry(short_hash(fatal.work_dir or ""), fatal.name)
-            entry.status, entry.error_action = "FAILED", "TERMINATE"
-            entry.exit_code = entry.exit_code if entry.completed else fatal.exit_code
-            entry.work_dir, entry.completed = fatal.work_dir, entry.completed or moment
+    def _take_fatal(self, fatal: Fatal, thread: str, moment: _Moment) -> None:
+        if self.fatal:
+            return
+        # Actors prepare tasks. Other threads collect outputs, and then may name no folder.
+        latest = self._latest
+        if latest and latest.name == fatal.name and not thread.startswith("Actor"):
+            fatal = fatal._replace(work_dir=fatal.work_dir or latest.work_dir)
+        self.fatal = fatal
+        entry = self._entry(short_hash(fatal.work_dir or ""), fatal.name)
+        entry.status, entry.error_action = "FAILED", "TERMINATE"
+        entry.exit_code = entry.exit_code if entry.completed else fatal.exit_code
+        entry.work_dir, entry.completed = fatal.work_dir, entry.completed or moment
 
     def _task(self, entry: _Entry, dates: Sequence[date]) -> Task:
         submitted, completed = _instant(entry.submitted, dates), _instant(entry.completed, dates)
@@ -206,7 +199,8 @@ class Log:
             error_action="FINISH" if is_finish else entry.error_action,
             complaint=entry.complaint,
             work_dir=entry.work_dir,
-            submitted_at=submitted,
+            # One that was never submitted may be all that dates its run.
+            submitted_at=submitted or (completed if entry.number is None else None),
             completed_at=completed,
             has_local_times=bool(submitted or completed),
             duration=duration,

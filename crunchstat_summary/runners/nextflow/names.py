@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 LOG = re.compile(r"\.nextflow\.log(?:\.(\d+))?(?:\.(?:gz|bz2|xz))?")  # a higher number is older
-HISTORY = ".nextflow/history"
+LATEST_LOG, HISTORY = ".nextflow.log", ".nextflow/history"
 WRAPPER, SCRIPT, METRICS, EXIT_CODE = ".command.run", ".command.sh", ".command.trace", ".exitcode"
 STDERR, STDOUT, JOB_OUTPUT = ".command.err", ".command.out", ".command.log"
 TASK_FILES = (WRAPPER, SCRIPT, METRICS, EXIT_CODE, STDERR, STDOUT, JOB_OUTPUT)

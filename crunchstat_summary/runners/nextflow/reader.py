@@ -18,7 +18,7 @@ from ..runner import Part
 from ..values import read_text
 from .history import runs_of
 from .log import Log, is_log
-from .names import HISTORY, LOG, is_history, task_file_at
+from .names import HISTORY, LATEST_LOG, LOG, is_history, task_file_at
 from .records import Record, head_of, read_record
 from .runs import read_runs
 from .work import Streamed, Work, read_ends
@@ -99,23 +99,33 @@ class NextflowReader:
         if near and isinstance(files[0].content, Log):
             self._note_launches(read_ends(near, HISTORY).tail)
         runs = runs_of(list(self._records(files)))
+        found_in = self._archives[files[0].location]
+        if not any(run.tasks for run in runs) and self._is_in_a_launch_folder(place, found_in):
+            runs = []  # someone typed `nextflow run` in the wrong folder
         name = last_name(near or place) if is_launch_folder else None
         result = read_runs(runs, Work(self._work_dir, near, self._streamed), place or ".", name)
         result.problems.extend(problem for file in files for problem in file.problems)
         if not result:
-            result.problems.append(
-                Problem(f"{files[0].location}: it names no task", is_remark=True)
-            )
+            remark = f"{files[0].location}: it names no task"
+            result.problems.append(Problem(remark, is_remark=True, is_last_resort=bool(found_in)))
         return result
 
+    def _is_in_a_launch_folder(self, place: str, found_in: str | None) -> bool:
+        """Whether a folder above it, within the source that the user named, has a log too."""
+        above = (folder for folder in _above(place) if found_in and folder.startswith(found_in))
+        logs = (posixpath.join(folder, LATEST_LOG) for folder in above)
+        return any(log in self._archives or os.path.isfile(absolute(log)) for log in logs)
+
     def _records(self, files: Sequence[_File]) -> Iterator[Record]:
-        is_latest = True
+        is_latest, next_launch = True, date.max
         for file in files:
             log = file.content
             if isinstance(log, Record):
                 yield log
                 continue
-            launch_day = log.launch_day(self._last_possible_day(log, file.path))
+            launch_day = log.launch_day(self._last_possible_day(log, file, next_launch))
+            if launch_day and _age(file) is not None:
+                next_launch = launch_day + timedelta(days=1)  # the clock may have been put back
             tasks = log.tasks(launch_day)
             # An earlier launch that never came to a task has nothing left to tell.
             is_worth_telling = tasks or (is_latest and log.is_launch)
@@ -124,17 +134,19 @@ class NextflowReader:
                 tasks=tasks,
                 fatal=log.fatal,
                 work_dir=log.work_dir,
+                run_name=log.run_name,
                 stop=log.stop(launch_day) if is_worth_telling else None,
             )
             is_latest = is_latest and not log.is_launch
 
-    def _last_possible_day(self, log: Log, path: str | None) -> date:
-        """A log has no year. Without the folder's history, it is no later than its file."""
+    def _last_possible_day(self, log: Log, file: _File, next_launch: date) -> date:
+        """A log has no year. If no history gives it, it precedes its file and the next launch."""
         with suppress(KeyError, ValueError):
             return date.fromisoformat(self._launch_days[log.run_name or ""])
+        written = date.today()
         with suppress(OSError, OverflowError, ValueError):
-            return date.fromtimestamp(os.path.getmtime(path or "")) + timedelta(days=1)
-        return date.today() + timedelta(days=1)
+            written = date.fromtimestamp(os.path.getmtime(file.path or ""))
+        return min(written + timedelta(days=1), date.max if _age(file) is None else next_launch)
 
 
 def _age(file: _File) -> int | None:

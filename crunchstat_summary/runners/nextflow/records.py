@@ -13,6 +13,7 @@ from ..values import read_text
 from . import log, report, trace
 from .fatal import Fatal
 from .fields import DATES, Task, task_of
+from .stops import Stop
 
 MAX_RECORD_BYTES = 256 * MIB  # 100,000 tasks with every column take a fifth of that
 MAX_TASKS = 250_000
@@ -30,7 +31,8 @@ class Record(Struct, frozen=True, kw_only=True):
     has_use: bool = False
     fatal: Fatal | None = None
     work_dir: str | None = None
-    stop: log.Stop | None = None
+    stop: Stop | None = None
+    run_name: str | None = None  # which only a log has
 
 
 def is_record(file: LoneFile) -> bool:

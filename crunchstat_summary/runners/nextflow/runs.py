@@ -7,7 +7,6 @@ from ...model.container import Container
 from ...units import count
 from ..result import Problem, ReadResult
 from .fields import Task, short_hash
-from .log import Stop
 from .records import Record
 from .tags import replace_tags_with_samples
 from .task_files import completed, facts_of
@@ -72,26 +71,8 @@ def _containers(
             facts.append(facts_of(container, task, last_retry, folder, fatal))
     replace_tags_with_samples(containers)
     if run.stop:
-        containers.append(_nextflow_itself(run.stop))
-        if not run.stop.is_signal:
-            facts.append(Facts(container=containers[-1], status_lines=run.stop.lines))
+        containers.append(run.stop.as_container())
     return containers, facts
-
-
-def _nextflow_itself(stop: Stop) -> Container:
-    """A row for a run's end that no task explains, without which the run would look a success."""
-    return Container(
-        name="nextflow",
-        step="nextflow",
-        step_is_given=True,
-        is_runner=True,
-        origin="row",
-        engine="nextflow",
-        outcome="cancelled" if stop.is_signal else "failed",
-        cause=f"it got {stop.lines[0]}" if stop.is_signal else "Nextflow itself stopped the run",
-        cause_kind=None if stop.is_signal else "other",
-        queued_at=stop.launched_at,
-    )
 
 
 def _on_missing_folders(work_dir: str, tasks: int) -> str:

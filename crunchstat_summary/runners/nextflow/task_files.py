@@ -132,4 +132,4 @@ def _without_commands(lines: Sequence[str]) -> list[str]:
 
 
 def _text(folder: TaskFolder, name: str) -> str:
-    return folder(name).head.decode(errors="replace").replace("\r\n", "\n")
+    return folder(name).head.decode(errors="replace").replace("\r\n", "\n").replace("\r", "\n")
