@@ -13,6 +13,7 @@ from ..log import logger
 from ..untrusted import redact
 from .output import write_stream
 
+_PROGRAM = "crunchstat-summary"
 _PROGRESS_AFTER_SECONDS = 0.5
 _USUAL_WIDTH = 80
 
@@ -39,7 +40,7 @@ def has_unicode(stream: Any) -> bool:
     return "utf" in (getattr(stream, "encoding", "") or "").lower() and locale not in ("C", "POSIX")
 
 
-def say(message: str, program: str = "crunchstat-summary") -> None:
+def say(message: str, program: str = _PROGRAM) -> None:
     """A message on standard error. If that is full or closed, the work goes on without it."""
     lines = [f"{program}: {redact(line)}\n" for line in message.split("\n")]
     with suppress(Error, OSError, ValueError):
@@ -47,14 +48,18 @@ def say(message: str, program: str = "crunchstat-summary") -> None:
 
 
 class _Handler(logging.Handler):
+    def __init__(self, program: str) -> None:
+        super().__init__()
+        self._program = program
+
     def emit(self, record: logging.LogRecord) -> None:
-        say(record.getMessage())
+        say(record.getMessage(), self._program)
 
 
 @contextmanager
-def messages(verbosity: int) -> Iterator[None]:
+def messages(verbosity: int, program: str = _PROGRAM) -> Iterator[None]:
     """Show the package's log on stderr, for the length of the context."""
-    handler, level = _Handler(), logger.level
+    handler, level = _Handler(program), logger.level
     logger.addHandler(handler)
     logger.setLevel(max(logging.WARNING - 10 * verbosity, logging.DEBUG))
     try:

@@ -70,7 +70,7 @@ class Engine:
     ram_margin = 0.0  # RAM is at least this many times the peak, where peaks are often missed
 
     cores_variable = "the number of cores"  # what passes the granted cores to a tool
-    output_log = "its output"  # where all that a step wrote can be read
+    output_log = ""  # where all that a step wrote can be read, if that is always kept
     missing_request = "The records don't say what was requested: add --vcpus and --ram."
     reuse_caveat = ""
     peak_caveat = ""  # why a peak above the request may be less than it seems

@@ -85,6 +85,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error("give the command to run, after --")
     if args.sample and not args.step:
         parser.error("--sample needs --step")
+    if args.step and not args.directory:
+        parser.error("--step needs -d, the folder that collects the workflow")
     try:
         with ExitStack() as cleanup:
             returncode = _record(command, args, cleanup)

@@ -4,7 +4,8 @@ import os
 import resource
 import signal
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from ..cli import terminal
@@ -38,7 +39,6 @@ def give_report(folder: str, options: ReportOptions) -> None:
     if not pid:
         status = 1
         try:
-            _silence_libraries()
             _report(folder, options)
             status = 0
         finally:
@@ -52,12 +52,16 @@ def give_report(folder: str, options: ReportOptions) -> None:
         raise
 
 
-def _silence_libraries() -> None:
+@contextmanager
+def _libraries_silenced() -> Iterator[None]:
     """Keep standard error for our own words, and start no threads, which take address space."""
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    if sys.stderr:
-        sys.stderr = open(os.dup(_STDERR), "w", encoding=sys.stderr.encoding)  # noqa: SIM115
+    stderr = os.dup(_STDERR)
     os.dup2(os.open(os.devnull, os.O_WRONLY), _STDERR)
+    try:
+        yield
+    finally:
+        os.dup2(stderr, _STDERR)
 
 
 def _say_why_not() -> None:
@@ -69,8 +73,11 @@ def _say_why_not() -> None:
 
 
 def _report(folder: str, options: ReportOptions) -> None:
+    stream = {None: sys.stderr, "-": sys.stdout}.get(options.output)
+    abilities = terminal.abilities_of(stream) if stream else None
     try:
-        text = _text(folder, options)
+        with _libraries_silenced():
+            text = _text(folder, options, abilities)
         if options.output not in (None, "-"):
             write_file(options.output or "", [text])
         elif options.output:
@@ -85,7 +92,7 @@ def _report(folder: str, options: ReportOptions) -> None:
         pass
 
 
-def _text(folder: str, options: ReportOptions) -> str:
+def _text(folder: str, options: ReportOptions, abilities: tuple[int, bool, bool] | None) -> str:
     from ..api import summarize
     from ..reports.content.blocks import Detail
     from ..reports.table import Terminal, render, render_short
@@ -96,8 +103,7 @@ def _text(folder: str, options: ReportOptions) -> str:
             container.location = container.log_bytes = None
     if options.format != "table":
         return report.render(options.format)
-    stream = {None: sys.stderr, "-": sys.stdout}.get(options.output)
-    screen = Terminal(*terminal.abilities_of(stream)) if stream else Terminal()
+    screen = Terminal(*abilities) if abilities else Terminal()
     if options.is_full:
         return render(report, Detail.COMPLETE, screen)
     return render_short(report, screen)

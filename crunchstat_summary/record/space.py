@@ -1,5 +1,6 @@
 """The file systems on which a command keeps its temp files."""
 
+import math
 import os
 import tempfile
 from contextlib import suppress
@@ -21,6 +22,8 @@ class TempSpace:
             with suppress(OSError):
                 by_device[os.stat(find()).st_dev] = os.path.realpath(find())
         self._folders = list(by_device.values())
+        self._least_used = math.inf
+        self.growth_bytes = 0  # the largest rise, so that no earlier deletion hides it
 
     def measure(self) -> Space | None:
         """Their sizes together, with what every other program keeps there."""
@@ -28,8 +31,13 @@ class TempSpace:
             disks = [psutil.disk_usage(folder) for folder in self._folders]
         except OSError:
             return None
+        if not disks:
+            return None
         sizes = [(disk.free, disk.used, disk.total) for disk in disks]
-        return Space(*map(sum, zip(*sizes, strict=True))) if sizes else None
+        space = Space(*map(sum, zip(*sizes, strict=True)))
+        self._least_used = min(self._least_used, space.used)
+        self.growth_bytes = max(self.growth_bytes, space.used - int(self._least_used))
+        return space
 
     def counts_writes(self) -> bool:
         """Whether all that a process writes there shows as disk I/O. On a tmpfs it doesn't."""

@@ -87,6 +87,7 @@ class Tree:
         if self._written_before is not None:
             uncounted = 0 if self._space.counts_writes() else self._written_bytes
             self._facts["most_written_bytes"] = int(max(self._disk_bytes.first, uncounted))
+            self._facts["disk_growth_bytes"] = self._space.growth_bytes
         if self._has_seen_children and not self._sees_ended_children(ended):
             self._facts["cpu_arrives_late"] = True
         return Totals(self._memory.peak(ended), sum(use.ru_majflt for use in ended))

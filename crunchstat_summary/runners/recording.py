@@ -41,6 +41,7 @@ class Recording(Struct, frozen=True, kw_only=True):
     # What the log has no line for
     cpu_wait_seconds: float | None
     most_written_bytes: int | None
+    disk_growth_bytes: int | None  # from the lowest use before the peak, and not from the first
     address_space_limit_bytes: int | None
     ram_is_enforced: bool
     oom_kills: int | None
@@ -71,6 +72,7 @@ def parse_recording(record: Mapping[str, Any]) -> Recording | None:
         runner_outcome=text(record.get("runner_outcome")),
         cpu_wait_seconds=amount(record.get("cpu_wait_seconds")),
         most_written_bytes=whole(record.get("most_written_bytes")),
+        disk_growth_bytes=whole(record.get("disk_growth_bytes")),
         address_space_limit_bytes=whole(record.get("address_space_limit_bytes")),
         ram_is_enforced=flag(record.get("ram_is_enforced")),
         oom_kills=whole(record.get("oom_kills")),
@@ -146,6 +148,7 @@ def _correct_figures(container: Container, recording: Recording) -> None:
     container.ram_is_enforced = recording.ram_is_enforced
     container.memory_includes_cache, container.paging = False, None
     container.memory_floor_bytes = container.memory_peak_bytes
+    container.disk_growth_bytes = recording.disk_growth_bytes or container.disk_growth_bytes
     if container.disk_growth_bytes and recording.most_written_bytes is not None:
         container.disk_growth_bytes = min(container.disk_growth_bytes, recording.most_written_bytes)
     if recording.work_done_by or recording.cpu_arrives_late:  # it only seems to be idle

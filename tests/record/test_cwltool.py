@@ -140,7 +140,10 @@ def test_a_run_that_fails_outside_its_jobs_is_no_success(tmp_path):
     first = tool("true", stdout="out", outputs={"out": "stdout"})
     main = workflow(first=first, second=boxed)
     main["steps"]["first"]["out"], main["steps"]["second"]["in"] = ["out"], {"after": "first/out"}
-    assert run(tmp_path, *KEPT, "--no-container", save(tmp_path, main)).returncode == 1
+    done = run(tmp_path, *KEPT, "--no-container", save(tmp_path, main))
+    assert done.returncode == 1
+    assert "DockerRequirement" in jobs(tmp_path)["cwltool"].cause
+    assert "stderr.txt" not in done.stderr
     outcomes = {name: job.outcome for name, job in jobs(tmp_path).items()}
     assert outcomes == {"first": "succeeded", "cwltool": "failed"}
 
@@ -193,6 +196,16 @@ def test_secrets_reach_the_tool_and_no_recording(tmp_path):
     written = [path.read_text() for path in tmp_path.glob("logs/*/*/*")]
     assert "sesame" not in "".join([*written, (tmp_path / "logs.json").read_text()])
     assert (jobs(tmp_path)[main].sample, jobs(tmp_path)[main].error_lines) == ("S1", ["[redacted]"])
+
+
+def test_a_secret_of_several_lines_is_kept_out_too(tmp_path):
+    secrets = {"http://commonwl.org/cwltool#Secrets": {"secrets": ["words"]}}
+    inputs = {"words": {"type": "string", "inputBinding": {}}}
+    main = save(tmp_path, tool("sh", "-c", 'echo "$0" >&2', inputs=inputs, hints=secrets))
+    done = run(tmp_path, *KEPT, "--crunchstat-output=new.patch", main, "--words", "open\nsesame\n")
+    (kept,) = tmp_path.glob("logs/*/*/stderr.txt")
+    assert [line.split()[1] for line in kept.read_text().splitlines()] == ["[redacted]"] * 2
+    assert "crunchstat-summary:" not in done.stderr
 
 
 def test_stopping_cwltool_ends_the_job_and_leaves_nothing(tmp_path):

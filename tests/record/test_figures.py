@@ -147,6 +147,17 @@ def test_what_another_program_writes_meanwhile_is_not_counted(tmp_path, in_memor
     assert found.memory_peak_bytes < 5 * MiB
 
 
+def test_what_another_program_deleted_hides_no_temp_space(tmp_path):
+    (tmp_path / "old").write_bytes(bytes(300 * MiB))
+    other = "read _; rm old; sleep 0.5; echo > done"
+    writer = "echo; read _ < done; head -c 200M /dev/zero > big; sleep 0.3"
+    script = f"mkfifo done; record -q -d logs --interval 0.1 -- sh -c '{writer}' | ({other})"
+    in_bash(script, cwd=tmp_path)
+    (tmp_path / "big").unlink()
+    (found,) = cs.summarize(tmp_path / "logs").containers
+    assert 100 * MiB <= found.tmp_used_bytes() < 210 * MiB  # other tests share the disk
+
+
 def test_a_child_left_running_is_a_warning_and_stops_any_cut(tmp_path):
     command = ["sh", "-c", "sleep 3 >/dev/null 2>&1 &"]
     found = recorded(tmp_path, command, "--vcpus", 4, "--ram", "8G")

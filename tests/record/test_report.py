@@ -10,7 +10,10 @@ import crunchstat_summary as cs
 from tests.support.recording import BURN, holding, interactive_shell, python, record
 from tests.support.runs import prose
 
-NOT_FOR_A_COMMAND = r"(?i)ramMin|coresMin|cost unknown|stderr\.txt|--instance-types|--rates"
+RATES = "cpu=0.04,ram=0.005"
+NOT_FOR_A_COMMAND = (
+    r"(?i)ramMin|coresMin|cost unknown|stderr\.txt|--instance-types|--rates|All that it"
+)
 
 
 def report_on(*args, **options):
@@ -43,6 +46,11 @@ def test_a_failed_allocation_of_unknown_size_gets_no_figure():
     assert report.endswith("Next time, give it more memory: how much more is unknown.\n")
 
 
+def test_a_full_disk_that_it_did_not_fill_gets_no_figure():
+    report = report_on("--", "dd", "if=/dev/zero", "of=/dev/full")
+    assert report.endswith("Next time, give it more disk space: how much more is unknown.\n")
+
+
 def test_a_success_with_a_warning_is_as_short():
     report = report_on("--", "sh", "-c", "sleep 2 >/dev/null 2>&1 & sleep 0.2")
     assert len(report.splitlines()) <= 8
@@ -66,6 +74,15 @@ def test_no_form_speaks_of_what_a_command_lacks(options, program):
     assert "marker" in report  # it says what ran
 
 
+def test_a_folder_of_recordings_has_a_cost_only_if_it_is_given_rates(command, tmp_path):
+    for step in ("true", "false"):
+        record("-q", "-d", tmp_path, "--step", step, "--vcpus", 1, "--ram", "1G", "--", step)
+    report = command(tmp_path, "--format", "table").out
+    assert "exit code 1" in report
+    assert re.findall(r"Cost|All that it", prose(report)) == []
+    assert "Cost" in command(tmp_path, "--format", "table", "--rates", RATES).out
+
+
 def test_all_gives_the_full_report():
     assert "Resources" not in report_on("--", "sleep", "0.1")
     assert "Resources" in report_on("--all", "--", "sleep", "0.1")
@@ -77,8 +94,9 @@ def test_the_format_overrides_the_extension_and_goes_where_the_report_goes(tmp_p
         (tmp_path / "report.html").read_text(),
         report_on("--format", "json", "--", "true"),
         record("--format", "json", "-o", "-", "--", "true").stdout,
+        report_on("--format", "json", "-o", "/dev/stderr", "--", "true"),
     ]
-    assert [json.loads(text)["containers"][0]["command"] for text in texts] == ["true"] * 3
+    assert [json.loads(text)["containers"][0]["command"] for text in texts] == ["true"] * 4
 
 
 def test_a_secret_in_the_command_is_not_shown():

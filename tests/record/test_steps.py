@@ -59,6 +59,12 @@ def test_any_name_stays_in_the_folder_and_reads_back(tmp_path, name):
     assert attempts_in(tmp_path / "logs") == expected
 
 
+@pytest.mark.parametrize("options", [("--step", "sort"), ("-d", "logs", "--sample", "A")])
+def test_a_job_that_would_have_no_place_is_refused(tmp_path, options):
+    done = record("-q", *options, "--", "echo", "ran", cwd=tmp_path)
+    assert (done.returncode, done.stdout, done.stderr.count(b"\n")) == (2, b"", 1)
+
+
 def test_a_command_that_is_not_found_uses_up_no_attempt(tmp_path):
     for command in ("no-such-command", "true"):
         record("-qd", tmp_path, "--step", "align", "--", command)

@@ -323,5 +323,6 @@ def _failure(case: Case, alike: Sequence[Container]) -> str:
     quote = _quoted(shown.error_line)
     remedy = _after_a_kill(case, shown) or _REMEDIES.get(shown.cause_kind)
     never_ran = shown.is_table_row and shown.run_seconds is None and bool(shown.error_lines)
-    remedy = remedy or ("" if never_ran else f"All that it wrote is in {case.engine.output_log}.")
+    log = "" if never_ran else case.engine.output_log
+    remedy = remedy or (log and f"All that it wrote is in {log}.")
     return f"{case.describe_count(alike)} failed{cause}.{quote} {remedy}".rstrip()

@@ -30,6 +30,7 @@ class ArvadosCwl(Cwl):
     implied = {_RETRY: {_FACTOR: 2}}  # noqa: RUF012
     # The runner takes the RAM of any second attempt from the retry, and fails if there is none.
     needed_beside = {_SPOT: {"arv:PreemptionBehavior": _RETRY}}  # noqa: RUF012
+    output_log = "stderr.txt"
     reuse_caveat = (
         "A step whose request changes is not reused, so finished samples would run again."
     )

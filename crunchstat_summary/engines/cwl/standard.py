@@ -30,7 +30,6 @@ class Cwl(Dialect):
     }
 
     cores_variable = "$(runtime.cores)"
-    output_log = "stderr.txt"
     missing_request = "The log doesn't say what was requested: add --vcpus and --ram."
 
     def write_size(self, size_bytes: float) -> str:

@@ -73,7 +73,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         run = WorkflowRun(name, own.crunchstat_dir or scratch, scratch)
         status = hooks.run_cwltool(arguments, run)
         run.close(status)
-        with terminal.messages(0), suppress(KeyboardInterrupt, BrokenPipeError):
+        with terminal.messages(0, PROGRAM), suppress(KeyboardInterrupt, BrokenPipeError):
             outputs.write(run, are_logs_kept=bool(own.crunchstat_dir))
         return status
 

@@ -5,6 +5,7 @@ start. So `_job_popen` is wrapped, which leaves cwltool's log and provenance as 
 """
 
 import argparse
+import logging
 import math
 import os
 import shutil
@@ -46,10 +47,20 @@ def run_cwltool(arguments: Sequence[str], run: WorkflowRun) -> int:
     loading.construct_tool_object = partial(_make_process, run)
     start_job = cwltool.job._job_popen
     cwltool.job._job_popen = partial(_start_recorded, start_job, run)
+    logger, overhear = logging.getLogger("cwltool"), partial(_overhear, run)
+    logger.addFilter(overhear)
     try:
         return cwltool.main.run(list(arguments), loadingContext=loading)
     finally:
+        logger.removeFilter(overhear)
         cwltool.job._job_popen = start_job
+
+
+def _overhear(run: WorkflowRun, record: logging.LogRecord) -> bool:
+    """A filter for cwltool's log that lets everything pass."""
+    if record.levelno >= logging.ERROR:
+        run.note_error(record.getMessage())
+    return True
 
 
 def _make_process(run: WorkflowRun, document: Any, loading: LoadingContext) -> Process:
@@ -91,15 +102,11 @@ class _RecordedTool(CommandLineTool):
             builder = job.builder if isinstance(job, JobBase) else job.cachebuilder
             inputs = list(dict.fromkeys(_input_files(builder.files)))
             request = self._request(builder, runtimeContext)
-            prepared = PreparedJob(
-                self.step, sample_name(builder.job, None), inputs, job.outdir, request
-            )
+            sample, store = sample_name(builder.job, None), runtimeContext.secret_store
+            secrets = list(store.secrets.values()) if store else []
+            prepared = PreparedJob(self.step, sample, inputs, job.outdir, request, secrets)
             if isinstance(job, JobBase):
-                store = runtimeContext.secret_store
-                prepared = prepared._replace(
-                    time_limit_seconds=job.timelimit or None,
-                    secrets=list(store.secrets.values()) if store else [],
-                )
+                prepared = prepared._replace(time_limit_seconds=job.timelimit or None)
                 self._run.expect(job.name, prepared)
                 job.output_callback = partial(self._conclude, job.name, job.output_callback)
             else:

@@ -38,8 +38,8 @@ class PreparedJob(NamedTuple):
     inputs: Sequence[GivenFile]
     output_folder: str
     request: PlannedResources
-    time_limit_seconds: int | None = None
     secrets: Sequence[str] = ()
+    time_limit_seconds: int | None = None
 
 
 def say(message: str) -> None:
@@ -63,6 +63,8 @@ class WorkflowRun:
         self._endings: dict[str, dict[str, object]] = {}
         self._cached: Counter[str] = Counter()
         self._has_failed_job = False
+        self._first_error: str | None = None
+        self._secrets: set[str] = set()
 
     def expect(self, name: str, prepared: PreparedJob) -> None:
         """Hear of a job that is about to run."""
@@ -80,6 +82,7 @@ class WorkflowRun:
                 facts["scheduling_parameters"] = {"max_run_time": prepared.time_limit_seconds}
             job = JobIdentity(prepared.step, prepared.sample, name, engine="cwltool", facts=facts)
             self._jobs[name] = job, prepared
+        self._secrets.update(prepared.secrets)
         self.input_paths.update(os.path.realpath(file.path) for file in prepared.inputs)
         self._makers[os.path.realpath(prepared.output_folder)] = name
 
@@ -115,6 +118,10 @@ class WorkflowRun:
         has_timed_out = exit_code and limit and seconds >= limit
         self._endings[name] = {"runner_outcome": "timed_out" if has_timed_out else "failed"}
 
+    def note_error(self, message: str) -> None:
+        """Hear an error that cwltool logs. The first is the cause of those that follow."""
+        self._first_error = self._first_error or message
+
     def conclude(self, name: str, has_succeeded: bool) -> None:
         """Record cwltool's verdict, which also rests on `successCodes` and on the outputs."""
         failure = self._endings.pop(name, None) or _failure_without_logs("it could not be started")
@@ -127,7 +134,8 @@ class WorkflowRun:
             self.expect(
                 "cwltool", PreparedJob("cwltool", None, [], self.folder, PlannedResources())
             )
-            error = "cwltool failed outside its jobs, as its log explains"
+            logged = self._first_error or "cwltool failed outside its jobs, as its log explains"
+            error = " ".join(clean_output(logged, list(self._secrets), is_cut=False).split())
             self._amend("cwltool", _failure_without_logs(error) | {"exit_code": status})
 
     def _described(self, file: GivenFile) -> dict[str, object]:

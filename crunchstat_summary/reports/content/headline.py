@@ -82,9 +82,10 @@ def outcome_counts(workflow: Workflow) -> list[Text]:
 def workflow_headline(results: Results) -> list[list[Highlight]]:
     """The bill now and with the plan, and then each lever of the plan, the largest first."""
     workflow = results.workflow
+    is_unpriced_recording = workflow.cost is None and any(job.command for job in results.containers)
     return [
         *latest_run_headline(results),
-        _costs(workflow, nouns_of(results.containers)),
+        [] if is_unpriced_recording else _costs(workflow, nouns_of(results.containers)),
         _cost_per_sample(workflow),
         highlights(workflow, "wall_seconds", "cpu_seconds"),
         *_levers(results),

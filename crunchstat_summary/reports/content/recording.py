@@ -42,6 +42,8 @@ def short_lines(results: Results) -> Iterator[Text]:
         yield Text("Next time, raise `ulimit -v`, or lift it.")
     elif container.cause_kind == "allocation" and not _shows_need(container):
         yield Text("Next time, give it more memory: how much more is unknown.")
+    elif container.cause_kind == "disk_full" and not container.tmp_used_bytes():
+        yield Text("Next time, give it more disk space: how much more is unknown.")
     elif container.outcome == "succeeded" or _lacked_a_resource(container):
         advice = results.recommendations(container.workflow, container.step)
         yield from (Text(words) for words in map(_advice, advice) if words)
