@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from .engines.engine import Change, Engine
 from .engines.settings import Value, heap_name, heap_option
-from .model.advice import Recommendation
+from .model.advice import Recommendation, total_gain
 from .model.resources import Resource
 from .units import (
     core_hours,
@@ -118,10 +118,13 @@ def effect(advice: Recommendation) -> str:
     return f"Frees {freed(advice)}." if freed(advice) else ""
 
 
-def freed(advice: Recommendation) -> str:
+def freed(*advice: Recommendation) -> str:
     """The core-hours and GiB-hours that would no longer be requested."""
-    amounts = ((core_hours, advice.vcore_seconds_saved), (gib_hours, advice.mib_seconds_saved))
-    return listed([write(amount) for write, amount in amounts if amount and amount > 0])
+    amounts = (
+        (core_hours, total_gain(each.vcore_seconds_saved for each in advice)),
+        (gib_hours, total_gain(each.mib_seconds_saved for each in advice)),
+    )
+    return listed([write(amount) for write, amount in amounts if amount])
 
 
 def placement(advice: Recommendation) -> list[str]:
@@ -226,15 +229,35 @@ def explanation(change: Change) -> list[str]:
         )
     else:
         verdict = f"change {new_values(change)}."
-    by_hand = "The heap is set in its command." if advice.heap_bytes else ""
-    withheld = dict.fromkeys(change.withheld.values())
+    beyond = [_trial_in_settings(change), _spot_in_settings(change)]
     return [
         f"{change.label}: {verdict}",
-        by_hand,
-        *withheld,
-        *advice.evidence,
-        _trial_in_settings(change),
+        *left_out(change),
+        *([*beyond, *evidence(change)] if change.taken_trial else [*evidence(change), *beyond]),
     ]
+
+
+def evidence(change: Change) -> list[str]:
+    """What the safe advice rests on. It may argue against a cut that a trial then makes."""
+    lead = ["What follows is about the request without the trial."] if change.taken_trial else []
+    return [*lead, *change.advice.evidence]
+
+
+def left_out(change: Change) -> list[str]:
+    """A sentence on each part of a change that its snippet neither holds nor mentions."""
+    sentences = list(dict.fromkeys(change.withheld.values()))
+    if heap_bytes := change.advice.heap_bytes:
+        heap = heap_option(heap_bytes, change.advice.limit_option)
+        if heap not in change.engine.snippet(change):
+            sentences.insert(0, f"No setting holds {heap}: that goes in its command.")
+    return sentences
+
+
+def _spot_in_settings(change: Change) -> str:
+    if not (saving := change.advice.spot_saving):
+        return ""
+    option = "" if change.takes_spot else ": add --spot"
+    return f"Spot instances would save {rough_money(saving)} on its present request{option}."
 
 
 def _trial_in_settings(change: Change) -> str:

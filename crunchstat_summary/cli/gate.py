@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from ..advice.rules import RULES
 from ..errors import Error, UsageError
-from ..model.comparison import Difference
+from ..model.comparison import Comparison, Difference, StepChange
 from ..model.figure import read
 from ..model.results import Results
 from ..model.workflow import Step, Workflow
@@ -29,6 +29,7 @@ _COMPARED = {
     "memory_peak_bytes": "memory_peak_bytes",
     "run_seconds_total": "run_seconds",
 }
+_SUMS = ("cost", "cpu_seconds", "run_seconds_total")  # which it also compares like for like
 
 
 class FindingRule(Struct, frozen=True):
@@ -75,11 +76,16 @@ class LimitRule(Struct, frozen=True):
     def _met_in(self, figures: Workflow | Step, results: Results) -> str | None:
         if (value := read(figures, self.key)) is None:
             raise _unknown(self.text, f"{self.key} is unknown")
-        measure, evidence = value, f"{self.key} is {value:.10g}"
+        measures, evidence = [value], f"{self.key} is {value:.10g}"
         if self.is_change:
             measure, history = self._measure(self._change(figures, results))
-            evidence += history
-        is_met = _OPERATORS[self.operator](measure, self.limit)
+            measures, evidence = [measure], evidence + history
+            # Reuse or an early failure lowers a sum, and would hide a tool that got dearer.
+            if same_work := self._like_for_like(figures, results):
+                measure, history = self._measure(same_work)
+                measures.append(measure)
+                evidence += f"; like for like it is {same_work.current:.10g}{history}"
+        is_met = any(_OPERATORS[self.operator](measure, self.limit) for measure in measures)
         # A cost that leaves containers out is a lower bound: it settles only what it exceeds.
         is_above = is_met == self.operator.startswith(">")
         if self.key == "cost" and figures.unpriced_containers and not is_above:
@@ -91,9 +97,17 @@ class LimitRule(Struct, frozen=True):
         assert results.comparison
         if isinstance(figures, Workflow):
             return results.comparison.workflow[self.key]
-        rows = {(row.workflow, row.name): row for row in results.comparison.steps}
-        change: Difference = read(rows[figures.workflow, figures.name], _COMPARED[self.key])
+        change: Difference = read(_row_of(figures, results.comparison), _COMPARED[self.key])
         return change
+
+    def _like_for_like(self, figures: Workflow | Step, results: Results) -> Difference | None:
+        """The change in the same finished work, where the comparison has that of this figure."""
+        assert results.comparison
+        like = _row_of(figures, results.comparison).like_for_like
+        if not like or self.key not in _SUMS:
+            return None
+        change: Difference = read(like, _COMPARED[self.key])
+        return None if change.change is None else change
 
     def _measure(self, change: Difference) -> tuple[float, str]:
         if change.baseline is None:
@@ -109,6 +123,13 @@ class LimitRule(Struct, frozen=True):
 
 
 Rule = FindingRule | LimitRule
+
+
+def _row_of(figures: Workflow | Step, comparison: Comparison) -> StepChange:
+    if isinstance(figures, Workflow):
+        return comparison.total
+    rows = {(row.workflow, row.name): row for row in comparison.steps}
+    return rows[figures.workflow, figures.name]
 
 
 def _unknown(rule: str, reason: str) -> Error:

@@ -139,6 +139,13 @@ class Recommendation:
         """The words to add to a statement of this advice, where it rests on few containers."""
         return " (tentative)" if self.tentative else ""
 
+    @property
+    def planned_saving(self) -> float:
+        """What it, its trial and spot instances save together. Spot works on what is left."""
+        by_requests = (self.saving or 0) + ((self.trial and self.trial.saving) or 0)
+        share_left = 1 - by_requests / self.current_cost if self.current_cost else 1
+        return by_requests + (self.spot_saving or 0) * share_left
+
     def with_amounts(self, amounts: Amounts) -> "Recommendation":
         """The same advice, but for these cores, RAM and time. One that isn't given has no value."""
         seconds = amounts.get(Resource.TIME)

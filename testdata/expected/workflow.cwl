@@ -38,11 +38,12 @@ requirements:
     outdirMin: 1024
 ---
 # collect-metrics: change ramMin from 6144 to 9024 MiB and the Java heap to
-# -Xmx8g. The heap is set in its command. Memory peaked at 4490 MiB with the
-# page cache, with 6144 MiB requested. It used 0 MiB of temp space, with 2048
-# MiB requested. With -Xmx4g, it may use 4096 MiB. 1 container ran out of
-# memory. That runs on r5.large, not m5.large, and costs about $0.016 more a
-# run. Up to 14654 MiB costs the same on r5.large.
+# -Xmx8g. Memory peaked at 4490 MiB with the page cache, with 6144 MiB
+# requested. It used 0 MiB of temp space, with 2048 MiB requested. With -Xmx4g,
+# it may use 4096 MiB. 1 container ran out of memory. That runs on r5.large, not
+# m5.large, and costs about $0.016 more a run. Up to 14654 MiB costs the same on
+# r5.large. Spot instances would save ~$0.021 on its present request: add
+# --spot.
 # These settings alone don't cure it: its command needs -Xmx8g too.
 requirements:
   ResourceRequirement:
@@ -58,6 +59,7 @@ requirements:
 # -m 768M, it may use 3072 MiB. No cut would save anything. To try on one
 # sample, add --trials: it sets ramMin from 24576 to 6730 MiB, with
 # arv:OutOfMemoryRetry at 4 times the RAM. It would save ~$0.060 on c5.xlarge.
+# Spot instances would save ~$0.054 on its present request: add --spot.
 #
 # annotate: keep its request as it is. This rests on 1 finished container. It
 # used about 6.1 of its 8 cores on average. Memory peaked at 9375 MiB with the

@@ -102,7 +102,7 @@ class Snippet(NamedTuple):
 
     caption: str
     code: str
-    evidence: list[str]
+    evidence: Sequence[str] = ()
     is_whole: bool = False  # it has every step's, so it is folded away
 
 
@@ -120,7 +120,8 @@ class Entry(NamedTuple):
     def label(self) -> str:
         """What it opens with in a line of text, such as `align (out-of-memory)`."""
         words = self.lead.words
-        return f"{words} ({self.code})" if words and self.code else words or self.code
+        is_telling = self.code not in ("", "failed")  # the text of a failure says that much
+        return f"{words} ({self.code})" if words and is_telling else words or self.code
 
 
 class Lines(NamedTuple):

@@ -6,9 +6,9 @@ from functools import partial
 from msgspec.structs import replace
 
 from ...model.container import Container
-from ...model.figure import UNKNOWN, show
 from ...model.metrics import Metric
 from ...model.outcomes import outcome_in_words
+from ...model.figure import UNKNOWN, read, show
 from ...model.run import Run
 from ...model.workflow import PathStage, Queue, Sample, Step, Workflow
 from ...units import cores, duration, number, size, speed
@@ -100,16 +100,37 @@ def workflow_columns() -> list[Column[Workflow]]:
     ]
 
 
-def run_columns(runs: Sequence[Run]) -> list[Column[Run]]:
-    """The columns of the table of runs."""
+def run_columns(runs: Sequence[Run], detail: Detail) -> list[Column[Run]]:
+    """At the usual detail they leave out what all the runs have in common, to fit one row."""
     of = partial(figure_columns, Run)
+
+    def differ(key: str) -> bool:
+        return len({read(run, key) for run in runs}) > 1
+
+    name, started = of("name", "started_at")
+    if detail <= Detail.USUAL:
+        name = name if differ("workflow") else replace(name, cell=_version)
+        started = replace(started, cell=_minute_of_start)
     return [
-        *of("name", "started_at"),
+        name,
+        started,
         Column("Outcome", lambda run: _status(run.outcome), is_text=True),
         *of("wall_seconds", "cost", "containers"),
         *of(*["reused"] * any(run.reused for run in runs)),
-        *of(*["workflow"] * (len({run.workflow for run in runs}) > 1), "owner", "project"),
+        *of(*filter(differ, ["workflow"])),
+        *of(*(key for key in ("owner", "project") if differ(key) or detail > Detail.USUAL)),
     ]
+
+
+def _version(run: Run) -> Text:
+    """Of a name such as `main.cwl (v1.2)`, the part that is not its workflow's."""
+    prefix = f"{run.workflow} ("
+    has_version = run.name.startswith(prefix) and run.name.endswith(")")
+    return Text(run.name[len(prefix) : -1] if has_version else run.name)
+
+
+def _minute_of_start(run: Run) -> Text:
+    return Text(f"{run.started_at:%Y-%m-%d %H:%M}" if run.started_at else UNKNOWN)
 
 
 def sample_columns(samples: Sequence[Sample]) -> list[Column[Sample]]:

@@ -38,7 +38,7 @@ from .blocks import (
 
 Figures = StepChange | LikeForLike
 
-_MOST_STEPS = 20
+_MOST_STEPS, _MOST_REUSED_STEPS = 20, 3
 _NOTABLE_RATIO = 0.05  # a smaller change stays uncoloured
 _COMPARED: dict[str, Callable[[float], str]] = {
     "cost": money,
@@ -64,7 +64,10 @@ def comparison_section(results: Results, detail: Detail) -> Iterator[Section]:
     # Without finished work on both sides, there are only the sums to show.
     is_alike = comparison.total.like_for_like is not None
     compared = [step for step in comparison.steps if step.like_for_like or not is_alike]
-    steps, rest = shortened(sorted(compared, key=_largest_first), _MOST_STEPS, nouns.step, detail)
+    reused = list(filter(_is_only_reused, compared))
+    folds_reused = detail <= Detail.USUAL and len(reused) > _MOST_REUSED_STEPS
+    own_rows = [step for step in compared if not (folds_reused and _is_only_reused(step))]
+    steps, rest = shortened(sorted(own_rows, key=_largest_first), _MOST_STEPS, nouns.step, detail)
 
     def name(row: StepChange) -> Text:
         notes = [] if row.status == "kept" else [row.status]
@@ -75,19 +78,30 @@ def comparison_section(results: Results, detail: Detail) -> Iterator[Section]:
         Column("Compared", partial(_basis, nouns), is_text=True),
         *(Column(label(StepChange, key), partial(_change, key, detail)) for key in _COMPARED),
     ]
-    rows = [comparison.total, *steps] if len(steps) > 1 else steps
+    rows = [comparison.total, *steps] if steps and len(compared) > 1 else steps
     edits = [entry for step in comparison.steps if (entry := _edits(step, names))]
     shown_edits, other_edits = shortened(edits, _MOST_STEPS, "change", detail)
-    lead = (_baseline(comparison), _bill(comparison), _method(compared, is_alike))
-    blocks: list[Block] = [
-        Lines(list(map(Text, lead))),
-        table_of(nouns.step, rows, columns, detail),
-        rest,
-    ]
+    lead = [_baseline(comparison), _bill(comparison)]
+    if rows:
+        lead.append(_method(compared, is_alike))
+    if folds_reused:
+        lead.append(
+            f"In {count(len(reused), nouns.step)}, all the work that both runs have was reused, "
+            "so there is no change to measure."
+        )
+    blocks: list[Block] = [Lines(list(map(Text, lead)))]
+    if rows:
+        blocks += [table_of(nouns.step, rows, columns, detail), rest]
     if edits:
         blocks += [Entries(shown_edits), other_edits]
     blocks.append(Lines([Text(caveat, "warning") for caveat in _caveats(comparison, nouns)]))
     yield Section("comparison", "Change from the baseline", blocks)
+
+
+def _is_only_reused(row: StepChange) -> bool:
+    """Whether both sides of the row are the very same containers."""
+    like = row.like_for_like
+    return bool(like and like.reused_share == 1 and not any(_largest_first(row)))
 
 
 def _largest_first(row: StepChange) -> list[float]:

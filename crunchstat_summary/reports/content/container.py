@@ -31,7 +31,7 @@ from .headline import (
     partial_notices,
     record_remarks,
 )
-from .plan import Plan
+from .plan import Proposals, plan_sections
 from .resources import container_use_table, container_uses
 
 _DETAILS = (
@@ -72,13 +72,13 @@ def container_content(results: Results, detail: Detail) -> Content:
 def _sections(results: Results, attempts: Sequence[Container], detail: Detail) -> Iterator[Section]:
     last = attempts[-1]
     failures = failures_of(results, detail)
-    plan = Plan(results, detail, failures.told)
+    proposals = Proposals(results, detail, failures.told)
     yield from failures.sections
     yield from comparison_section(results, detail)
-    yield from plan.sections()
+    yield from plan_sections(proposals)
     if detail is Detail.BRIEF:
         return
-    yield from findings_section(results, detail, plan.tells)
+    yield from findings_section(results, detail, proposals.tells)
     if detail is Detail.PAGE:
         yield Section("usage", "Use over time", [Graphic("usage")])
     elif (uses := container_use_table(last, detail)).rows:

@@ -11,11 +11,11 @@ from ...model.outcomes import FAILURES
 from ...model.results import Results
 from ...units import count, listed
 from ..names import Names, nouns_of
-from .blocks import Detail, Entries, Entry, Section, Text, shortened
+from .blocks import Block, Detail, Entries, Entry, Section, Text, shortened
 from .findings import TONES
 from .history import mending_runs
 
-_MOST_FAILURES, _MOST_NAMES = 10, 3
+_MOST_FAILURES, _MOST_MENDED, _MOST_NAMES = 10, 3, 3
 _QUOTED = "[the line that is quoted above]"
 
 
@@ -34,12 +34,9 @@ class Failures(NamedTuple):
 
 
 def failures_of(results: Results, detail: Detail) -> Failures:
-    """An entry for each cause, those that ended the run first."""
-    failures, lasting = (
-        list(_failures(results)),
-        set(unrecovered_failures(by_request(results.containers))),
-    )
-
+    """An entry for each cause, those that ended the run first, and the mended ones last."""
+    failures = list(_failures(results))
+    lasting = set(unrecovered_failures(by_request(results.containers)))
     mended = mending_runs(results)
     is_one_history = len(results.workflows) == 1
 
@@ -49,18 +46,19 @@ def failures_of(results: Results, detail: Detail) -> Failures:
         latest = max((attempt.run_number for attempt in attempts if is_one_history), default=0)
         return -latest, not ended_the_run, lasting.isdisjoint(set(attempts) - mended.keys())
 
-    causes = sorted(grouped(failures, _cause).values(), key=rank)
-    shown, rest = shortened(causes, _MOST_FAILURES, "failure", detail)
     names = Names(results.containers)
-    entries, told = [], []
-    for alike in shown:
+    unmended, mended_entries = [], []
+    for alike in sorted(grouped(failures, _cause).values(), key=rank):
         if entry := _mended_entry(alike, mended, lasting, names):
-            entries.append(entry)
+            mended_entries.append(entry)
         else:
-            entries.append(_entry(alike, results.is_one_request, lasting, names, detail))
-            told.append(alike[0].finding)
-    sections = [Section("failures", "Failures", [Entries(entries), rest])] if entries else []
-    return Failures(sections, told)
+            unmended.append(alike)
+    shown, rest = shortened(unmended, _MOST_FAILURES, "failure", detail)
+    entries = [_entry(alike, results.is_one_request, lasting, names, detail) for alike in shown]
+    shown_mended, other_mended = shortened(mended_entries, _MOST_MENDED, "mended failure", detail)
+    blocks: list[Block] = [Entries([*entries, *shown_mended]), rest, other_mended]
+    sections = [Section("failures", "Failures", blocks)] if failures else []
+    return Failures(sections, told=[alike[0].finding for alike in shown])
 
 
 def _failures(results: Results) -> Iterator[_Failure]:
@@ -140,9 +138,11 @@ def _entry(
     step = names.of(finding.workflow, finding.step)
     who = names.within(finding.workflow, _named(attempts, names)) if attempts else step
     sentences = [finding.message]
-    if others := [attempt for failure in alike[1:] for attempt in failure.attempts]:
-        sentences.append(f"The same happened to {_named(others, names)}.")
-    failed = [container for container in attempts + others if container.outcome in FAILURES]
+    others = [attempt for failure in alike[1:] for attempt in failure.attempts]
+    in_the_lead = set(map(names.with_sample, attempts))
+    if unnamed := [other for other in others if names.with_sample(other) not in in_the_lead]:
+        sentences.append(f"The same happened to {_named(unnamed, names)}.")
+    failed = [attempt for attempt in attempts + others if attempt.outcome in FAILURES]
     if failed and lasting.isdisjoint(failed):
         sentences.append("A later attempt succeeded.")
     witness = _witness(finding, attempts)

@@ -10,6 +10,7 @@ from ...model.outcomes import outcome_in_words
 from ...model.results import Results
 from ...model.run import Run, RunStep
 from ...model.workflow import Step
+from ...units import listed
 from ..names import Names, nouns_of, run_labels
 from .blocks import (
     Block,
@@ -19,6 +20,7 @@ from .blocks import (
     Highlight,
     Section,
     Text,
+    remarks,
     shortened,
     table_of,
     tone_of,
@@ -61,13 +63,29 @@ def runs_section(results: Results, detail: Detail) -> Iterator[Section]:
     """A row for each run, the latest first."""
     if len(results.runs) > 1:
         runs, rest = shortened(results.runs[::-1], _MOST_RUNS, "earlier run", detail)
-        table = table_of("run", runs, run_columns(results.runs), detail)
-        yield Section("runs", "Runs", [table, rest])
+        table = table_of("run", runs, run_columns(results.runs, detail), detail)
+        medians = "" if _has_table_of_workflows(results, detail) else _medians(results)
+        yield Section("runs", "Runs", [table, rest, remarks(medians)])
+
+
+def _has_table_of_workflows(results: Results, detail: Detail) -> bool:
+    """The row of a lone workflow would repeat the headline."""
+    return len(results.workflows) > (1 if detail <= Detail.USUAL else 0)
+
+
+def _medians(results: Results) -> str:
+    facts = [
+        f"{verb} {show(workflow, key)}"
+        for workflow in results.workflows
+        for verb, key in (("cost", "median_run_cost"), ("took", "median_run_seconds"))
+        if read(workflow, key) is not None
+    ]
+    return f"The median run {listed(facts)}." if facts else ""
 
 
 def history_sections(results: Results, names: Names, detail: Detail) -> Iterator[Section]:
     """Each workflow's totals, each step by run, and on a page the trend."""
-    if results.workflows:
+    if _has_table_of_workflows(results, detail):
         table = table_of("workflow", results.workflows, workflow_columns(), detail)
         yield Section("workflows", "Workflows", [table])
     if len(results.runs) > 1:

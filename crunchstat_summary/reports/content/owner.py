@@ -135,7 +135,8 @@ def critical_path_section(results: Results, names: Names, detail: Detail) -> Ite
     whose = "the latest run's" if workflow.runs > 1 else "the"
     nouns = nouns_of(results.containers)
     sentences = [
-        f"This chain{through} set {whose} wall time, with {split}.",
+        f"A chain of {count(len(path), nouns.container)}{through} set {whose} wall time, "
+        f"with {split}.",
         f"The {nouns.step} {names.of(None, slowest[0].step)} took {percent(share)} of that, "
         f"{_remedy(slowest)}.",
     ]

@@ -33,7 +33,7 @@ from .headline import (
 )
 from .history import history_sections, runs_section
 from .owner import critical_path_section, ending_notice, samples_section
-from .plan import Plan
+from .plan import Proposals, plan_sections
 from .resources import occupancy_table, workflow_use_table, workflow_uses
 from .waste import is_of_a_group, waste_sections
 
@@ -75,17 +75,17 @@ def _sections(results: Results, detail: Detail) -> Iterator[Section]:
     if detail > Detail.BRIEF:
         yield from runs_section(results, detail)
     failures = failures_of(results, detail)
-    plan = Plan(results, detail, failures.told)
+    proposals = Proposals(results, detail, failures.told)
     # A group has too many failures to lead with. What they lost, and what frees most, come first.
     yield from waste_sections(results, detail) if is_of_a_group(results) else failures.sections
     yield from comparison_section(results, detail)
     if detail is Detail.PAGE:
         yield _cost_chart(results)
-    yield from plan.sections()
+    yield from plan_sections(proposals)
     if is_of_a_group(results):
         yield from failures.sections
     if detail > Detail.BRIEF:
-        yield from findings_section(results, detail, plan.tells)
+        yield from findings_section(results, detail, proposals.tells)
         yield from history_sections(results, names, detail)
         yield from samples_section(results, detail)
         yield from critical_path_section(results, names, detail)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...model.advice import total_gain
 from ...model.arithmetic import known, ratio
 from ...model.container import Container
 from ...model.figure import label, read, show
@@ -77,18 +76,18 @@ def cost_bars(steps: Sequence[Step], names: Names) -> Costs | None:
     is_priced = any(step.cost for step in steps)
     amounts = [(step, step.cost if is_priced else step.run_seconds_total) for step in steps]
     drawn = [(step, amount) for step, amount in amounts if amount]
+    drawn.sort(key=lambda bar: bar[1], reverse=True)
     longest = max((amount for _, amount in drawn), default=1)
     bars = []
     for step, amount in drawn[:_MOST_STEPS]:
-        saving = (
-            total_gain(advice.saving for advice in step.recommended_per_size) or 0
-        ) * is_priced
+        planned = sum(advice.planned_saving for advice in step.recommended_per_size)
+        saving = min(max(planned, 0), amount) if is_priced else 0
         note = show(step, "cost_share") if is_priced else ""
         bars.append(
             CostBar(
                 names.of(step.workflow, step.name),
                 amount / longest,
-                min(saving, amount) / longest,
+                saving / longest,
                 show(step, "cost" if is_priced else "run_seconds_total"),
                 note + (f", could save {rough_money(saving)}" if saving else ""),
             )
