@@ -6,9 +6,9 @@ from functools import partial
 from msgspec.structs import replace
 
 from ...model.container import Container
+from ...model.figure import UNKNOWN, read, show
 from ...model.metrics import Metric
 from ...model.outcomes import outcome_in_words
-from ...model.figure import UNKNOWN, read, show
 from ...model.run import Run
 from ...model.workflow import PathStage, Queue, Sample, Step, Workflow
 from ...units import cores, duration, number, size, speed

@@ -5,8 +5,8 @@ import re
 from ...diagnose.exits import Ending
 from ...diagnose.facts import ReadLines
 from ...model.limits import AT_LIMIT_SHARE
-from ...units import MIB, duration, in_mebibytes
 from ...model.outcomes import KILLED_EXIT_CODE
+from ...units import MIB, duration, in_mebibytes
 from .jobs import Job, JobStep
 
 _SIGKILL, _SIGSEGV, _LAST_SIGNAL = 9, 11, 64

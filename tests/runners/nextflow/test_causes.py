@@ -58,7 +58,7 @@ def test_an_ignored_error_and_a_lost_machine_fail_no_run(tmp_path):
     lost["complaint"] = "Host EC2 (instance i-0123) terminated."
     tasks = [failed(error_action="IGNORE"), lost, task("RNA:COUNT", "s1", 1400)]
     report = cs.summarize(write_launch(tmp_path, tasks))
-    assert [one.outcome for one in report.containers] == ["failed", "preempted", "succeeded"]
+    assert [job.outcome for job in report.containers] == ["failed", "preempted", "succeeded"]
     assert report.runs[0].outcome == "succeeded"
 
 

@@ -172,7 +172,7 @@ def test_any_damage_to_a_log_or_a_tasks_file_still_gives_a_report(tmp_path_facto
             data[at : at + rng.choice([0, 1, 30])] = rng.choice(junk)
         path.write_bytes(data)
     report = cs.summarize(folder)
-    assert len({one.name for one in report.containers} & {each["name"] for each in BROKEN}) >= 3
+    assert len({job.name for job in report.containers} & {each["name"] for each in BROKEN}) >= 3
     assert all(map(report.render, ("table", "json")))
 
 
