@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from .advice.advisor import advise
 from .assemble.retries import link_retries
+from .diagnose import judge_resubmitted
 from .errors import UsageError
 from .model.advice import Finding
 from .model.container import Container
@@ -59,6 +60,7 @@ class Report(Results):
         prices = Prices(cluster, rates)
         prices.assume_costs(containers)
         link_retries(containers)
+        judge_resubmitted(containers)
         advice = advise(containers, prices, baseline)
         steps = summarize_steps(containers, advice.recommendations)
         groups = runs_of(containers)

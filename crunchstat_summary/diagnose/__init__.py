@@ -1,10 +1,12 @@
 """Why a container failed: one verdict for every runner, from the facts that the runner gives."""
 
+from collections.abc import Iterable
+
 from ..model.container import Container
 from ..model.outcomes import UNSUCCESSFUL
 from .exits import Ending
 from .facts import Facts
-from .limits import is_near_its_limit, reclassify_memory_kill
+from .limits import is_near_its_limit, reclassify_by_resubmission, reclassify_memory_kill
 
 
 def diagnose(facts: Facts) -> None:
@@ -34,6 +36,14 @@ def assume_request(container: Container, vcpus: int | None, ram_bytes: int | Non
         if is_open and (killed := reclassify_memory_kill(container)):
             container.outcome, container.cause = killed.outcome, killed.cause
             container.cause_kind = killed.kind
+
+
+def judge_resubmitted(containers: Iterable[Container]) -> None:
+    """Weigh the retries of those that were resubmitted, which are known only once all are read."""
+    for container in containers:
+        if container.resubmitted_as and (lack := reclassify_by_resubmission(container)):
+            container.outcome, container.cause = lack.outcome, lack.cause
+            container.cause_kind = lack.kind
 
 
 def _set_ending(container: Container, ending: Ending) -> None:

@@ -15,6 +15,17 @@ def is_near_its_limit(container: Container, share: float = NEAR_LIMIT_SHARE) -> 
     return share * limit <= peak <= UNENFORCED_SHARE * limit
 
 
+def reclassify_by_resubmission(container: Container) -> Ending | None:
+    """Out of memory, if the retry that its runner made needed more of its own than this one had."""
+    retry, had = container.last_retry(), container.ram_requested_bytes
+    if container.outcome != "failed" or not had or not retry or retry.outcome != "succeeded":
+        return None
+    if min(retry.own_memory_bytes() or 0, retry.ram_requested_bytes or 0) <= had:
+        return None
+    cause = f"a retry needed more than its {in_mebibytes(had)}"
+    return Ending("out_of_memory", cause, "memory_kill")
+
+
 def reclassify_memory_kill(container: Container) -> Ending | None:
     """Out of memory, if it was killed near a request that it was held to."""
     peak, limit = container.memory_peak_bytes, container.ram_requested_bytes

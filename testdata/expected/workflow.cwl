@@ -8,9 +8,9 @@
 # requested. Without the cache it needs an estimated 107 MiB or more. It fetched
 # up to 19.7 GiB through its Keep cache. No other cut would save anything. With
 # less RAM too, that runs on m5.large, not m5.2xlarge, and saves about $1.70 of
-# $2.26 a run. To try on one sample, add --trials: it sets coresMin from 8 to 2,
-# ramMin from 24576 to 2980 MiB and keep_cache to 20224 MiB, with
-# arv:OutOfMemoryRetry at 3 times the RAM. It would save ~$0.057 on c5.large.
+# $2.26 a run. To try on one sample, add --trials: it sets ramMin from 24576 to
+# 2980 MiB, with arv:OutOfMemoryRetry at 3 times the RAM. It would save ~$0.057
+# on c5.large.
 requirements:
   ResourceRequirement:
     coresMin: 2

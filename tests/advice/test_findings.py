@@ -99,6 +99,8 @@ def test_the_findings_and_the_snippet_name_the_same_values(tmp_path, code):
         r"(\w+Min|keep_cache) to (\d+)", " ".join(finding.message for finding in report.findings)
     )
     written = re.findall(r"^ +(\w+): (\d+)$", report.render("cwl"), re.MULTILINE)
+    if any("Add arv:OutOfMemoryRetry" in finding.message for finding in report.findings):
+        told.append(("memoryRetryMultiplier", "2"))
     assert set(told) <= set(written)
     asked = steps_for(code)[0][0]
     asked = getattr(asked, "last", asked)

@@ -116,9 +116,15 @@ def _lack_of_ram(case: Case, failed: Sequence[Container]) -> str:
     if not plan or not plan.raises(Resource.RAM):
         return f"{lead}. It asks for enough more now, but has yet to do that work."
     remedy = f"{lead}: {case.instruction(plan, Resource.RAM)}. {evidence.effect_of_remedies(plan)}"
+    remedy = f"{remedy.strip()} {_retry_to_add(plan)}"
     if worst.cause_kind == "allocation" and 2 * (worst.memory_peak_bytes or 0) < (asked or 0):
         return f"{remedy.strip()} It asked for very much at once, so check its input too."
     return f"{remedy.strip()} {_how_to_rerun(case, failed, plan)}"
+
+
+def _retry_to_add(plan: Plan | None) -> str:
+    is_needed = plan and plan.recommendation.needs_retry and not plan.group.first.is_runner
+    return f"Add {plan.engine.retry}, in case that is too little." if plan and is_needed else ""
 
 
 def _at_own_limit(container: Container) -> str:
@@ -177,7 +183,7 @@ def child_killed(case: Case) -> Verdict | None:
     return _with_error(
         f"{case.describe_count(hit)} exited 0, but a process in it seems to have been killed at "
         f"the limit of {case.size(worst.ram_requested_bytes or 0)}. Its output may be "
-        f"incomplete: check that, and {remedy}.",
+        f"incomplete: check that, and {remedy}. {_retry_to_add(case.plan_for(worst))}",
         hit,
     )
 

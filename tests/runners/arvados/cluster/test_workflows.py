@@ -273,4 +273,4 @@ def test_a_failure_that_the_runner_retried_with_more_ram_is_advised_as_out_of_me
     serve(root)
     (finding,) = cs.summarize(root.uuid).findings
     assert finding.code == "out-of-memory"
-    assert "a retry peaked at 6144 MiB: set ramMin to 7056." in finding.message
+    assert "a retry peaked at 6144 MiB: set ramMin to 7056 MiB." in finding.message
