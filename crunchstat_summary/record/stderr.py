@@ -13,7 +13,6 @@ from ..untrusted import clean_output
 _MOST_FILE_BYTES, _KEPT_FILE_BYTES = 16 * MIB, MIB  # past the first, only its end is kept
 _MOST_WAITING_BYTES = 512 * KIB  # more than the diagnosis reads
 _MOST_LINE_BYTES = 16 * KIB
-_LEAST_SECRET_LINE = 4  # characters. A secret of several lines is met one line at a time.
 _MOST_OVERHEAD = 0.01  # of one core
 _COLOUR = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")  # it could part a secret from its label
 _LINE_END = re.compile(r"[\r\n]+")
@@ -23,9 +22,7 @@ class StderrLog:
     """Redaction is slower than a pipe, so lines wait their turn, and a flood keeps only its end."""
 
     def __init__(self, path: str, secrets: Sequence[str], stamp: Callable[[float], str]) -> None:
-        self._path, self._stamp = path, stamp
-        lines = (line.strip() for secret in secrets for line in _LINE_END.split(secret))
-        self._secrets = {*secrets, *(line for line in lines if len(line) >= _LEAST_SECRET_LINE)}
+        self._path, self._secrets, self._stamp = path, secrets, stamp
         self._open_line = b""
         self._waiting: deque[tuple[float, bytes]] = deque()  # whole lines, and when they came
         self._waiting_bytes = self._dropped_bytes = 0

@@ -38,6 +38,7 @@ class Recording(Struct, frozen=True, kw_only=True):
     inputs: tuple[InputFile, ...] | None  # each in the collection of the job that made it, if any
     reused: bool
     runner_outcome: str | None  # a runner may judge it by more than its exit code
+    runner_failure: str | None  # why the runner itself failed, in a record that is of no job
     # What the log has no line for
     cpu_wait_seconds: float | None
     most_written_bytes: int | None
@@ -70,6 +71,7 @@ def parse_recording(record: Mapping[str, Any]) -> Recording | None:
         inputs=_inputs(record.get("inputs")),
         reused=flag(record.get("reused")),
         runner_outcome=text(record.get("runner_outcome")),
+        runner_failure=text(record.get("runner_failure")),
         cpu_wait_seconds=amount(record.get("cpu_wait_seconds")),
         most_written_bytes=whole(record.get("most_written_bytes")),
         disk_growth_bytes=whole(record.get("disk_growth_bytes")),
@@ -173,7 +175,10 @@ def _omissions(recording: Recording) -> Iterator[str]:
 
 
 def _follow_runner(container: Container, recording: Recording) -> None:
-    if recording.runner_outcome == "succeeded":
+    if recording.runner_failure:  # whatever it says, no step's request can cure it
+        container.outcome, container.cause_kind = "failed", "other"
+        container.cause = clean_output(recording.runner_failure, []).rstrip(".")
+    elif recording.runner_outcome == "succeeded":
         container.outcome = "succeeded"
     elif recording.runner_outcome == "timed_out":
         limit = duration(container.time_limit_seconds or 0)

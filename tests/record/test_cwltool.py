@@ -142,7 +142,7 @@ def test_a_run_that_fails_outside_its_jobs_is_no_success(tmp_path):
     main["steps"]["first"]["out"], main["steps"]["second"]["in"] = ["out"], {"after": "first/out"}
     done = run(tmp_path, *KEPT, "--no-container", save(tmp_path, main))
     assert done.returncode == 1
-    assert "DockerRequirement" in jobs(tmp_path)["cwltool"].cause
+    assert re.search("step 'second'.*DockerRequirement", jobs(tmp_path)["cwltool"].cause)
     assert "stderr.txt" not in done.stderr
     outcomes = {name: job.outcome for name, job in jobs(tmp_path).items()}
     assert outcomes == {"first": "succeeded", "cwltool": "failed"}
@@ -198,13 +198,16 @@ def test_secrets_reach_the_tool_and_no_recording(tmp_path):
     assert (jobs(tmp_path)[main].sample, jobs(tmp_path)[main].error_lines) == ("S1", ["[redacted]"])
 
 
-def test_a_secret_of_several_lines_is_kept_out_too(tmp_path):
-    secrets = {"http://commonwl.org/cwltool#Secrets": {"secrets": ["words"]}}
-    inputs = {"words": {"type": "string", "inputBinding": {}}}
-    main = save(tmp_path, tool("sh", "-c", 'echo "$0" >&2', inputs=inputs, hints=secrets))
-    done = run(tmp_path, *KEPT, "--crunchstat-output=new.patch", main, "--words", "open\nsesame\n")
+def test_a_secret_of_several_lines_is_kept_out_and_an_empty_one_hides_nothing(tmp_path):
+    secrets = {"http://commonwl.org/cwltool#Secrets": {"secrets": ["words", "empty"]}}
+    inputs = {"words": {"type": "string", "inputBinding": {}}, "empty": "string"}
+    main = save(tmp_path, tool("sh", "-c", 'echo "$0"done >&2', inputs=inputs, hints=secrets))
+    values = "--words", "open\nsesame\n", "--empty", ""
+    done = run(tmp_path, *KEPT, "--crunchstat-output=new.patch", main, *values)
     (kept,) = tmp_path.glob("logs/*/*/stderr.txt")
-    assert [line.split()[1] for line in kept.read_text().splitlines()] == ["[redacted]"] * 2
+    lines = [line.split()[1] for line in kept.read_text().splitlines()]
+    assert lines == ["[redacted]", "[redacted]", "done"]
+    assert "sesame" not in kept.with_name("container.json").read_text()
     assert "crunchstat-summary:" not in done.stderr
 
 

@@ -7,7 +7,8 @@ import re
 import pytest
 
 import crunchstat_summary as cs
-from tests.support.recording import BURN, holding, interactive_shell, python, record
+from testdata.generator import MiB
+from tests.support.recording import BURN, holding, interactive_shell, on_own_disk, python, record
 from tests.support.runs import prose
 
 RATES = "cpu=0.04,ram=0.005"
@@ -46,9 +47,20 @@ def test_a_failed_allocation_of_unknown_size_gets_no_figure():
     assert report.endswith("Next time, give it more memory: how much more is unknown.\n")
 
 
-def test_a_full_disk_that_it_did_not_fill_gets_no_figure():
-    report = report_on("--", "dd", "if=/dev/zero", "of=/dev/full")
-    assert report.endswith("Next time, give it more disk space: how much more is unknown.\n")
+@pytest.mark.parametrize(
+    ("others", "advice"),
+    [
+        (0, r"request .* MiB of temp space"),
+        (1000 * MiB, "give it more disk space: how much more is unknown"),
+    ],
+    ids=["its own doing", "filled by others"],
+)
+def test_a_full_disk_gets_a_figure_only_if_the_command_filled_it(tmp_path, others, advice):
+    (tmp_path / "others").touch()
+    os.truncate(tmp_path / "others", others)
+    script = "head -c 20M /dev/zero > data; dd if=/dev/zero of=/dev/full"
+    report = report_on("--", "sh", "-c", script, **on_own_disk(tmp_path, others + 20 * MiB))
+    assert re.search(rf"\nNext time, {advice}\.\n$", report)
 
 
 def test_a_success_with_a_warning_is_as_short():

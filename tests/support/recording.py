@@ -49,6 +49,23 @@ def in_bash(script, **options):
     )
 
 
+def on_own_disk(folder, total_bytes=2**40):
+    """Options for a command that runs in `folder`, as if no other test could write to that disk."""
+    stand_in = f"""if True:
+        import os, psutil, types
+
+        def disk_usage(_):
+            files = [entry for entry in os.scandir({str(folder)!r}) if entry.is_file()]
+            used = sum(file.stat().st_size for file in files)
+            return types.SimpleNamespace(used=used, free={total_bytes} - used, total={total_bytes})
+
+        psutil.disk_usage = disk_usage
+    """
+    (site := folder / "site").mkdir()
+    (site / "sitecustomize.py").write_text(stand_in)
+    return {"cwd": folder, "env": os.environ | {"PYTHONPATH": str(site), "TMPDIR": str(folder)}}
+
+
 def wait_until(condition):
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not condition():

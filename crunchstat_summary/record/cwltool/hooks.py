@@ -11,7 +11,7 @@ import os
 import shutil
 import time
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from subprocess import Popen
@@ -33,6 +33,8 @@ from ...runners.arvados.step_files import sample_name
 from ...units import MIB
 from ..job import PlannedResources
 from .run import GivenFile, PreparedJob, WorkflowRun
+
+_LEAST_SECRET_LINE = 4  # characters. A shorter line, such as a brace, is in much other text too.
 
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
@@ -59,7 +61,8 @@ def run_cwltool(arguments: Sequence[str], run: WorkflowRun) -> int:
 def _overhear(run: WorkflowRun, record: logging.LogRecord) -> bool:
     """A filter for cwltool's log that lets everything pass."""
     if record.levelno >= logging.ERROR:
-        run.note_error(record.getMessage())
+        with suppress(TypeError, ValueError):  # a fault in a filter would end the run
+            run.note_error(record.getMessage())
     return True
 
 
@@ -103,7 +106,7 @@ class _RecordedTool(CommandLineTool):
             inputs = list(dict.fromkeys(_input_files(builder.files)))
             request = self._request(builder, runtimeContext)
             sample, store = sample_name(builder.job, None), runtimeContext.secret_store
-            secrets = list(store.secrets.values()) if store else []
+            secrets = _parts_to_hide(store.secrets.values() if store else [])
             prepared = PreparedJob(self.step, sample, inputs, job.outdir, request, secrets)
             if isinstance(job, JobBase):
                 prepared = prepared._replace(time_limit_seconds=job.timelimit or None)
@@ -125,6 +128,13 @@ class _RecordedTool(CommandLineTool):
     def _conclude(self, name: str, callback: Any, outputs: Any, status: str) -> None:
         self._run.conclude(name, has_succeeded=status == "success")
         callback(outputs, status)
+
+
+def _parts_to_hide(secrets: Collection[str]) -> list[str]:
+    """Each secret and each of its lines, since output comes by the line, indented or escaped."""
+    lines = [line.strip() for secret in secrets for line in secret.splitlines()]
+    whole = [secret.strip() for secret in secrets if secret.strip()]
+    return [*whole, *(line for line in lines if len(line) >= _LEAST_SECRET_LINE)]
 
 
 def _input_files(files: Sequence[Any]) -> Iterator[GivenFile]:

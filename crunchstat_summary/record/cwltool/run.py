@@ -21,6 +21,7 @@ from . import launch
 PROGRAM = "crunchstat-cwltool"
 
 _NOT_FOUND = 127
+_TELLING_ERRORS = 2  # the first may only name the step, and later ones are consequences
 
 
 class GivenFile(NamedTuple):
@@ -63,7 +64,7 @@ class WorkflowRun:
         self._endings: dict[str, dict[str, object]] = {}
         self._cached: Counter[str] = Counter()
         self._has_failed_job = False
-        self._first_error: str | None = None
+        self._errors: list[str] = []
         self._secrets: set[str] = set()
 
     def expect(self, name: str, prepared: PreparedJob) -> None:
@@ -119,8 +120,9 @@ class WorkflowRun:
         self._endings[name] = {"runner_outcome": "timed_out" if has_timed_out else "failed"}
 
     def note_error(self, message: str) -> None:
-        """Hear an error that cwltool logs. The first is the cause of those that follow."""
-        self._first_error = self._first_error or message
+        """Hear an error that cwltool logs."""
+        if len(self._errors) < _TELLING_ERRORS:
+            self._errors.append(message)
 
     def conclude(self, name: str, has_succeeded: bool) -> None:
         """Record cwltool's verdict, which also rests on `successCodes` and on the outputs."""
@@ -134,9 +136,10 @@ class WorkflowRun:
             self.expect(
                 "cwltool", PreparedJob("cwltool", None, [], self.folder, PlannedResources())
             )
-            logged = self._first_error or "cwltool failed outside its jobs, as its log explains"
-            error = " ".join(clean_output(logged, list(self._secrets), is_cut=False).split())
-            self._amend("cwltool", _failure_without_logs(error) | {"exit_code": status})
+            logged = "; ".join(self._errors) or "it failed outside its jobs, as its log explains"
+            error = " ".join(clean_output(logged, self._secrets, is_cut=False).split())
+            ending = {"state": "Complete", "exit_code": status, "runner_failure": error}
+            self._amend("cwltool", ending)
 
     def _described(self, file: GivenFile) -> dict[str, object]:
         path = PurePath(os.path.realpath(file.path))

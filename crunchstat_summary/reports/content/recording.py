@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from ...advice.storage import filled_the_disk
 from ...model.advice import Recommendation
 from ...model.container import Container
 from ...model.figure import show
@@ -42,7 +43,7 @@ def short_lines(results: Results) -> Iterator[Text]:
         yield Text("Next time, raise `ulimit -v`, or lift it.")
     elif container.cause_kind == "allocation" and not _shows_need(container):
         yield Text("Next time, give it more memory: how much more is unknown.")
-    elif container.cause_kind == "disk_full" and not container.tmp_used_bytes():
+    elif container.cause_kind == "disk_full" and not filled_the_disk(container):
         yield Text("Next time, give it more disk space: how much more is unknown.")
     elif container.outcome == "succeeded" or _lacked_a_resource(container):
         advice = results.recommendations(container.workflow, container.step)
