@@ -72,7 +72,7 @@ def test_a_workflow_has_its_totals_steps_and_queues(genomics):
     assert "Failed in collect-metrics: the Java heap was full" in words(genomics)
     assert "8 succeeded 2 out of memory 1 preempted 1 failed Cost ~$3.80" in words(genomics)
     assert re.search(r"Safe saving ~\$1.83 .* Saving by trials ~\$0.12", words(genomics))
-    assert "align ~$2.26 60%, could save ~$1.70" in words(genomics, "costs")
+    assert "align ~$2.26 60%, could save ~$1.75" in words(genomics, "costs")
     assert "call-variants 76% to 78%" in words(genomics, "spreads")
     assert "OutOfMemoryError: Java heap space" in words(genomics, "failures")
     assert "m5.2xlarge 5 0 5 5" in words(genomics, "queues")
@@ -91,7 +91,7 @@ def test_a_comparison_has_counts_and_the_steps_added_and_removed(tmp_path):
     more = (BUSY, BUSY.but(name="align_2"), BUSY.but(name="new"))
     after = write_workflow(tmp_path / "after", workflow(*more))
     text = words(cs.summarize(after, baseline=before), "comparison")
-    assert re.search(r"align 1 -> 2 containers same same same", text)
+    assert re.search(r"align 1 -> 2 containers same same -3s \(-0.2%\)", text)
     assert "new added 0 -> 1" in text
     assert "old removed 1 -> 0" in text
 

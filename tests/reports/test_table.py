@@ -58,7 +58,7 @@ def test_a_terminal_without_utf_8_gets_ascii(tmp_path, setting):
 def test_a_large_workflow_shows_steps_and_failures_and_how_to_see_the_rest(command, tmp_path):
     write_steps(tmp_path, *scatter(LEAN, 30), LEAN.but(name="step_31", exit_code=9))
     brief = command(tmp_path, "--format", "table").out
-    assert "step_31 (failed): " in brief
+    assert "• step_31: 1 of 31 containers failed: " in brief
     assert "step_17" not in brief
     assert "the long tables, add --all" in brief
     rows = command(tmp_path, "--format", "table", "--all").out.partition("\nContainers\n")[2]
@@ -90,13 +90,14 @@ def large(tmp_path_factory):
     return report_on(tmp_path_factory.mktemp("large"), *shards, *failed)
 
 
-def test_failures_fit_the_first_30_lines_and_slight_changes_are_folded_away(large):
+def test_failures_fit_the_first_30_lines_and_the_largest_savings_follow(large):
     table = large.render()
-    before, _, changes = table.partition("\nChanges to make\n")
+    before, _, changes = table.partition("\nOther changes to make\n")
     assert (before.count("\n•"), before.count("\n") < 30) == (3, True)
     savings = [float(amount) for amount in re.findall(r"Saves ~\$([\d.]+\d)", prose(changes))]
     assert savings == sorted(savings, reverse=True) != []
-    assert re.search(r"\d+ slight changes would save", prose(changes))
+    assert len(savings) == 10
+    assert "... and 5 more changes: add --all." in changes
 
 
 @pytest.mark.parametrize("format", ["table", "markdown"])

@@ -159,7 +159,9 @@ def two_samples(**last):
 def test_an_estimated_path_keeps_to_one_sample_and_names_it():
     report = cs.Report(two_samples())
     assert [stage.name for stage in report.workflow.critical_path] == ["align (B)", "sort (B)"]
-    assert re.search(r"This chain, through B, set .* sort took 58% of that, so speed", said(report))
+    assert re.search(
+        r"A chain of 2 containers, through B, set .* sort took 58% of that, so speed", said(report)
+    )
 
 
 @pytest.mark.parametrize(

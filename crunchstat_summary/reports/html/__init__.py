@@ -15,7 +15,7 @@ from ...model.results import Results
 from ...units import count, percent
 from ...version import __version__
 from ..content import content_of
-from ..content.blocks import Detail, Table, Text
+from ..content.blocks import Content, Detail, Entries, Table, Text
 from ..names import Names, nouns_of
 from .bars import cost_bars, spreads, trends
 from .panels import Panels, panels_of
@@ -30,16 +30,19 @@ _SCRIPTS = (
 # One request's charts get what its metrics and earlier attempts leave of the first budget.
 _REQUEST_BYTES, _METRIC_BYTES, _EARLIER_ATTEMPTS_BYTES = 220_000, 130, 80_000
 _PANEL_BYTES, _PANEL_BYTES_PER_CONTAINER = 900_000, 80
-_BYTES_PER_STEP = 1000  # what its findings and its change take from the panels
 
 
 def render(results: Results) -> str:
     """The page is ASCII, so it reads the same in whatever encoding a caller saves it."""
-    draw = _request_graphics if results.is_one_request else _workflow_graphics
-    graphics, panels = draw(results)
+    content = content_of(results, Detail.PAGE)
+    graphics, panels = (
+        _request_graphics(results)
+        if results.is_one_request
+        else _workflow_graphics(results, _bytes_of_entries(content))
+    )
     template = _environment().get_template("page.html")
     page = template.render(
-        content=content_of(results, Detail.PAGE),
+        content=content,
         graphics=graphics,
         panels=panels,
         nouns=nouns_of(results.containers),
@@ -55,7 +58,17 @@ def _request_graphics(results: Results) -> tuple[dict[str, object], Panels]:
     return {"usage": charts}, panels_of(earlier, results, Names(earlier), _EARLIER_ATTEMPTS_BYTES)
 
 
-def _workflow_graphics(results: Results) -> tuple[dict[str, object], Panels]:
+def _bytes_of_entries(content: Content) -> int:
+    """About what the failures, findings and changes take, with their settings to copy."""
+    blocks = (block for section in content.sections for block in section.blocks)
+    entries = [entry for block in blocks if isinstance(block, Entries) for entry in block.entries]
+    snippets = (snippet for entry in entries for snippet in entry.snippets)
+    return sum(len(entry.text) for entry in entries) + sum(
+        len(text) for snippet in snippets for text in (snippet.code, *snippet.evidence)
+    )
+
+
+def _workflow_graphics(results: Results, entry_bytes: int) -> tuple[dict[str, object], Panels]:
     containers, names = results.containers, Names(results.containers)
     graphics: dict[str, object] = {
         "costs": cost_bars(results.steps, names),
@@ -63,8 +76,8 @@ def _workflow_graphics(results: Results) -> tuple[dict[str, object], Panels]:
         "timeline": timeline(results, names),
         "trend": trends(results),
     }
-    for_steps = min(_BYTES_PER_STEP * len(results.steps), _PANEL_BYTES // 2)
-    budget = _PANEL_BYTES + _PANEL_BYTES_PER_CONTAINER * len(containers) - for_steps
+    taken = min(entry_bytes, _PANEL_BYTES // 2)
+    budget = _PANEL_BYTES + _PANEL_BYTES_PER_CONTAINER * len(containers) - taken
     return graphics, panels_of(containers, results, names, budget)
 
 

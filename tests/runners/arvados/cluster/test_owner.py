@@ -70,7 +70,7 @@ def test_every_format_and_a_saved_report_has_them_and_no_other_input(report_of):
         assert opened.workflow.critical_path == report.workflow.critical_path
         for format in ("table", "markdown", "html"):
             text = prose(opened.render(format))
-            assert all(words in text for words in ("NA12878", "One more would cost", "This chain"))
+            assert all(words in text for words in ("NA12878", "One more would cost", "A chain of"))
     assert report.to_frame("samples").name.tolist() == cohort.names
 
 
@@ -83,7 +83,7 @@ def test_a_failed_sample_is_named_and_left_out_of_the_cost_of_one_more(report_of
     others = [cohort.cost_of(name) for name in cohort.names if name != "NA12885"]
     assert report.workflow.cost_per_sample == pytest.approx(sum(others) / 3)
     assert report.workflow.cost_per_sample_max == pytest.approx(max(others))
-    assert f"{last.label} of NA12885 (failed)" in report.render()
+    assert f"{last.label} of NA12885: 1 of 8 containers failed" in report.render()
 
 
 def test_a_reused_step_keeps_the_chain_and_counts_only_towards_one_more_sample(report_of):
