@@ -76,9 +76,10 @@ FAILED_WRITE = re.compile(
 )
 
 R_WARNING = re.compile(r"(?:in addition: )?warning messages?:$|(?:\d+: )?in [\w.:]+\(.*\) +:")
-# A level of logging that is no error, unless a word of trouble comes before it.
+# A level of logging that is no error, unless a word of trouble comes before it. A part of a
+# name, as in `reads.info`, is no level.
 CALM_LEVEL = _any(
-    r"warn(?:ing)?s?\b(?![-_./]\w)|\b(?:info|debug|notice|trace)\b(?![-_./]\w)"
+    r"warn(?:ing)?s?\b(?![-_./]\w)|(?<![a-z][-./])\b(?:info|debug|notice|trace)\b(?![-_./]\w)"
     r"|\b(?:note|hint|tip):",
     r"\[[wmid]::|^[wi]\d{4} |^[wi] \w+/",
 )

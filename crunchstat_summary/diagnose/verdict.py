@@ -74,9 +74,10 @@ def _decide(recorded: Ending, account: Account, facts: Facts) -> Ending:
     if recorded.outcome == "failed":
         return _of_failure(account, facts)
     kind = _kind_behind_stop(written, facts)
+    was_killed = ended_unasked and container.exit_code == KILLED_EXIT_CODE
     if not kind and recorded.outcome == "timed_out":
         kind = "time_limit"
-    elif not kind and ended_unasked and container.exit_code == KILLED_EXIT_CODE:
+    elif was_killed and kind in (None, *SIDE_EFFECTS):  # a kill leaves outputs missing or cut
         kind = "unexplained_kill"
     return recorded._replace(kind=kind)
 

@@ -43,3 +43,9 @@ def test_a_lack_of_memory_in_stdout_explains_what_stderr_shows(tmp_path, stderr)
 def test_stdout_does_not_overrule_an_error_that_is_no_effect(tmp_path):
     refusal = "tool: unknown option --fast"
     assert blamed(tmp_path, stderr=refusal, stdout=NO_MEMORY) == ("bad_option", refusal)
+
+
+@pytest.mark.parametrize("name", ["reads.info", "logs/debug", "stack-trace"])
+def test_a_level_of_logging_within_a_name_makes_no_remark_of_an_error(tmp_path, name):
+    error = f"tool: {name}: No such file or directory"
+    assert blamed(tmp_path, stderr=error) == ("missing_file", error)

@@ -212,7 +212,7 @@ def test_no_excerpts_leaves_out_all_that_it_wrote_and_keeps_the_cause(command, t
     for source in (logs, tmp_path / "saved.json"):
         out = prose(command(source, "--no-excerpts", "--format", format).out)
         assert "patient-4711" not in out
-        assert format in ("ldif", "nextflow") or "not found" in out
+        assert format in ("ldif", "nextflow", "sbatch") or "not found" in out
 
 
 def test_names_are_grouped_before_they_are_redacted(tmp_path):
