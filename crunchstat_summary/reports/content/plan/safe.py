@@ -9,6 +9,7 @@ from ....model.resources import Resource
 from ....model.workflow import Workflow
 from ....units import count, rough_money
 from ..blocks import Detail, Entries, Entry, Section, remarks, shortened
+from ..waste import is_of_a_group
 from .proposals import FINDINGS_ON_TRIALS, Proposals
 from .snippets import entry_for
 
@@ -30,7 +31,8 @@ def safe_changes_section(proposals: Proposals) -> Section | None:
         (notable if is_listed else slight).append(change)
     shown, rest = shortened(notable, _MOST_CHANGES, "change", detail)
     entries = Entries([_entry(change, proposals) for change in shown])
-    follows_cures = len(changes) < len(proposals.safe_changes)
+    has_cures = len(changes) < len(proposals.safe_changes)
+    follows_cures = has_cures and not is_of_a_group(proposals.results)  # its failures come later
     title = "Other changes to make" if follows_cures else "Changes to make"
     return Section("changes", title, [entries, rest, remarks(_sum_of_slight(slight))])
 
