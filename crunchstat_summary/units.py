@@ -2,7 +2,6 @@
 
 import math
 import re
-from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 
 from .errors import UsageError
@@ -36,10 +35,11 @@ def parse_duration(text: str) -> float:
 
 def parse_time(text: str) -> datetime:
     """An ISO 8601 date or time, in UTC unless it says otherwise."""
-    with suppress(ValueError, OverflowError):
+    try:
         return in_utc(datetime.fromisoformat(text.strip()))
-    # Python 3.10 takes neither "Z" nor fractions of any other length than three or six.
-    portable = _FRACTION.sub(lambda found: "." + found[1][:6].ljust(6, "0"), text.strip())
+    except (ValueError, OverflowError):
+        # Python 3.10 takes neither "Z" nor fractions of any other length than three or six.
+        portable = _FRACTION.sub(lambda found: "." + found[1][:6].ljust(6, "0"), text.strip())
     portable = re.sub(r"\s*(Z|UTC)$", "+00:00", portable, flags=re.IGNORECASE)
     try:
         return in_utc(datetime.fromisoformat(portable))
@@ -57,7 +57,7 @@ def parse_end(text: str) -> datetime:
 def in_utc(moment: datetime) -> datetime:
     """The same time in UTC. One without a zone is taken to be in it."""
     if moment.tzinfo is None:
-        return moment.replace(tzinfo=timezone.utc)
+        return datetime.combine(moment, moment.time(), timezone.utc)  # `replace` is far slower
     return moment.astimezone(timezone.utc)
 
 

@@ -33,6 +33,8 @@ _SECRET = re.compile(
     """,
     re.VERBOSE,
 )
+# Each of those has one of these, in lower case. Most names have none, and are spared the search.
+_SECRET_HINT = re.compile(r"[\w-]{15}|://|eyj|bearer|token|secret|password")
 # Control characters, line separators, bidirectional overrides, surrogates and non-characters.
 _UNPRINTABLE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
@@ -125,7 +127,10 @@ _GAP_MARK = " ... "
 
 def redact(text: str) -> str:
     """One line of `text`, without credentials and without characters that steer a terminal."""
-    text = _SECRET.sub(lambda found: f"{found['label'] or ''}{REDACTED}", text)
+    if _SECRET_HINT.search(text.casefold()):
+        text = _SECRET.sub(lambda found: f"{found['label'] or ''}{REDACTED}", text)
+    if text.isprintable():
+        return text
     return _UNPRINTABLE.sub(lambda found: " " if found[0].isspace() else "\ufffd", text)
 
 

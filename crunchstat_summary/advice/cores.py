@@ -16,7 +16,7 @@ from .sizes import SizeGroup
 
 def slowdown(container: Container, cores: int | None) -> float:
     """The share by which it would run longer, if an interval takes max(seconds, CPU / cores)."""
-    if not cores or cores == container.vcpus_requested:
+    if not cores or cores == container.vcpus_requested or not container.cpu_profile:
         return 0.0
     if not (seconds := sum(level.seconds for level in container.cpu_profile)):
         return 0.0

@@ -66,7 +66,7 @@ def _each_once(
         return id(container) if id(container) in apart else _identity(container)
 
     kept, repeated = [], []
-    for copies in grouped(containers, identity).values():
+    for copies in grouped(containers, identity if apart else _identity).values():
         if len(copies) > 1:  # logs on disk don't say which is the reused one: it's the later run's
             copies.sort(key=lambda copy: (_preference(copy), last_start(copy.run)))
             if not copies[0].is_standalone:  # a job that two listings have was not reused
@@ -108,7 +108,7 @@ def _preference(copy: Container) -> tuple[bool, ...]:
 def _inherit_reuse(run: list[Container]) -> None:
     """Mark the steps below a reused runner, which are an earlier run's and weren't paid for now."""
     children = grouped(run, lambda container: container.parent_uuid)
-    copies = grouped(run, lambda container: container.uuid)
+    copies = grouped(run if any(children) else (), lambda container: container.uuid)
     pending = [uuid for uuid in children if uuid and uuid in copies]
     for uuid in pending:
         if all(copy.reused for copy in copies[uuid]):

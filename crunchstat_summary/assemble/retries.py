@@ -26,8 +26,9 @@ def link_retries(containers: Sequence[Container]) -> None:
     """Fill in each container's `retry`."""
     for container in containers:
         container.retry = None
-    if any(container.attempt > 1 for container in containers):
-        for namesakes in grouped(containers, _work_of).values():
+    if retried := {container.name for container in containers if container.attempt > 1}:
+        alike = (job for job in containers if job.name in retried or job.is_standalone)
+        for namesakes in grouped(alike, _work_of).values():
             _link_by_number(namesakes)
     logs = [log for log in containers if log.origin == "log" and not log.step_is_given]
     for run in by_run(logs).values():

@@ -45,15 +45,16 @@ class Results:
         """Whether a log is incomplete, or a source couldn't be read."""
         return self.workflow.partial
 
-    @property
+    @cached_property
     def is_one_request(self) -> bool:
         """Whether the containers are the attempts of a single request."""
+        if len({container.attempt for container in self.containers}) < len(self.containers):
+            return False
         requests = {
             container.request_uuid or (container.location, container.name, container.namesake)
             for container in self.containers
         }
-        attempts = {container.attempt for container in self.containers}
-        return len(requests) == 1 and len(attempts) == len(self.containers)
+        return len(requests) == 1
 
     @property
     def has_prices(self) -> bool:

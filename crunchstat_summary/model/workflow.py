@@ -73,7 +73,7 @@ class Step:
         return short_repr(self, "name", "containers", "failed", "cost")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Occupancy:
     """What ran and what waited, from one instant to the next."""
 

@@ -7,6 +7,8 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from ..model.arithmetic import known, rounded, seconds_between, total
 from ..model.container import Container
 from ..model.groups import RunGroup
@@ -26,7 +28,7 @@ class CriticalPath(NamedTuple):
     critical_step: str | None = None
 
 
-class _Work(NamedTuple):
+class _Work(Struct, frozen=True, gc=False):
     """The attempts at one request, from when it was made until its result was there."""
 
     attempts: list[Container]

@@ -1,20 +1,23 @@
 """What ran and what waited, over time and in each queue."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from itertools import accumulate
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from ..model.arithmetic import known, mean, rounded, whole_total
 from ..model.container import Container
 from ..model.groups import grouped
 from ..model.workflow import Occupancy, Queue
+from ..units import MIB
 
-Amount = Callable[[Container], float | None]
+Places = dict[datetime | None, int]  # of the instants of a timeline. None comes after them all.
+Levels = Sequence[int | None]  # a sum after each instant of a timeline
 
 
-class _Stay(NamedTuple):
+class _Stay(Struct, frozen=True, gc=False):
     """The time that a container spent running, or waiting."""
 
     container: Container
@@ -25,13 +28,15 @@ class _Stay(NamedTuple):
         return self.since <= instant and (self.until is None or instant < self.until)
 
 
-def _running(container: Container) -> _Stay | None:
-    return _stay(container, container.started_at, container.finished_at, "running")
+def _running(containers: Iterable[Container]) -> list[_Stay]:
+    return known(_stay(job, job.started_at, job.finished_at, "running") for job in containers)
 
 
-def _waiting(container: Container) -> _Stay | None:
-    until = container.started_at or container.finished_at
-    return _stay(container, container.queued_at, until, "waiting")
+def _waiting(containers: Iterable[Container]) -> list[_Stay]:
+    return known(
+        _stay(job, job.queued_at, job.started_at or job.finished_at, "waiting")
+        for job in containers
+    )
 
 
 def _stay(
@@ -45,28 +50,42 @@ def _stay(
 
 def timeline_of(containers: Sequence[Container]) -> list[Occupancy]:
     """What ran and what waited after each instant at which that changed."""
-    running, waiting = known(map(_running, containers)), known(map(_waiting, containers))
-    ends = (end for stay in (*running, *waiting) for end in (stay.since, stay.until))
-    instants = sorted(set(known(ends)))
+    ran, waited = _running(containers), _waiting(containers)
+    stays = ran + waited
+    instants = sorted(known({stay.since for stay in stays} | {stay.until for stay in stays}))
+    places: Places = {instant: place for place, instant in enumerate([*instants, None])}
+    running, waiting = _Sums(ran, places), _Sums(waited, places)
+    counts = [count or 0 for count in running.containers()], waiting.containers()
+    requests = running.vcpus(), waiting.vcpus(), running.mib(), waiting.mib()
+    return list(map(Occupancy, instants, *counts, *requests))
 
-    def levels(stays: list[_Stay], amount: Amount) -> list[int | None]:
-        if not (changes := _changes(stays, amount)):
-            return [None] * len(instants)
-        return [round(level) for level in accumulate(changes[instant] for instant in instants)]
 
-    columns = [
-        levels(stays, amount)
-        for amount in (
-            lambda container: 1,
-            lambda container: container.vcpus_requested,
-            Container.requested_mib,
-        )
-        for stays in (running, waiting)
-    ]
-    return [
-        Occupancy(at, running_now or 0, *others)
-        for at, running_now, *others in zip(instants, *columns, strict=True)
-    ]
+class _Sums:
+    """Sums over the stays that go on after each instant. One unknown term makes all unknown."""
+
+    def __init__(self, stays: Sequence[_Stay], places: Places) -> None:
+        self._stays, self._length = stays, places[None]
+        self._starts = [places[stay.since] for stay in stays]
+        self._ends = [places[stay.until] for stay in stays]
+
+    def containers(self) -> Levels:
+        return self._of([1] * len(self._stays))
+
+    def vcpus(self) -> Levels:
+        return self._of([stay.container.vcpus_requested for stay in self._stays])
+
+    def mib(self) -> Levels:
+        sums = self._of([stay.container.ram_requested_bytes for stay in self._stays])
+        return [size and round(size / MIB) for size in sums]
+
+    def _of(self, amounts: Sequence[int | None]) -> Levels:
+        if not amounts or None in amounts:
+            return [None] * self._length
+        changes = [0] * (self._length + 1)
+        for start, end, amount in zip(self._starts, self._ends, known(amounts), strict=True):
+            changes[start] += amount
+            changes[end] -= amount
+        return list(accumulate(changes[:-1]))
 
 
 class Peaks(NamedTuple):
@@ -77,31 +96,13 @@ class Peaks(NamedTuple):
     running_vcpus: int | None
 
 
-def peaks_of(containers: Sequence[Container]) -> Peaks:
+def peaks_of(timeline: Sequence[Occupancy]) -> Peaks:
     """The most that ran and waited at one time."""
-    running, waiting = known(map(_running, containers)), known(map(_waiting, containers))
     return Peaks(
-        _peak(running, lambda container: 1) or (0 if running or waiting else None),
-        _peak(waiting, lambda container: 1),
-        _peak(running, lambda container: container.vcpus_requested),
+        max([point.running for point in timeline], default=None),
+        max(known([point.waiting for point in timeline]), default=None),
+        max(known([point.running_vcpus for point in timeline]), default=None),
     )
-
-
-def _peak(stays: list[_Stay], amount: Amount) -> int | None:
-    if not (changes := _changes(stays, amount)):
-        return None
-    return round(max(accumulate(changes[instant] for instant in sorted(known(changes)))))
-
-
-def _changes(stays: list[_Stay], amount: Amount) -> dict[datetime | None, float]:
-    """How the sum over the stays changes at each instant. One unknown amount leaves it empty."""
-    changes: dict[datetime | None, float] = defaultdict(int)
-    for container, since, until in stays:
-        if (value := amount(container)) is None:
-            return {}
-        changes[since] += value
-        changes[until] -= value
-    return changes
 
 
 def busiest_instant(timeline: list[Occupancy]) -> datetime | None:
@@ -118,10 +119,10 @@ def summarize_queues(containers: Iterable[Container], at: datetime | None) -> li
 
 
 def _queue(members: Sequence[Container], at: datetime | None) -> Queue:
-    def count_at(stays: Iterable[_Stay | None]) -> int | None:
-        return whole_total(stay.includes(at) for stay in known(stays)) if at else None
+    def count_at(stays: Iterable[_Stay]) -> int | None:
+        return whole_total([stay.includes(at) for stay in stays]) if at else None
 
-    running, waiting = count_at(map(_running, members)), count_at(map(_waiting, members))
+    running, waiting = count_at(_running(members)), count_at(_waiting(members))
     if waiting is not None:  # its times are known, so one that never started wasn't running
         running = running or 0
     waits = known(member.wait_seconds for member in members)

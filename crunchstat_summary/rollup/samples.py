@@ -104,6 +104,8 @@ def sample_costs(containers: Sequence[Container], samples: Sequence[Sample]) -> 
         return SampleCosts(why_no_samples=_why_no_samples(containers))
     if len({sample.workflow for sample in samples}) > 1:
         return SampleCosts()
+    if all(container.cost is None for container in containers):
+        return SampleCosts()
     members = grouped(containers, lambda container: (container.workflow, container.sample))
     finished = [members[sample.workflow, sample.name] for sample in samples if sample.finished]
     costs = known(map(_cost_of_doing_it_once, finished))

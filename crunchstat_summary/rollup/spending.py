@@ -20,13 +20,14 @@ class Spending(NamedTuple):
 
 def spending_of(containers: Sequence[Container]) -> Spending:
     """What was paid, lost and avoided. A container that never ran costs nothing."""
-    is_priced = any(container.cost is not None for container in containers)
     charged = [
         container for container in containers if _has_run(container) and not container.reused
     ]
+    if all(container.cost is None for container in containers):
+        return Spending(None, None, len(charged), None, None)
 
     def cost_of(some: list[Container]) -> float | None:
-        return 0.0 if is_priced and not some else total(container.cost for container in some)
+        return total(container.cost for container in some) if some else 0.0
 
     cost, unpriced = cost_of(charged), sum(container.cost is None for container in charged)
     is_estimate = unpriced > 0 or any(container.cost_is_estimate for container in charged)
@@ -44,12 +45,12 @@ def _lost(charged: Sequence[Container]) -> list[Container]:
     lost = [container for container in charged if container.outcome in UNSUCCESSFUL]
     if not any(container.is_runner for container in lost):
         return lost
-    served = {each.run for each in charged if each.outcome == "succeeded" and not each.is_runner}
+    served = {step.run for step in charged if step.outcome == "succeeded" and not step.is_runner}
     return [
         container for container in lost if not container.is_runner or container.run not in served
     ]
 
 
 def _has_run(container: Container) -> bool:
-    signs = (container.run_seconds, container.cost, container.exit_code)
-    return signs != (None, None, None) or container.partial
+    has_figures = container.run_seconds is not None or container.cost is not None
+    return has_figures or container.exit_code is not None or container.partial

@@ -14,7 +14,7 @@ from ..model.workflow import Sample, Step, Workflow
 from ..units import MIB
 from .critical_path import critical_path
 from .plan import planned_costs
-from .queues import peaks_of, timeline_of
+from .queues import Peaks, peaks_of, timeline_of
 from .runs import failure_that_ended
 from .samples import sample_costs
 from .spending import spending_of
@@ -32,7 +32,7 @@ def summarize_workflow(
     timeline = timeline_of(containers)
     latest = groups[runs[-1].run] if runs else RunGroup([])
     ended_by = failure_that_ended(latest) if len({run.workflow for run in runs}) == 1 else None
-    totals = _totals(containers, steps, runs, samples)
+    totals = _totals(containers, steps, runs, samples, peaks_of(timeline))
     return replace(
         totals,
         **critical_path(latest)._asdict(),
@@ -48,6 +48,7 @@ def _totals(
     steps: Sequence[Step],
     runs: Sequence[Run],
     samples: Sequence[Sample],
+    peaks: Peaks,
 ) -> Workflow:
     ran = [container for container in containers if not container.reused]
     preempted = [container for container in ran if container.outcome == "preempted"]
@@ -55,7 +56,7 @@ def _totals(
     names = {container.workflow for container in containers}
     advice = [advice for step in steps for advice in step.recommended_per_size]
     ended_runs = [run for run in runs if run.outcome not in UNFINISHED]
-    peaks, per_sample = peaks_of(ran), sample_costs(containers, samples)
+    per_sample = sample_costs(containers, samples)
     return Workflow(
         name=names.pop() if len(names) == 1 else None,
         runs=len(runs),
@@ -112,7 +113,13 @@ def summarize_each_workflow(
     runs_of = grouped(runs, lambda run: run.workflow)
     samples_of = grouped(samples, lambda sample: sample.workflow)
     workflows = [
-        _totals(members, steps_of[name], runs_of.get(name, []), samples_of.get(name, []))
+        _totals(
+            members,
+            steps_of[name],
+            runs_of.get(name, []),
+            samples_of.get(name, []),
+            peaks_of(timeline_of(members)),
+        )
         for name, members in grouped(containers, lambda container: container.workflow).items()
     ]
     return sorted(workflows, key=_most_to_gain_first)

@@ -1,9 +1,11 @@
 """The values of one task, whether Nextflow wrote them raw or for people."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import lru_cache
+from itertools import repeat
+from sys import intern
 from typing import NamedTuple, TypeVar
 
 from ...errors import UsageError
@@ -12,6 +14,7 @@ from .names import IN_TASK_FOLDER, SHORT_HASH_LENGTH
 
 Row = Mapping[str, str]  # by the names of its columns
 Value = TypeVar("Value")
+_Fields = dict[str, Sequence[object]]  # some fields of `Task`, with a value for each row
 
 MISSING = ("", "-")
 STATUSES = ("COMPLETED", "FAILED", "ABORTED", "CACHED", "NEW", "SUBMITTED", "RUNNING")
@@ -22,6 +25,7 @@ _NO_EXIT_CODE = 2**31 - 1
 _remembered = lru_cache(4096)  # most values of a column recur, above all in units for people
 _FIRST_YEAR = 2000  # a spreadsheet's count of days would pass for a moment in 1970
 _MOST_SECONDS = 1e9
+_EXACT_DIGITS = 16
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d\d?(?!\d))")  # some versions follow the locale
 _NUMBER = re.compile(r"\d{1,18}(\.\d*)?")
 _EXPONENT = re.compile(r"\d([.,]\d*)?[eE]\+?[01]?\d")  # as a spreadsheet writes a long number
@@ -33,32 +37,32 @@ class Task(NamedTuple):
 
     name: str
     process: str
-    tag: str | None
-    number: int | None
-    hash: str | None
-    status: str | None
-    exit_code: int | None
-    attempt: int | None
-    error_action: str | None  # RETRY, IGNORE, FINISH or TERMINATE
-    host: str | None
-    queue: str | None
-    cpus: int | None
-    memory: int | None
-    has_no_memory_limit: bool  # the record has the column, and no value in it
-    time_limit: float | None
-    submitted_at: datetime | None
-    started_at: datetime | None
-    completed_at: datetime | None
-    has_local_times: bool
-    duration: float | None  # from submission to completion
-    realtime: float | None
-    cores_used: float | None
-    peak: int | None
-    peak_rounding: int | None
-    virtual_peak: int | None
-    read_bytes: int | None
-    write_bytes: int | None
-    unreadable: list[str]  # the columns whose values make no sense
+    tag: str | None = None
+    number: int | None = None
+    hash: str | None = None
+    status: str | None = None
+    exit_code: int | None = None
+    attempt: int | None = None
+    error_action: str | None = None  # RETRY, IGNORE, FINISH or TERMINATE
+    host: str | None = None
+    queue: str | None = None
+    cpus: int | None = None
+    memory: int | None = None
+    has_no_memory_limit: bool = False  # the record has the column, and no value in it
+    time_limit: float | None = None
+    submitted_at: datetime | None = None
+    started_at: datetime | None = None
+    completed_at: datetime | None = None
+    has_local_times: bool = False
+    duration: float | None = None  # from submission to completion
+    realtime: float | None = None
+    cores_used: float | None = None
+    peak: int | None = None
+    peak_rounding: int | None = None
+    virtual_peak: int | None = None
+    read_bytes: int | None = None
+    write_bytes: int | None = None
+    unreadable: Sequence[str] = ()  # the columns whose values make no sense
     work_dir: str | None = None
     complaint: str | None = None  # Nextflow's own reason for its failure
     realtime_is_estimate: bool = False
@@ -70,7 +74,7 @@ class Task(NamedTuple):
 
 def after(moment: datetime | None, seconds: float | None) -> datetime | None:
     """A moment that much later, if both are known."""
-    return None if not moment or seconds is None else moment + timedelta(seconds=seconds)
+    return None if not moment or seconds is None else moment + timedelta(0, seconds)
 
 
 def short_hash(work_dir: str) -> str | None:
@@ -81,61 +85,124 @@ def short_hash(work_dir: str) -> str | None:
 
 def task_named(name: str) -> Task:
     """A task of which nothing else is known yet."""
-    return task_of({"name": name})
+    return Task(name, _process_in(name), _tag_in(name))
 
 
-def task_of(row: Row) -> Task:
+def tasks_of(rows: Sequence[Row]) -> Iterator[Task]:
     """Nothing but these fields leaves a row, which may hold a script and its secrets too."""
-    unreadable = []
+    table = _Table(rows)
+    fields = {**_identities(table), **_requests(table), **_times(table), **_use(table)}
+    fields["unreadable"] = table.unreadable
+    columns = (fields.get(name) or repeat(Task._field_defaults[name]) for name in Task._fields)
+    return map(Task._make, zip(*columns, strict=False))
 
-    def value(column: str, parse: Callable[[str], Value]) -> Value | None:
-        if (text := row.get(column, "")) in MISSING:
-            return None
-        try:
-            return parse(text)
-        except (ValueError, OverflowError):
-            if text.lower() not in _NOT_A_NUMBER:
-                unreadable.append(column)
-            return None
 
-    process, tag = value("process", str), value("tag", str)
-    name = value("name", str) or (f"{process} ({tag})" if process and tag else process) or "task"
-    named_process, _, named_tag = name.partition(" (")
-    peak_column = "peak_rss" if "peak_rss" in row else "rss"  # so it was called until 2019
-    peak, work_dir = value(peak_column, _size) or None, value("workdir", str)
-    submitted_at, started_at, completed_at = (value(column, _instant) for column in DATES)
-    is_dated = bool(submitted_at or started_at or completed_at)
-    return Task(
-        name=name,
-        process=process or named_process,
-        tag=tag if "tag" in row else named_tag.removesuffix(")") or None,
-        number=value("task_id", _whole),
-        hash=value("hash", str) or short_hash(work_dir or ""),
-        status=value("status", str.upper),
-        exit_code=value("exit", exit_code_of),
-        attempt=value("attempt", _whole) or None,
-        error_action=value("error_action", str.upper),
-        host=value("hostname", str),
-        queue=value("queue", str),
-        cpus=value("cpus", _whole) or None,
-        memory=value("memory", _size) or None,
-        has_no_memory_limit=row.get("memory") == "-",
-        time_limit=value("time", _seconds) or None,
-        submitted_at=submitted_at,
-        started_at=started_at,
-        completed_at=completed_at,
-        has_local_times=is_dated and any(":" in row.get(column, "") for column in DATES),
-        duration=value("duration", _seconds),
-        realtime=value("realtime", _seconds),
-        cores_used=value("%cpu", _cores),
-        peak=peak,
-        peak_rounding=_rounding(row[peak_column]) if peak else None,
-        virtual_peak=value(peak_column.replace("rss", "vmem"), _size) or None,
-        read_bytes=value("read_bytes", _size),
-        write_bytes=value("write_bytes", _size),
-        unreadable=unreadable,
-        work_dir=work_dir,
-    )
+class _Table:
+    """Rows, read by the column: most values recur, and each is parsed once."""
+
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self._rows, self._columns = rows, set[str]().union(*rows)
+        self.unreadable: list[tuple[str, ...]] = [()] * len(rows)
+
+    def __contains__(self, column: str) -> bool:
+        return column in self._columns
+
+    def texts(self, column: str) -> list[str]:
+        if column not in self:
+            return [""] * len(self._rows)
+        return [row.get(column, "") for row in self._rows]
+
+    def values(self, column: str, parse: Callable[[str], Value]) -> list[Value | None]:
+        texts = self.texts(column)
+        parsed: dict[str, Value] = {}
+        nonsense = set()
+        for text in set(texts).difference(MISSING):
+            try:
+                parsed[text] = parse(text)
+            except (ValueError, OverflowError):
+                if text.lower() not in _NOT_A_NUMBER:
+                    nonsense.add(text)
+        for place, text in enumerate(texts if nonsense else ()):
+            if text in nonsense:
+                self.unreadable[place] += (column,)
+        return list(map(parsed.get, texts))
+
+    def positive(self, column: str, parse: Callable[[str], Value]) -> list[Value | None]:
+        """For a column in which 0 stands for no value."""
+        return [value or None for value in self.values(column, parse)]
+
+
+def _identities(table: _Table) -> _Fields:
+    processes, tags = table.values("process", intern), table.values("tag", intern)
+    names = [
+        name or (f"{process} ({tag})" if process and tag else process) or "task"
+        for name, process, tag in zip(table.values("name", str), processes, tags, strict=True)
+    ]
+    work_dirs = table.values("workdir", str)
+    hashes = zip(table.values("hash", str), work_dirs, strict=True)
+    return {
+        "name": names,
+        "process": [
+            process or _process_in(name) for process, name in zip(processes, names, strict=True)
+        ],
+        "tag": tags if "tag" in table else list(map(_tag_in, names)),
+        "number": table.values("task_id", _whole),
+        "hash": [given or (work_dir and short_hash(work_dir)) for given, work_dir in hashes],
+        "work_dir": work_dirs,
+        "status": table.values("status", str.upper),
+        "exit_code": table.values("exit", exit_code_of),
+        "attempt": table.positive("attempt", _whole),
+        "error_action": table.values("error_action", str.upper),
+        "host": table.values("hostname", str),
+        "queue": table.values("queue", str),
+    }
+
+
+def _requests(table: _Table) -> _Fields:
+    return {
+        "cpus": table.positive("cpus", _whole),
+        "memory": table.positive("memory", _size),
+        "has_no_memory_limit": [text == "-" for text in table.texts("memory")],
+        "time_limit": table.positive("time", _seconds),
+    }
+
+
+def _times(table: _Table) -> _Fields:
+    dates = [table.values(column, _instant) for column in DATES]
+    written = map("".join, zip(*map(table.texts, DATES), strict=True))
+    return {
+        **dict(zip(("submitted_at", "started_at", "completed_at"), dates, strict=True)),
+        "has_local_times": [
+            ":" in text and bool(submitted or started or completed)
+            for text, submitted, started, completed in zip(written, *dates, strict=True)
+        ],
+        "duration": table.values("duration", _seconds),
+        "realtime": table.values("realtime", _seconds),
+    }
+
+
+def _use(table: _Table) -> _Fields:
+    peak_column = "peak_rss" if "peak_rss" in table else "rss"  # so it was called until 2019
+    peaks = table.positive(peak_column, _size)
+    return {
+        "cores_used": table.values("%cpu", _cores),
+        "peak": peaks,
+        "peak_rounding": [
+            _rounding(text) if peak else None
+            for peak, text in zip(peaks, table.texts(peak_column), strict=True)
+        ],
+        "virtual_peak": table.positive(peak_column.replace("rss", "vmem"), _size),
+        "read_bytes": table.values("read_bytes", _size),
+        "write_bytes": table.values("write_bytes", _size),
+    }
+
+
+def _process_in(name: str) -> str:
+    return intern(name.partition(" (")[0])
+
+
+def _tag_in(name: str) -> str | None:
+    return intern(name.partition(" (")[2].removesuffix(")")) or None
 
 
 def _number(text: str) -> float:
@@ -151,7 +218,7 @@ def _with_point(text: str) -> str:
 
 
 def _whole(text: str) -> int:
-    return round(_number(text))
+    return int(text) if text.isdecimal() and len(text) < _EXACT_DIGITS else round(_number(text))
 
 
 def exit_code_of(text: str) -> int | None:

@@ -5,7 +5,8 @@ another process namespace, it measures a shell. Its CPU figure is now and then f
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from ...units import GIB, MIB, duration, size
 from .fields import Task
@@ -23,7 +24,7 @@ _IDLE_CORES, _BUSY_CORES = 0.01, 0.5
 _LEAST_IDLE_SECONDS = 10
 
 
-class Readings(NamedTuple):
+class Readings(Struct, frozen=True, gc=False):
     """A task's mean cores and peak memory, and a clause on each reading that is left out."""
 
     cores: float | None
@@ -43,6 +44,8 @@ def believable(task: Task, usual: float | None) -> Readings:
         return Readings(None, None, [idle])
     wrong_cores = _why_not_its_cores(task, usual)
     wrong_peak = _why_not_its_peak(task)
+    if not wrong_cores and not wrong_peak:
+        return Readings(task.cores_used, task.peak)
     return Readings(
         None if wrong_cores else task.cores_used,
         None if wrong_peak else task.peak,

@@ -1,6 +1,7 @@
 """A trace or an execution report, read whole."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 from msgspec import Struct
 
@@ -12,12 +13,13 @@ from ..result import Problem
 from ..values import read_text
 from . import log, report, trace
 from .fatal import Fatal
-from .fields import DATES, Task, task_of
+from .fields import DATES, Task, tasks_of
 from .stops import Stop
 
 MAX_RECORD_BYTES = 256 * MIB  # 100,000 tasks with every column take a fifth of that
 MAX_TASKS = 250_000
 
+_ROWS_AT_ONCE = 1000
 _REQUEST_COLUMNS = {"cpus", "memory", "time"}
 _PEAK_COLUMNS = {"peak_rss", "rss"}
 
@@ -53,12 +55,12 @@ def read_record(file: LoneFile) -> tuple[Record, list[Problem]]:
     tasks: list[Task] = []
     damaged: list[str] = []
     columns: set[str] = set()
-    for place, row in (trace if is_trace else report).rows_of(text):
-        if row is None:
-            damaged.append(place)
-        else:
-            tasks.append(task_of(row))
-            columns = columns or set(row)
+    placed_rows = (trace if is_trace else report).rows_of(text)
+    while batch := list(islice(placed_rows, _ROWS_AT_ONCE)):
+        damaged += (place for place, row in batch if row is None)
+        if rows := [row for _, row in batch if row is not None]:
+            tasks += tasks_of(rows)
+            columns = columns or set(rows[0])
         if len(tasks) + len(damaged) > MAX_TASKS:
             raise SourceError(f"it has over {MAX_TASKS:,} tasks")
     if damaged and not tasks:

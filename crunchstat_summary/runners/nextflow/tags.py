@@ -43,10 +43,11 @@ def replace_tags_with_samples(tasks: Sequence[Container]) -> None:
     """Each task comes with its tag as its `sample`, and is left with its sample or with none."""
     processes = grouped(tasks, lambda task: task.step)
     tags = {
-        process: {task.sample for task in members if task.sample}
+        process: frozenset(task.sample for task in members if task.sample)
         for process, members in processes.items()
     }
-    names = _without_lanes({process: _candidates(some) for process, some in tags.items()})
+    candidates = {some: _candidates(some) for some in set(tags.values())}  # most have the same
+    names = _without_lanes({process: candidates[some] for process, some in tags.items()})
     samples = _samples([set(some.values()) for some in names.values() if some])
     for process, members in processes.items():
         owners = {tag: _owner(name, samples) for tag, name in names[process].items()}

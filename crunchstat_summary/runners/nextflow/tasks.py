@@ -43,7 +43,10 @@ def _attempts(attempts: Sequence[Task], run_end: RunEnd, cores: float | None) ->
     containers: list[Container] = []
     number = 0
     for task, retry in zip(attempts, [*attempts[1:], None], strict=True):
-        container = _container(task, recorded_ending(task, retry, run_end), believable(task, cores))
+        container = _container(task, recorded_ending(task, retry, run_end))
+        _add_request(container, task)
+        _add_times(container, task)
+        _add_use(container, task, believable(task, cores))
         container.attempt = number = max(task.attempt or 1, number + 1)
         container.failure_is_ignored = not retry and run_end.went_on_without(task)
         containers.append(container)
@@ -56,14 +59,8 @@ def _wait_seconds(task: Task) -> float | None:
     return round(max(task.duration - task.realtime, 0), 3)
 
 
-def _container(task: Task, ending: Ending, readings: Readings) -> Container:
-    seconds, wait_seconds = task.realtime, _wait_seconds(task)
-    if seconds is None:
-        seconds = seconds_between(task.started_at, task.completed_at)
-    is_lengthy = seconds is None or seconds >= _LEAST_CPU_SECONDS
-    unreadable = [column for column in task.unreadable if column not in DATES]
-    queue = task.queue and clean(task.queue)
-    return Container(
+def _container(task: Task, ending: Ending) -> Container:
+    container = Container(
         name=task.name,
         step=task.process,
         sample=task.tag,
@@ -71,8 +68,6 @@ def _container(task: Task, ending: Ending, readings: Readings) -> Container:
         origin="row",
         engine="nextflow",
         uuid=task.hash and clean(task.hash),
-        host=task.host and clean(task.host),
-        queue=queue or "default",
         state=task.status,
         exit_code=task.exit_code,
         signal=signal_of(task.exit_code),
@@ -80,27 +75,46 @@ def _container(task: Task, ending: Ending, readings: Readings) -> Container:
         cause=ending.cause,
         cause_kind=ending.kind,
         reused=task.status == "CACHED",
-        partial=bool(unreadable),
-        warnings=[f"the {column} of {clean(task.name)} can't be read" for column in unreadable],
-        discarded_readings=list(readings.discarded),
-        queued_at=task.submitted_at,
-        started_at=task.started_at or after(task.submitted_at, wait_seconds),
-        finished_at=task.finished_at(),
-        times_are_local=task.has_local_times,
-        wait_seconds=wait_seconds,
-        run_seconds=seconds,
-        run_is_estimate=None if seconds is None else task.realtime_is_estimate,
-        measured_to_exit=(seconds or 0) >= LEAST_SAMPLED_SECONDS,
-        cpu_seconds=rounded(product(readings.cores, seconds)),
-        cpu_mean_cores=readings.cores if is_lengthy else None,
-        memory_peak_bytes=readings.peak,
-        memory_floor_bytes=readings.peak,
-        memory_includes_cache=False if readings.peak else None,
-        memory_rounding_bytes=task.peak_rounding if readings.peak else None,
-        disk_read_bytes=task.read_bytes,
-        disk_write_bytes=task.write_bytes,
-        vcpus_requested=task.cpus,
-        ram_requested_bytes=task.memory,
-        ram_is_unlimited=task.has_no_memory_limit,
-        time_limit_seconds=round(task.time_limit or 0) or None,
     )
+    for column in task.unreadable:
+        if column not in DATES:
+            container.partial = True
+            container.warnings.append(f"the {column} of {clean(task.name)} can't be read")
+    return container
+
+
+def _add_request(container: Container, task: Task) -> None:
+    container.host = task.host and clean(task.host)
+    container.queue = clean(task.queue) if task.queue else container.queue
+    container.vcpus_requested = task.cpus
+    container.ram_requested_bytes = task.memory
+    container.ram_is_unlimited = task.has_no_memory_limit
+    container.time_limit_seconds = round(task.time_limit or 0) or None
+
+
+def _add_times(container: Container, task: Task) -> None:
+    seconds = task.realtime
+    if seconds is None:
+        seconds = seconds_between(task.started_at, task.completed_at)
+    container.run_seconds = seconds
+    container.run_is_estimate = None if seconds is None else task.realtime_is_estimate
+    container.wait_seconds = _wait_seconds(task)
+    container.queued_at = task.submitted_at
+    container.started_at = task.started_at or after(task.submitted_at, container.wait_seconds)
+    container.finished_at = task.finished_at()
+    container.times_are_local = task.has_local_times
+
+
+def _add_use(container: Container, task: Task, readings: Readings) -> None:
+    seconds = container.run_seconds
+    container.measured_to_exit = (seconds or 0) >= LEAST_SAMPLED_SECONDS
+    container.discarded_readings += readings.discarded
+    container.cpu_seconds = rounded(product(readings.cores, seconds))
+    if seconds is None or seconds >= _LEAST_CPU_SECONDS:
+        container.cpu_mean_cores = readings.cores
+    if readings.peak:
+        container.memory_peak_bytes = container.memory_floor_bytes = readings.peak
+        container.memory_includes_cache = False
+        container.memory_rounding_bytes = task.peak_rounding
+    container.disk_read_bytes = task.read_bytes
+    container.disk_write_bytes = task.write_bytes

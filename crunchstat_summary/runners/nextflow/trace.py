@@ -93,7 +93,7 @@ def _placed(columns: Sequence[str], cells: list[str]) -> Row | None:
         cells.pop()
     if len(cells) == len(columns):
         row = dict(zip(columns, map(str.strip, cells), strict=True))
-        is_named = any(row.get(column) for column in _NAMES)  # a row of totals has no name
+        is_named = any(map(row.get, _NAMES))  # a row of totals has no name
         return row if is_named and _fits("status", row.get("status", "")) else None
     return _fitted(columns, cells) if len(cells) <= _MOST_CELLS else None
 
