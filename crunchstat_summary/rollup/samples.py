@@ -52,10 +52,10 @@ def _samples_of(workflow: Sequence[Container], runs: RunGroups) -> list[Sample]:
 
     @cache
     def hides_the_rest(run: str | None) -> bool:
-        """A table lists only what was submitted, so after a stop, more may have been to come."""
+        """Tables and recordings list only what began, so after a stop more may have been due."""
         group = runs[run]
         was_cut = any(attempts[-1].outcome in _CUT_SHORT for attempts in group.requests)
-        return group.containers[0].is_table_row and (was_cut or bool(failure_that_ended(group)))
+        return group.containers[0].step_is_given and (was_cut or bool(failure_that_ended(group)))
 
     def is_finished(name: str) -> bool | None:
         members = samples[name]

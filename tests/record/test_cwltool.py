@@ -137,7 +137,8 @@ def test_cwltool_says_and_does_the_same_and_its_verdicts_are_the_reports(tmp_pat
 
 def test_a_run_that_fails_outside_its_jobs_is_no_success(tmp_path):
     boxed = tool("true", requirements={"DockerRequirement": {"dockerImageId": "box"}})
-    first = tool("true", stdout="out", outputs={"out": "stdout"})
+    inputs = {"sample_id": {"type": "string", "default": "S1"}}
+    first = tool("true", stdout="out", inputs=inputs, outputs={"out": "stdout"})
     main = workflow(first=first, second=boxed)
     main["steps"]["first"]["out"], main["steps"]["second"]["in"] = ["out"], {"after": "first/out"}
     done = run(tmp_path, *KEPT, "--no-container", save(tmp_path, main))
@@ -146,6 +147,8 @@ def test_a_run_that_fails_outside_its_jobs_is_no_success(tmp_path):
     assert "stderr.txt" not in done.stderr
     outcomes = {name: job.outcome for name, job in jobs(tmp_path).items()}
     assert outcomes == {"first": "succeeded", "cwltool": "failed"}
+    (sample,) = cs.summarize(tmp_path / "logs").samples
+    assert (sample.name, sample.finished) == ("S1", None)
 
 
 def test_steps_of_one_name_stay_apart_and_the_request_is_the_minimum(tmp_path):

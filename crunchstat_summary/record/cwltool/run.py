@@ -76,7 +76,7 @@ class WorkflowRun:
                 self.folder = tempfile.mkdtemp(prefix=now, dir=self._directory)
             facts: dict[str, object] = {
                 "workflow": self._workflow,
-                "created_at": datetime.now(timezone.utc).isoformat(),
+                "created_at": _now(),
                 "inputs": [self._described(file) for file in prepared.inputs],
             }
             if prepared.time_limit_seconds:
@@ -139,7 +139,7 @@ class WorkflowRun:
             logged = "; ".join(self._errors) or "it failed outside its jobs, as its log explains"
             error = " ".join(clean_output(logged, self._secrets, is_cut=False).split())
             ending = {"state": "Complete", "exit_code": status, "runner_failure": error}
-            self._amend("cwltool", ending)
+            self._amend("cwltool", ending | {"finished_at": _now()})
 
     def _described(self, file: GivenFile) -> dict[str, object]:
         path = PurePath(os.path.realpath(file.path))
@@ -172,6 +172,10 @@ class WorkflowRun:
         except (OSError, ValueError) as error:
             cause = cause_of(error) if isinstance(error, OSError) else "its record is damaged"
             say(f"{self.folder or self._directory}: can't record {name} there: {cause}")
+
+
+def _now() -> str:
+    return datetime.now(timezone.utc).isoformat()
 
 
 def _failure_without_logs(error: str) -> dict[str, object]:
