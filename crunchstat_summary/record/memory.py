@@ -3,7 +3,7 @@
 import os
 import resource
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ _MAXRSS_UNIT = 1 if sys.platform == "darwin" else KIB
 _LEAST_LOADED_BYTES = 768 * KIB  # a process with less is still being loaded
 _LEAST_MAPPED_BYTES = 16 * MIB  # that are worth taking off a high-water mark
 _MARK_SLACK = 1.02
+_SIZES_THAT_A_FORK_CHANGES = ("VmPeak", "VmSize", "RssFile")
 
 
 class _Memory(NamedTuple):
@@ -43,7 +44,7 @@ class TreeMemory:
         self._shared_files = SharedFiles()
 
     def measure(self, processes: Sequence[psutil.Process], written_bytes: int) -> int | None:
-        """The bytes in use now. `written_bytes` is all that they have written, to anywhere."""
+        """The bytes in use now. `written_bytes` is all that they have written, but to a disk."""
         memories = {}
         for process in processes:
             with suppress(psutil.Error, OSError):
@@ -79,6 +80,8 @@ class TreeMemory:
         status = proc.sizes(f"{process.pid}/status")
         if status.get("VmRSS", 0) < _LEAST_LOADED_BYTES:
             return None
+        if not is_alone and _is_in_parents_memory(process, status):
+            return None
         code = status.get("VmExe", 0) + status.get("VmLib", 0)
         mapped = max(status.get("RssFile", 0) - code, 0)
         share = resident = status["VmRSS"] - mapped
@@ -106,6 +109,20 @@ class TreeMemory:
             if pid not in before or memory.high_water_mark > before[pid].high_water_mark:
                 at_its_peak = memory.share + memory.own_mark() - memory.resident
                 yield max(all_held - held.get(pid, 0) + at_its_peak, memory.own_mark())
+
+
+def _is_in_parents_memory(process: psutil.Process, status: Mapping[str, int]) -> bool:
+    """Whether it comes of a `vfork`, and shows its parent's pages until its program is loaded.
+
+    Python, Java and `system` all start programs so. The parent's thread can't be woken meanwhile.
+    """
+    with suppress(psutil.Error, OSError):
+        parent = process.ppid()
+        of_parent = proc.sizes(f"{parent}/status")
+        if all(status.get(name) == of_parent.get(name) for name in _SIZES_THAT_A_FORK_CHANGES):
+            threads = os.listdir(f"/proc/{parent}/task")
+            return any(b"\nState:\tD" in proc.read(f"{parent}/task/{id}/status") for id in threads)
+    return False
 
 
 def _has_memory(process: psutil.Process) -> bool:

@@ -34,7 +34,7 @@ class SharedFiles:
         """Their size, less what is in the shared memory that each process has `counted` already.
 
         A file that they were never seen to have open may be another program's. So such files count
-        for no more than the bytes that these processes have `written`.
+        for no more than the bytes that these processes have `written`, other than to a disk.
         """
         sizes = self._new_sizes(path for pid in pids for path in _open_files(pid))
         self._own.update(sizes)
@@ -67,12 +67,7 @@ def _files_in(folder: str) -> Iterator[str]:
 
 
 def _open_files(pid: int) -> Iterator[str]:
-    with suppress(OSError):
-        for descriptor in os.listdir(f"/proc/{pid}/fd"):
-            path = f"/proc/{pid}/fd/{descriptor}"
-            with suppress(OSError):
-                if os.readlink(path).startswith(_PREFIXES):
-                    yield path
+    return (link for link, path in proc.open_files(pid) if path.startswith(_PREFIXES))
 
 
 def _mappings(pid: int) -> Iterator[tuple[_FileId, int]]:

@@ -21,7 +21,7 @@ class TempSpace:
         for find in (tempfile.gettempdir, os.getcwd):
             with suppress(OSError):
                 by_device[os.stat(find()).st_dev] = os.path.realpath(find())
-        self._folders = list(by_device.values())
+        self.devices, self._folders = set(by_device), list(by_device.values())
         self._least_used = math.inf
         self.growth_bytes = 0  # the largest rise, so that no earlier deletion hides it
 

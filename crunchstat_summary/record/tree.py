@@ -11,6 +11,7 @@ from . import proc
 from .helpers import BYSTANDERS
 from .memory import TreeMemory
 from .meter import Measurement, Pair, Totals, Usages
+from .own_files import OwnFiles
 from .space import TempSpace
 from .waiting import CoreWaits
 
@@ -30,6 +31,7 @@ class Tree:
         self.glance_seconds = None
         self._root = psutil.Process()
         self._memory, self._waits, self._space = TreeMemory(), CoreWaits(), TempSpace()
+        self._own_files, self._own_files_peak = OwnFiles(self._space.devices), 0
         self._cpu_seconds = self._disk_bytes = Pair(0, 0)
         self._written_before = _written_by_ended_children()
         self._written_bytes = 0  # to files, pipes and sockets alike
@@ -53,6 +55,7 @@ class Tree:
         counts_io = self._written_before is not None
         written = (_written_by_ended_children() or 0) - (self._written_before or 0)
         processes = self._processes()
+        self._own_files.measure(process.pid for process in processes)
         for process in processes:
             with suppress(psutil.Error, OSError), process.oneshot():
                 times = process.cpu_times()
@@ -72,9 +75,12 @@ class Tree:
         self._disk_bytes = self._disk_bytes.at_least(disk)
         self._written_bytes = max(self._written_bytes, written)
         self._waits.measure(process.pid for process in processes)
-        memory_bytes = self._memory.measure(processes, self._written_bytes)
+        written_elsewhere = max(self._written_bytes - int(self._disk_bytes.first), 0)
+        memory_bytes = self._memory.measure(processes, written_elsewhere)
         if not counts_io:  # then nothing tells its temp files from those of other programs
             return Measurement(self._cpu_seconds, memory_bytes)
+        most_written = max(self._written_bytes, int(self._disk_bytes.first))
+        self._own_files_peak = max(self._own_files_peak, self._own_files.added_bytes(most_written))
         return Measurement(self._cpu_seconds, memory_bytes, self._disk_bytes, self._space.measure())
 
     def facts(self) -> Mapping[str, object]:
@@ -87,7 +93,7 @@ class Tree:
         if self._written_before is not None:
             uncounted = 0 if self._space.counts_writes() else self._written_bytes
             self._facts["most_written_bytes"] = int(max(self._disk_bytes.first, uncounted))
-            self._facts["disk_growth_bytes"] = self._space.growth_bytes
+            self._facts["disk_growth_bytes"] = max(self._space.growth_bytes, self._own_files_peak)
         if self._has_seen_children and not self._sees_ended_children(ended):
             self._facts["cpu_arrives_late"] = True
         return Totals(self._memory.peak(ended), sum(use.ru_majflt for use in ended))

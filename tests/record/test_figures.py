@@ -1,5 +1,6 @@
 """A recording says what was measured, and no more."""
 
+import fcntl
 import os
 import sys
 import tempfile
@@ -9,10 +10,18 @@ import pytest
 
 import crunchstat_summary as cs
 from testdata.generator import MiB
-from tests.support.recording import BURN, holding, in_bash, python, record, recorded
+from tests.support.recording import (
+    BURN,
+    holding,
+    in_bash,
+    on_own_disk,
+    python,
+    record,
+    recorded,
+    until_read,
+)
 from tests.support.runs import ROOT, codes
 
-HOLD = "import time; time.sleep(0.8)"
 OFTEN = ("--interval", 0.1)
 
 
@@ -20,10 +29,19 @@ def advice_in(folder):
     return cs.summarize(folder).steps[0].recommended
 
 
+def hold(logs):
+    """A line of Python that keeps the program as it is for a reading."""
+    return f"import os; os.system({until_read(logs)!r})"
+
+
 @pytest.fixture
 def in_memory():
+    """A path in /dev/shm. Tests take turns there, since a recorder may count another's new file."""
+    turn = os.open("/dev/shm", os.O_RDONLY)
+    fcntl.flock(turn, fcntl.LOCK_EX)
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
         yield Path(folder, "data")
+    os.close(turn)
 
 
 @pytest.mark.parametrize(
@@ -82,14 +100,30 @@ def test_a_spike_is_found_though_a_larger_program_started_the_recorder(tmp_path)
 
 def test_shared_pages_count_once_and_private_ones_add_up(tmp_path):
     program = python(
-        "import os, time",
+        "import multiprocessing",
         "shared = b'x' * (200 * 2**20)",
-        "os.fork(), os.fork()",
+        "all_four = multiprocessing.get_context('fork').Barrier(4)",
+        "import os; os.fork(), os.fork()",
         "own = b'y' * (50 * 2**20)",
-        "time.sleep(2)",
+        "all_four.wait()",
+        hold(tmp_path),
+        "all_four.wait()",
     )
     found = recorded(tmp_path, program, "--interval", 0.2)
-    assert found.memory_peak_bytes == pytest.approx(415 * MiB, rel=0.08)
+    assert found.memory_peak_bytes == pytest.approx(420 * MiB, rel=0.08)
+
+
+def test_a_child_that_has_yet_to_load_its_program_doesnt_double_the_memory(tmp_path):
+    os.mkfifo(tmp_path / "gate")
+    program = python(
+        "import os, subprocess",
+        "held = b'x' * (200 * 2**20)",
+        f"subprocess.Popen({until_read('logs') + '; : > gate'!r}, shell=True)",
+        "at_the_gate = [(os.POSIX_SPAWN_OPEN, 0, 'gate', os.O_RDONLY, 0)]",
+        "os.posix_spawnp('true', ['true'], {}, file_actions=at_the_gate)",
+    )
+    found = recorded(tmp_path / "logs", program, *OFTEN, cwd=tmp_path)
+    assert found.memory_peak_bytes == pytest.approx(210 * MiB, rel=0.1)
 
 
 @pytest.mark.parametrize(
@@ -103,7 +137,7 @@ def test_shared_pages_count_once_and_private_ones_add_up(tmp_path):
     ids=["in /dev/shm", "a memfd", "a mapped memfd"],
 )
 def test_a_file_in_memory_counts_once(tmp_path, in_memory, filling):
-    program = python("import mmap, os, sys", "size = 200 * 2**20", filling, HOLD)
+    program = python("import mmap, os, sys", "size = 200 * 2**20", filling, hold(tmp_path))
     found = recorded(tmp_path, [*program, in_memory], *OFTEN)
     assert found.memory_peak_bytes == pytest.approx(210 * MiB, rel=0.1)
 
@@ -115,7 +149,7 @@ def test_a_mapped_file_is_not_the_programs_own(tmp_path):
         "own = b'x' * (50 * 2**20)",
         "file = open('index', 'rb')",
         "(mapped := mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ))[::4096]",
-        HOLD,
+        hold("logs"),
     )
     found = recorded(tmp_path / "logs", program, *OFTEN, cwd=tmp_path)
     (tmp_path / "index").unlink()
@@ -129,37 +163,45 @@ def test_a_program_that_ends_at_once_has_a_real_peak_or_none(tmp_path):
 
 
 def test_the_page_cache_is_no_memory_and_a_file_is_temp_space(tmp_path):
-    script = f"head -c 300M /dev/zero > {tmp_path}/big; cat {tmp_path}/big > /dev/null; sleep 0.3"
-    found = recorded(tmp_path / "logs", ["sh", "-c", script], *OFTEN)
+    script = f"exec > big; head -c 300M /dev/zero; cksum big; {until_read('logs')}"
+    found = recorded(tmp_path / "logs", ["sh", "-c", script], *OFTEN, cwd=tmp_path)
     (tmp_path / "big").unlink()
     assert found.memory_peak_bytes < 30 * MiB
-    assert 200 * MiB <= found.disk_growth_bytes < 310 * MiB  # other tests share the disk
+    assert 299 * MiB <= found.disk_growth_bytes < 310 * MiB
 
 
 def test_what_another_program_writes_meanwhile_is_not_counted(tmp_path, in_memory):
-    other = f"read _; head -c 100M /dev/zero | tee big > {in_memory}; sleep 0.3; echo > done"
-    waiting = "echo; read _ < done"
+    filling = f"head -c 100M /dev/zero | tee big > {in_memory}"
+    other = f"read _; {filling}; {until_read('logs')}; echo > done"
+    waiting = "head -c 20M /dev/zero > own; echo; read _ < done"
     script = f"mkfifo done; record -q -d logs --interval 0.1 -- sh -c '{waiting}' | ({other})"
     in_bash(script, cwd=tmp_path)
     (tmp_path / "big").unlink()
     (found,) = cs.summarize(tmp_path / "logs").containers
-    assert found.disk_growth_bytes < MiB
+    assert found.disk_growth_bytes < 21 * MiB
     assert found.memory_peak_bytes < 5 * MiB
 
 
-def test_what_another_program_deleted_hides_no_temp_space(tmp_path):
-    (tmp_path / "old").write_bytes(bytes(300 * MiB))
-    other = "read _; rm old; sleep 0.5; echo > done"
-    writer = "echo; read _ < done; head -c 200M /dev/zero > big; sleep 0.3"
-    script = f"mkfifo done; record -q -d logs --interval 0.1 -- sh -c '{writer}' | ({other})"
-    in_bash(script, cwd=tmp_path)
-    (tmp_path / "big").unlink()
-    (found,) = cs.summarize(tmp_path / "logs").containers
-    assert 100 * MiB <= found.tmp_used_bytes() < 210 * MiB  # other tests share the disk
+@pytest.mark.parametrize(
+    "script",
+    [
+        "rm old; {read}; head -c 20M /dev/zero > new",
+        "exec > new; {read}; rm old; head -c 20M /dev/zero",
+        "exec > new; rm old new; head -c 20M /dev/zero; {read}",
+        "exec >> old; {read}; head -c 20M /dev/zero; for n in 1 2 3 4 5 6; do {churn}; done",
+    ],
+    ids=["deleted earlier", "deleted meanwhile", "a file without a name", "an old file that grows"],
+)
+def test_what_the_disk_held_before_neither_hides_temp_space_nor_adds_to_it(tmp_path, script):
+    (tmp_path / "old").write_bytes(bytes(30 * MiB))
+    churn = "head -c 512K /dev/zero > small; rm small"  # so that the bytes written are no limit
+    command = ["sh", "-c", script.format(read=until_read("logs"), churn=churn)]
+    found = recorded(tmp_path / "logs", command, *OFTEN, **on_own_disk(tmp_path))
+    assert found.tmp_used_bytes() == pytest.approx(20 * MiB, rel=0.05)
 
 
 def test_a_child_left_running_is_a_warning_and_stops_any_cut(tmp_path):
-    command = ["sh", "-c", "sleep 3 >/dev/null 2>&1 &"]
+    command = ["sh", "-c", "sleep 30 >/dev/null 2>&1 &"]
     found = recorded(tmp_path, command, "--vcpus", 4, "--ram", "8G")
     assert found.partial
     assert "left a process running" in found.warnings[0]
@@ -180,7 +222,8 @@ def test_a_process_that_the_caller_left_is_not_the_commands(tmp_path):
     ids=["the caller's", "the command's"],
 )
 def test_a_failure_under_ulimit_names_it(tmp_path, script):
-    program = f"{sys.executable} -c '{HOLD}; bytes(2**30)'"
+    (tmp_path / "grow.py").write_text(f"{hold('logs')}; bytes(2**30)")
+    program = f"{sys.executable} grow.py"
     done = in_bash(script.format(program=program), cwd=tmp_path)
     (found,) = cs.summarize(tmp_path / "logs").containers
     assert (done.returncode, found.cause_kind) == (1, "allocation")

@@ -64,7 +64,7 @@ def test_a_full_disk_gets_a_figure_only_if_the_command_filled_it(tmp_path, other
 
 
 def test_a_success_with_a_warning_is_as_short():
-    report = report_on("--", "sh", "-c", "sleep 2 >/dev/null 2>&1 & sleep 0.2")
+    report = report_on("--", "sh", "-c", "sleep 30 >/dev/null 2>&1 & sleep 0.2")
     assert len(report.splitlines()) <= 8
     assert "left a process running" in report
     assert "request" not in report

@@ -49,6 +49,14 @@ def in_bash(script, **options):
     )
 
 
+def until_read(logs):
+    """A line of shell that lasts until the recorder has made a whole new reading, however late."""
+    count = f"$(grep -c ' cpu ' {shlex.quote(str(logs))}/crunchstat.txt)"
+    turns = f"$(seq {20 * PATIENCE_SECONDS})"
+    pause = f"[ {count} -ge $goal ] && break; sleep 0.05"
+    return f"goal=$(({count} + 2)); for turn in {turns}; do {pause}; done"
+
+
 def on_own_disk(folder, total_bytes=2**40):
     """Options for a command that runs in `folder`, as if no other test could write to that disk."""
     stand_in = f"""if True:
