@@ -84,7 +84,8 @@ class LimitRule(Struct, frozen=True):
             if same_work := self._like_for_like(figures, results):
                 measure, history = self._measure(same_work)
                 measures.append(measure)
-                evidence += f"; like for like it is {same_work.current:.10g}{history}"
+                if measure != measures[0]:
+                    evidence += f"; like for like it is {same_work.current:.10g}{history}"
         is_met = any(_OPERATORS[self.operator](measure, self.limit) for measure in measures)
         # A cost that leaves containers out is a lower bound: it settles only what it exceeds.
         is_above = is_met == self.operator.startswith(">")
@@ -101,10 +102,13 @@ class LimitRule(Struct, frozen=True):
         return change
 
     def _like_for_like(self, figures: Workflow | Step, results: Results) -> Difference | None:
-        """The change in the same finished work, where the comparison has that of this figure."""
+        """The change in the same finished work. A scaled baseline is too rough to fail a job on."""
         assert results.comparison
-        like = _row_of(figures, results.comparison).like_for_like
-        if not like or self.key not in _SUMS:
+        row = _row_of(figures, results.comparison)
+        like = row.like_for_like
+        parts = results.comparison.steps if isinstance(figures, Workflow) else [row]
+        is_scaled = any(part.like_for_like and part.like_for_like.scale != 1 for part in parts)
+        if not like or is_scaled or self.key not in _SUMS:
             return None
         change: Difference = read(like, _COMPARED[self.key])
         return None if change.change is None else change

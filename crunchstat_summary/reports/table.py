@@ -26,7 +26,8 @@ _COLOURS: dict[Tone, str] = {"plain": "", "good": "32", "warning": "33", "bad": 
 _BOLD, _SPARK_COLOUR = "1", "36"
 _ASCII_SPARK_LEVELS = "_.:-=+*#"
 _GAP = 2
-_LEAST_WIDTH, _MOST_PROSE_WIDTH, _MOST_NAME_WIDTH = 40, 100, 30
+_LEAST_WIDTH, _MOST_PROSE_WIDTH = 40, 100
+_LEAST_NAME_WIDTH, _MOST_NAME_WIDTH = 22, 30
 _BLANK = "\ue000"  # holds a sparkline's leading gaps, which tabulate would strip
 
 
@@ -116,7 +117,10 @@ class _Typesetter:
             return cell.spark.narrowed(self._width // 2).drawn(levels)
         text = self._plain(cell.with_notes)
         names = min(_MOST_NAME_WIDTH + max(self._width - 80, 0) // 2, self._width // 2)
-        most, width = self._width - names - _GAP if column else names, wcwidth.width(text)
+        return self._clipped(text, self._width - names - _GAP if column else names)
+
+    def _clipped(self, text: str, most: int) -> str:
+        width = wcwidth.width(text)
         if width <= most:
             return text
         # Names of a scatter, and paths, differ at the end.
@@ -133,6 +137,10 @@ class _Typesetter:
             )
             for place, column in enumerate(table.columns)
         ]
+        room = self._width - sum(width + _GAP for width in widths[1:])
+        if _LEAST_NAME_WIDTH <= room < widths[0] and (narrower := self._narrowed(table, room)):
+            yield narrower
+            return
         panel = [0]
         for place in range(1, len(widths)):
             needed = sum(widths[n] + _GAP for n in panel) + widths[place]
@@ -141,6 +149,17 @@ class _Typesetter:
                 panel = [0]
             panel.append(place)
         yield table.with_columns(panel)
+
+    def _narrowed(self, table: Table, name_width: int) -> Table | None:
+        """The table with shorter names, if those still tell its rows apart."""
+        whole = [self._plain(row[0].with_notes) for row in table.rows]
+        short = [self._clipped(name, name_width) for name in whole]
+        if len(set(short)) < len(set(whole)):
+            return None
+        rows = [
+            [Text(name, row[0].tone), *row[1:]] for name, row in zip(short, table.rows, strict=True)
+        ]
+        return Table(table.noun, table.columns, rows)
 
     def _table(self, table: Table) -> list[str]:
         split = [_header_lines(column.label) for column in table.columns]

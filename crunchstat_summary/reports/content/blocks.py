@@ -19,6 +19,7 @@ Tone = Literal["plain", "good", "warning", "bad", "quiet"]
 
 SPARK_LEVELS = "▁▂▃▄▅▆▇█"
 MOST_BRIEF_CHARACTERS = 60_000  # a comment on GitHub takes 65,536
+NOTABLE_SHARE = 0.005  # of the whole report's cost, or of all that it requested
 _MOST_ON_A_PAGE = 1000
 
 

@@ -66,7 +66,7 @@ def attempt_columns() -> list[Column[Container]]:
     ]
 
 
-def step_columns(steps: Sequence[Step], names: Names) -> list[Column[Step]]:
+def step_columns(steps: Sequence[Step], names: Names, detail: Detail) -> list[Column[Step]]:
     """The columns of the table of steps."""
     of = partial(figure_columns, Step)
     is_priced = any(step.cost for step in steps)
@@ -76,18 +76,33 @@ def step_columns(steps: Sequence[Step], names: Names) -> list[Column[Step]]:
         *of("failed"),
         *of("succeeded", "preempted", "retried", "reused", detail=Detail.COMPLETE),
     ]
+    requested = of(
+        "vcore_seconds", "mib_seconds", detail=Detail.PAGE if is_priced else Detail.USUAL
+    )
+    if detail <= Detail.USUAL:
+        requested = list(map(_with_unit_in_label, requested, ("core-hours", "GiB-hours")))
     return [
         Column("Step", lambda step: Text(names.of(step.workflow, step.name)), is_text=True),
         *of("containers", "cost", "cost_share"),
         *(of("cost_share_of_parent") if has_subworkflows else []),
         *(of("parent", "cost_with_children", detail=Detail.PAGE) if has_subworkflows else []),
-        *of("vcore_seconds", "mib_seconds", detail=Detail.PAGE if is_priced else Detail.USUAL),
+        *requested,
         *of("memory_peak_bytes", "run_seconds_mean"),
         *of("run_seconds_total", detail=Detail.COMPLETE if is_ranked_otherwise else Detail.USUAL),
         *of("run_seconds_min", "run_seconds_max", detail=Detail.COMPLETE),
         *of("cpu_seconds", detail=Detail.PAGE),
         *(column for column in counts if any(column.cell(step).value for step in steps)),
     ]
+
+
+def _with_unit_in_label(column: Column[Step], unit: str) -> Column[Step]:
+    """A narrower column of requested amounts, so that the table fits a terminal in one piece."""
+
+    def bare_number(step: Step) -> Text:
+        cell = column.cell(step)
+        return cell._replace(words=cell.words.partition(" ")[0])
+
+    return replace(column, label=f"Requested {unit}", cell=bare_number)
 
 
 def workflow_columns() -> list[Column[Workflow]]:

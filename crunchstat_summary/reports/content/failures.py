@@ -1,5 +1,6 @@
 """Each failure with its cause, its evidence and its remedy. Those of one cause are one entry."""
 
+import re
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -10,13 +11,12 @@ from ...model.groups import by_request, by_step, grouped, unrecovered_failures
 from ...model.outcomes import FAILURES
 from ...model.results import Results
 from ...units import count, listed
-from ..names import Names, nouns_of
+from ..names import Names, nouns_of, run_labels
 from .blocks import Block, Detail, Entries, Entry, Section, Text, shortened
 from .findings import TONES
 from .history import mending_runs
 
 _MOST_FAILURES, _MOST_MENDED, _MOST_NAMES = 10, 3, 3
-_QUOTED = "[the line that is quoted above]"
 
 
 class _Failure(NamedTuple):
@@ -54,7 +54,11 @@ def failures_of(results: Results, detail: Detail) -> Failures:
         else:
             unmended.append(alike)
     shown, rest = shortened(unmended, _MOST_FAILURES, "failure", detail)
-    entries = [_entry(alike, results.is_one_request, lasting, names, detail) for alike in shown]
+    earlier = _earlier_runs(results)
+    entries = [
+        _dated(_entry(alike, results.is_one_request, lasting, names, detail), alike, earlier)
+        for alike in shown
+    ]
     shown_mended, other_mended = shortened(mended_entries, _MOST_MENDED, "mended failure", detail)
     blocks: list[Block] = [Entries([*entries, *shown_mended]), rest, other_mended]
     sections = [Section("failures", "Failures", blocks)] if failures else []
@@ -137,7 +141,9 @@ def _entry(
     finding, attempts = alike[0]
     step = names.of(finding.workflow, finding.step)
     who = names.within(finding.workflow, _named(attempts, names)) if attempts else step
-    sentences = [finding.message]
+    witness = _witness(finding, attempts)
+    quote = _quote(finding, witness, is_brief=detail <= Detail.USUAL and not is_lone)
+    sentences = [message_above(finding, witness, quote)]
     others = [attempt for failure in alike[1:] for attempt in failure.attempts]
     in_the_lead = set(map(names.with_sample, attempts))
     if unnamed := [other for other in others if names.with_sample(other) not in in_the_lead]:
@@ -145,8 +151,6 @@ def _entry(
     failed = [attempt for attempt in attempts + others if attempt.outcome in FAILURES]
     if failed and lasting.isdisjoint(failed):
         sentences.append("A later attempt succeeded.")
-    witness = _witness(finding, attempts)
-    quote = _quote(finding, witness, is_brief=detail <= Detail.USUAL and not is_lone)
     return Entry(
         Text("" if is_lone else who, TONES[finding.severity], container=witness),
         " ".join(sentences),
@@ -154,6 +158,23 @@ def _entry(
         quote=quote,
         code=finding.code,
     )
+
+
+def _earlier_runs(results: Results) -> dict[str | None, str]:
+    """What each run is called after which its workflow ran again."""
+    latest = {run.workflow: run for run in results.runs}
+    earlier = [run for run in results.runs if run.workflow and run is not latest[run.workflow]]
+    labels = run_labels(results.runs) if earlier else {}
+    return {run.run: labels[run.run] for run in earlier}
+
+
+def _dated(entry: Entry, alike: Sequence[_Failure], earlier: dict[str | None, str]) -> Entry:
+    """A cause that the latest run didn't have may be cured, and must not pass for today's."""
+    runs = {attempt.run for failure in alike for attempt in failure.attempts}
+    if not runs or not runs <= earlier.keys():
+        return entry
+    last = next(label for run, label in reversed(earlier.items()) if run in runs)
+    return entry._replace(text=f"Last seen in an earlier run, {last}. {entry.text}")
 
 
 def _witness(finding: Finding, attempts: Sequence[Container]) -> Container | None:
@@ -169,12 +190,11 @@ def _is_quoted(finding: Finding, attempt: Container) -> bool:
     return bool(attempt.error_line and f'"{attempt.error_line}"' in finding.message)
 
 
-def excerpt_under(finding: Finding, attempt: Container) -> list[str]:
-    """An attempt's error lines, with a mark in place of the one that the finding quotes."""
-    if not _is_quoted(finding, attempt):
-        return attempt.error_lines
-    lines = [_QUOTED if line == attempt.error_line else line for line in attempt.error_lines]
-    return [] if lines == [_QUOTED] else lines
+def message_above(finding: Finding, attempt: Container | None, excerpt: Sequence[str]) -> str:
+    """The finding's message, without its quotation if the excerpt below it has that line."""
+    if not attempt or not attempt.error_line or attempt.error_line not in excerpt:
+        return finding.message
+    return re.sub(rf' It wrote: "{re.escape(attempt.error_line)}"\.?', "", finding.message)
 
 
 def _quote(finding: Finding, attempt: Container | None, is_brief: bool) -> list[str]:
@@ -183,7 +203,7 @@ def _quote(finding: Finding, attempt: Container | None, is_brief: bool) -> list[
         return []
     if attempt.error_line:
         is_wanted = _is_quoted(finding, attempt) and not is_brief
-        return excerpt_under(finding, attempt) if is_wanted else []
+        return attempt.error_lines if is_wanted and len(attempt.error_lines) > 1 else []
     # A program that the kernel kills has no last words, only whatever it was doing.
     last_words = [] if finding.cause_kind == "memory_kill" else attempt.error_lines[-1:]
     lines = last_words if is_brief else attempt.error_lines

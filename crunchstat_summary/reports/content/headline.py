@@ -13,7 +13,7 @@ from ...model.results import Results
 from ...model.workflow import Workflow
 from ...units import count
 from ..names import Names, nouns_of
-from .blocks import Highlight, Text, in_a_line, tone_of
+from .blocks import NOTABLE_SHARE, Highlight, Text, in_a_line, tone_of
 from .history import latest_run_headline
 from .owner import missing_from_cost_per_sample
 
@@ -24,7 +24,7 @@ _RISKS = {
     "trial_saving": "a request may prove too small, and be retried",
     "spot_saving": "a preempted container starts again, and ends later",
 }
-_FREED = ("saved_vcore_seconds", "saved_mib_seconds")
+_FREED_OF = {"saved_vcore_seconds": "vcore_seconds", "saved_mib_seconds": "mib_seconds"}
 
 
 def highlight(owner: Any, key: str, qualifier: str = "") -> Highlight:
@@ -69,14 +69,17 @@ def attempts_headline(workflow: Workflow) -> list[Highlight]:
     return [*figures[:-1], *(last._replace(qualifier=over) for last in figures[-1:])]
 
 
-def outcome_counts(workflow: Workflow) -> list[Text]:
-    """Such as `12 succeeded`, for each outcome, the most common first."""
-    counts = [
-        Text(f"{amount:,} {outcome_in_words(outcome)}", tone_of(outcome))
-        for outcome, amount in Counter(workflow.outcomes).most_common()
+def outcome_counts(results: Results) -> list[Text]:
+    """Such as `12 succeeded (3 reused)`, for each outcome, the most common first."""
+    reused = Counter[str](attempt.outcome for attempt in results.containers if attempt.reused)
+    return [
+        Text(
+            f"{amount:,} {outcome_in_words(outcome)}"
+            + (f" ({reused[outcome]:,} reused)" if reused[outcome] else ""),
+            tone_of(outcome),
+        )
+        for outcome, amount in Counter(results.workflow.outcomes).most_common()
     ]
-    reused = workflow.reused_containers
-    return counts + [Text(f"{reused:,} of them reused")] * bool(reused)
 
 
 def workflow_headline(results: Results) -> list[list[Highlight]]:
@@ -128,7 +131,11 @@ def _levers(results: Results) -> list[list[Highlight]]:
     if keys:
         levers = (highlight(workflow, key, f": {nouns.spoken(_RISKS[key])}") for key in keys)
         return [[lever._replace(tone="good")] for lever in levers]
-    freed = [show(workflow, key) for key in _FREED if read(workflow, key)]
+    freed = [
+        show(workflow, key)
+        for key, whole in _FREED_OF.items()
+        if (read(workflow, key) or 0) > NOTABLE_SHARE * (read(workflow, whole) or 0)
+    ]
     if (
         workflow.saving is not None
         or not freed

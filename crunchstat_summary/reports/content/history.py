@@ -27,7 +27,7 @@ from .blocks import (
 )
 from .columns import run_columns, workflow_columns
 
-_MOST_RUNS, _MOST_STEPS = 15, 15
+_MOST_RUNS, _MOST_STEPS = 15, 6
 _MOST_RUN_COLUMNS, _MOST_RUN_COLUMNS_ON_A_PAGE = 3, 10
 
 
@@ -104,14 +104,20 @@ def _steps_by_run(results: Results, names: Names, detail: Detail) -> Iterator[Se
     for workflow, runs in grouped(results.runs[::-1], lambda run: run.workflow).items():
         if len(runs) < 2 or not any(run.steps for run in runs):
             continue
-        steps, rest = shortened(steps_of.get(workflow, []), _MOST_STEPS, noun, detail)
+        steps = steps_of.get(workflow, [])
+        ran = {
+            step.name for run in runs[:most] for step in run.steps if step.reused < step.containers
+        }
+        steps = sorted(steps, key=lambda step: step.name not in ran)
+        most_steps = min(_MOST_STEPS, len(ran)) if len(steps) > _MOST_STEPS + 2 else len(steps)
+        shown, rest = shortened(steps, most_steps, noun, detail)
         columns = [
             Column[Step](
                 noun.capitalize(), lambda step: Text(names.of(step.workflow, step.name)), True
             ),
             *_run_columns(runs[:most], key),
         ]
-        blocks += [table_of(noun, steps, columns, detail), rest]
+        blocks += [table_of(noun, shown, columns, detail), rest]
     if blocks:
         what = "cost" if key == "cost" else "run time"
         yield Section("history", f"Each {noun}'s {what} by run", blocks)

@@ -58,7 +58,7 @@ def workflow_content(results: Results, detail: Detail) -> Content:
         name=name,
         title=title,
         link=web_link(tops[0]) if len(tops) == 1 else None,
-        outcomes=outcome_counts(workflow),
+        outcomes=outcome_counts(results),
         headline=workflow_headline(results),
         notices=[
             *ending_notice(results),
@@ -91,7 +91,7 @@ def _sections(results: Results, detail: Detail) -> Iterator[Section]:
         yield from critical_path_section(results, names, detail)
     most = _MOST_STEPS if len(results.steps) > _MOST_STEPS + 2 else len(results.steps)
     steps, rest = shortened(results.steps, most, nouns_of(results.containers).step, detail)
-    table = table_of("step", steps, step_columns(results.steps, names), detail)
+    table = table_of("step", steps, step_columns(results.steps, names, detail), detail)
     yield Section("steps", "Steps", [table, rest])
     if detail is Detail.BRIEF:
         return

@@ -11,7 +11,7 @@ from ...model.groups import by_step, grouped
 from ...model.outcomes import FAILURES, UNSUCCESSFUL
 from ...model.results import Results
 from ..content.blocks import Entries, Entry, Highlight, Text, Use, tone_of
-from ..content.failures import excerpt_under, findings_by_attempt
+from ..content.failures import findings_by_attempt, message_above
 from ..content.findings import TONES
 from ..content.headline import container_headline, highlights
 from ..content.owner import containers_on_path
@@ -86,7 +86,8 @@ def _panel(
 def _failure(container: Container, finding: Finding) -> Entry:
     sample = f"in sample {container.sample}" if container.sample else ""
     lead = Text(sample, TONES[finding.severity])
-    return Entry(lead, finding.message, finding.title, quote=excerpt_under(finding, container))
+    excerpt = container.error_lines
+    return Entry(lead, message_above(finding, container, excerpt), finding.title, quote=excerpt)
 
 
 def _representatives(containers: Sequence[Container], results: Results) -> list[Container]:

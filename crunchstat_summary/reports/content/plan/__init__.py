@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..blocks import Block, Section
+from ..blocks import Section
 from .closing import closing_remarks
 from .proposals import Proposals
 from .safe import safe_changes_section
@@ -24,10 +24,11 @@ def plan_sections(proposals: Proposals) -> Iterator[Section]:
     levers.sort(key=lambda lever: lever[0], reverse=True)
     sections = [section for _, section in levers if section]
     remarks = closing_remarks(proposals, sections)
-    if not sections and not remarks.lines:
-        return
-    # Where the failures have told every change, the closing follows them without a heading.
-    *others, last = sections or [Section("changes", "", [])]
-    closing: list[Block] = [*all_to_copy(proposals), remarks]
-    yield from others
-    yield last._replace(blocks=[*last.blocks, *closing])
+    if whole := list(all_to_copy(proposals)):
+        yield from sections
+        yield Section("apply", "All the changes at once", [*whole, remarks])
+    elif sections or remarks.lines:
+        # Where the failures have told every change, the closing follows them without a heading.
+        *others, last = sections or [Section("changes", "", [])]
+        yield from others
+        yield last._replace(blocks=[*last.blocks, remarks])

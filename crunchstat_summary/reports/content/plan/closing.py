@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from .... import wording
-from ....engines.engine import Engine
+from ....engines.engine import Change, Engine
 from ....units import count, listed, plural
 from ..blocks import Entries, Lines, Section, remarks
 from .proposals import Proposals
@@ -23,12 +23,16 @@ def _why_no_cuts(proposals: Proposals) -> str:
     if not held:
         return ""
     first, *others = held
-    if proposals.results.is_one_request:
-        return f"No cut is safe yet, since {first.advice.why_no_cut}."
-    sentences = [f"No cut is safe yet for {first.label}, since {first.advice.why_no_cut}."]
-    if others:
+    cut = "further cut" if _lowers_something(first) else "cut"
+    whose = "" if proposals.results.is_one_request else f" for {first.label}"
+    sentences = [f"No {cut} is safe yet{whose}, since {first.advice.why_no_cut}."]
+    if others and not proposals.results.is_one_request:
         sentences.append(f"Nor is one for {count(len(others), f'other {proposals.nouns.step}')}.")
     return " ".join(sentences)
+
+
+def _lowers_something(change: Change) -> bool:
+    return any(value.advised < (value.now or 0) for value in change.changed)
 
 
 def _how_to_apply(proposals: Proposals, engines: Sequence[Engine]) -> str:

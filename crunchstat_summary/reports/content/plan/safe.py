@@ -8,13 +8,12 @@ from ....model.advice import total_gain
 from ....model.resources import Resource
 from ....model.workflow import Workflow
 from ....units import count, rough_money
-from ..blocks import Detail, Entries, Entry, Section, remarks, shortened
+from ..blocks import NOTABLE_SHARE, Detail, Entries, Entry, Section, remarks, shortened
 from ..waste import is_of_a_group
 from .proposals import FINDINGS_ON_TRIALS, Proposals
 from .snippets import entry_for
 
 _MOST_CHANGES = 10
-_NOTABLE_SHARE = 0.005  # of the whole report's cost, or of all that it requested
 
 
 def safe_changes_section(proposals: Proposals) -> Section | None:
@@ -74,12 +73,12 @@ def _is_notable(change: Change, workflow: Workflow) -> bool:
     if _raises_something(change):
         return True
     if advice.saving is not None and workflow.cost:
-        return advice.saving >= _NOTABLE_SHARE * workflow.cost
+        return advice.saving >= NOTABLE_SHARE * workflow.cost
     freed_of_whole = (
         (advice.vcore_seconds_saved or 0, workflow.vcore_seconds or 0),
         (advice.mib_seconds_saved or 0, workflow.mib_seconds or 0),
     )
-    frees_much = any(freed >= _NOTABLE_SHARE * whole for freed, whole in freed_of_whole)
+    frees_much = any(freed >= NOTABLE_SHARE * whole for freed, whole in freed_of_whole)
     return frees_much or workflow.containers == 1
 
 

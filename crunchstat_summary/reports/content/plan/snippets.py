@@ -53,7 +53,7 @@ def all_to_copy(proposals: Proposals) -> Iterator[Entries]:
         for snippet in _whole_documents(engine, proposals)
     ]
     if snippets:
-        yield Entries([Entry(Text("All at once"), "", snippets=snippets)])
+        yield Entries([Entry(Text(""), "", snippets=snippets)])
 
 
 def _whole_documents(engine: Engine, proposals: Proposals) -> Iterator[Snippet]:

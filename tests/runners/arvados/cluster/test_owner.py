@@ -97,7 +97,7 @@ def test_a_reused_step_keeps_the_chain_and_counts_only_towards_one_more_sample(r
     assert report.workflow.cost_per_sample * 4 == pytest.approx(
         sum(map(cohort.cost_of, cohort.names))
     )
-    assert "1 of them reused" in report.render()
+    assert "18 succeeded (1 reused)" in report.render()
 
 
 @pytest.mark.parametrize("keeps_the_name", [True, False])
