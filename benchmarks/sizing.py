@@ -1,8 +1,9 @@
-"""Back-test rules for RAM requests on traces of real workflow runs.
+"""Follow the advice on made-up pipelines, and try it on any traces of real runs that are given.
 
-For each step with four or more tasks, a rule learns from a random half and is applied to the
-other half. A task over its allocation loses its run time and is retried at double. Quality is
-used over allocated byte-seconds. Each trace counts the same in a mean.
+Each real run gets the config of each other run of its pipeline. Then rules for RAM are back-tested:
+for each step with four or more tasks, a rule learns from a random half and is applied to the other
+half. A task over its allocation loses its run time and is retried at double. Quality is used over
+allocated byte-seconds. Each trace counts the same in a mean.
 """
 
 from __future__ import annotations
@@ -22,10 +23,13 @@ import numpy as np
 
 import crunchstat_summary as cs
 
+from . import sizing_loop, sizing_replay
 from .harness import MB, Target, print_table
 
 SPLITS = 30
 QUICK_SPLITS = 3
+PIPELINES = 20
+QUICK_PIPELINES = 2
 FEWEST_TASKS = 4
 SMALL_SAMPLES = (1, 3, 10)
 OURS = "This tool"
@@ -58,31 +62,46 @@ RULES: dict[str, Rule] = {
 }
 
 
-def _rows(path: Path) -> Iterator[tuple[str, float, float, float]]:
-    """The step, peak, seconds and request of each task. Unknown figures are 0."""
+Row = tuple[str, float, float, float]  # a task's step, peak, seconds and request; 0 if unknown
+
+
+def _rows_of_table(path: Path) -> list[Row]:
+    """There are none, unless it is a CSV file of peaks."""
     with path.open(newline="", encoding="utf-8", errors="replace") as file:
-        if "peak_rss_bytes" in ((table := csv.DictReader(file)).fieldnames or ()):
-            keys = ("peak_rss_bytes", "runtime_s", "requested_ram_bytes")
-            yield from ((row["step"], *(float(row[key] or 0) for key in keys)) for row in table)
-            return
-    with contextlib.suppress(cs.SourceError):  # a folder of traces may hold other files
-        for container in cs.summarize(path).containers:
-            if container.outcome == "succeeded":
-                figures = (
-                    container.memory_peak_bytes,
-                    container.run_seconds,
-                    container.ram_requested_bytes,
-                )
-                yield container.step, *(figure or 0 for figure in figures)
+        if "peak_rss_bytes" not in ((table := csv.DictReader(file)).fieldnames or ()):
+            return []
+        keys = ("peak_rss_bytes", "runtime_s", "requested_ram_bytes")
+        return [(row["step"], *(float(row[key] or 0) for key in keys)) for row in table]
 
 
-def read_trace(path: Path) -> list[Tasks]:
+def _rows_of_run(run: cs.Report) -> Iterator[Row]:
+    for task in run.containers:
+        if task.outcome == "succeeded":
+            figures = (task.memory_peak_bytes, task.run_seconds, task.ram_requested_bytes)
+            yield task.step, *(figure or 0 for figure in figures)
+
+
+def _steps(rows: Iterable[Row]) -> list[Tasks]:
     """The steps that have enough tasks. A task with no peak, or one of 0, is left out."""
     steps = collections.defaultdict(list)
-    for step, peak, seconds, request in _rows(path):
+    for step, peak, seconds, request in rows:
         if peak:
             steps[step].append((peak, seconds, request or np.nan))
     return [Tasks(*np.array(rows).T) for rows in steps.values() if len(rows) >= FEWEST_TASKS]
+
+
+def _read(paths: Iterable[Path]) -> tuple[dict[str, list[Tasks]], list[sizing_replay.Run]]:
+    """The steps of each trace, and Nextflow's runs. A run's trace and report count as one."""
+    traces, runs = {}, {}
+    for path in paths:
+        rows = _rows_of_table(path)
+        if not rows:
+            with contextlib.suppress(cs.SourceError):  # a folder of traces may hold other files
+                run = cs.summarize(path)
+                rows, runs[path.stem] = _rows_of_run(run), sizing_replay.run_of(path.stem, run)
+        if steps := _steps(rows):
+            traces[path.stem] = steps
+    return traces, list(runs.values())
 
 
 def _splits(
@@ -182,20 +201,24 @@ def main() -> None:
     parser.add_argument(
         "traces",
         type=Path,
-        nargs="+",
+        nargs="*",
         help="Nextflow's traces, or CSV files with step, peak_rss_bytes, runtime_s and "
         "requested_ram_bytes; or folders of them",
     )
-    parser.add_argument("--quick", action="store_true", help="few splits, for a smoke run")
+    parser.add_argument(
+        "--quick", action="store_true", help="few splits and pipelines, for a smoke run"
+    )
     options = parser.parse_args()
     paths = [
         trace for at in options.traces for trace in (sorted(at.iterdir()) if at.is_dir() else [at])
     ]
-    traces = {path.stem: read_trace(path) for path in paths}  # a run's trace and report are one
-    traces = {name: steps for name, steps in traces.items() if steps}
-    if not traces:
+    traces, runs = _read(paths)
+    if paths and not traces:
         parser.error(f"no trace has a step of {FEWEST_TASKS} or more tasks")
-    report(traces, QUICK_SPLITS if options.quick else SPLITS)
+    sizing_loop.report(QUICK_PIPELINES if options.quick else PIPELINES)
+    sizing_replay.report(runs)
+    if traces:
+        report(traces, QUICK_SPLITS if options.quick else SPLITS)
 
 
 if __name__ == "__main__":

@@ -109,7 +109,7 @@ def _attempt(stage: Stage, sample: int, request: Request, attempt: int, at: int)
         "attempt": attempt,
         "cpus": cores,
         "memory": request.ram_of(attempt),
-        "time": request.seconds and request.seconds * attempt * 1000,
+        "time": request.seconds and request.seconds_of(attempt) * 1000,
         "%cpu": 100 * stage.cores_used / slowdown,
         "peak_rss": round(seen * stage.ram_needs[sample]),
     }
@@ -123,14 +123,15 @@ def _ended(status: str, exit_code: int | None = None) -> Task:
 
 def configured(config: str, process: str, own: Request) -> Request:
     """A process's request under a config of ours."""
-    block = re.search(rf"(?ms)^    withName: '(\w+:)*{process}' {{$(.*?)^    }}", config)
+    selector = rf"withName: '(\w+:)*{re.escape(process)}'"
+    block = re.search(rf"(?ms)^    {selector} {{$(.*?)^    }}", config)
     body, changes = block[2] if block else "", {}
     if cores := re.search(r"cpus = ({ )?(\d+)", body):
         changes |= {"cores": int(cores[2]), "cores_grow": bool(cores[1])}
     if ram := re.search(r"memory = { (\d+)\.(\w+) \* (?:\(1 .* \* (\d+)\))?", body):
         changes |= {"ram": int(ram[1]) * _UNITS[ram[2]], "growth": int(ram[3] or 1)}
-    if limit := re.search(r"time = { (\d+)\.(\w+)", body):
-        changes["seconds"] = int(limit[1]) * _UNITS[limit[2]]
+    if limit := re.search(r"time = ({ )?(\d+)\.(\w+)", body):
+        changes |= {"seconds": int(limit[2]) * _UNITS[limit[3]], "time_grows": bool(limit[1])}
     if retries := re.search(r"maxRetries = (\d+)", body):
         changes["retries"] = int(retries[1])
     return replace(own, **changes)

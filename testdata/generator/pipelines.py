@@ -18,9 +18,13 @@ class Request:
     retries: int = 0  # after a kill
     growth: int = 1  # each retry gets this many times the first request more
     cores_grow: bool = False
+    time_grows: bool = True
 
     def ram_of(self, attempt: int) -> int:
         return self.ram * (1 + (attempt - 1) * self.growth)
+
+    def seconds_of(self, attempt: int) -> int:
+        return self.seconds * (attempt if self.time_grows else 1)
 
 
 @dataclass(frozen=True)
