@@ -26,7 +26,7 @@ from testdata import generator
 from tests.support.cluster import Cluster
 
 PEER_REQUIREMENT = "crunchstat-summary==3.2.1"
-FIRST_RELEASE = "f5ea2ed"
+LAST_RELEASE = "ef01311"
 OUR_COMMAND = Path(sysconfig.get_path("scripts"), "crunchstat-summary")
 MB = 10**6
 FINE_SAMPLING_SECONDS = 0.01
@@ -91,11 +91,11 @@ class Bench:
         return venv / "bin" / program
 
     def release(self, program: str = "crunchstat-summary") -> Path:
-        """This project's first release, from the clone's history."""
-        venv = self._cache / FIRST_RELEASE
+        """This project's last release, from the clone's history."""
+        venv = self._cache / LAST_RELEASE
         if not (venv / "bin" / "crunchstat-summary").exists():
-            note(f"Installing commit {FIRST_RELEASE} in {venv}")
-            source = f"git+{Path(__file__).parents[1].as_uri()}@{FIRST_RELEASE}"
+            note(f"Installing commit {LAST_RELEASE} in {venv}")
+            source = f"git+{Path(__file__).parents[1].as_uri()}@{LAST_RELEASE}"
             run([sys.executable, "-m", "venv", venv], os.environ)
             run([venv / "bin" / "python", "-m", "pip", "install", source], os.environ)
         return venv / "bin" / program
@@ -238,7 +238,7 @@ def faster(ours: Measurement, peer: Measurement, times: float) -> Target:
 
 
 def beside_release(ours: float, release: float, most: float, what: str = "time") -> Target:
-    text = f"at most {most} of the first release's {what}"
+    text = f"at most {most} of the last release's {what}"
     return Target(text, f"{ours / release:.2f}", ours <= most * release)
 
 

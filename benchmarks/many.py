@@ -48,7 +48,7 @@ def containers(bench: Bench, count: int) -> Path:
 
 
 def measure(bench: Bench, env: Environment, count: int) -> list[Measurement]:
-    """This tool, the first release, and the Arvados tool."""
+    """This tool, the last release, and the Arvados tool."""
     folder = containers(bench, count)
     harness.note(f"Measuring {count} containers")
     commands = [[tool, folder, "--format", "json"] for tool in (OUR_COMMAND, bench.release())]
@@ -72,7 +72,7 @@ def main() -> None:
         ours,
         peer,
         harness.faster(ours, peer, 12),
-        harness.beside_release(ours.cpu_seconds, release.cpu_seconds, 0.5, "CPU time"),
+        harness.beside_release(ours.cpu_seconds, release.cpu_seconds, 1, "CPU time"),
         harness.beside_release(ours.seconds, release.seconds, 1),
         harness.within_memory(ours, 500),
         harness.scales(ours, ours_few, 11, of=f"{few:,}"),

@@ -184,7 +184,7 @@ class Cases:
 
     @functools.cached_property
     def _week(self) -> list[Measurement]:
-        """This tool, and the first release."""
+        """This tool, and the last release."""
         tools = (OUR_COMMAND, self.bench.release())
         commands = [[tool, "--log-file", self._week_log()] for tool in tools]
         return harness.measure_in_turns(commands, self.env, self.bench.runs)

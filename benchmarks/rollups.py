@@ -1,6 +1,6 @@
 """Print the seconds that it takes to work out a report on containers that are already read.
 
-It uses only what every release has, so that `scaling` can run it under the first one too:
+It uses only what every release has, so that `scaling` can run it under the last one too:
 
     python rollups.py kills|sizes|workflows COUNT LOGS PRICES
 """

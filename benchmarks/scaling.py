@@ -69,14 +69,45 @@ def lineage(bench: Bench) -> Rows:
     )
 
 
-def nextflow(bench: Bench) -> Rows:
-    def command(tasks: int) -> harness.Command:
-        def write(path: Path) -> None:
-            path.write_text(trace_text(list(rna_pipeline(tasks // 4))))
+def _trace(bench: Bench, tasks: int, has_own_requests: bool = False) -> Path:
+    def write(path: Path) -> None:
+        ran = list(rna_pipeline(_sized(bench, tasks) // 4))
+        if has_own_requests:
+            ran = [task | {"memory": task["memory"] + n * MiB} for n, task in enumerate(ran)]
+        # Only a raw trace tells requests apart by the MiB.
+        path.write_text(trace_text(ran, raw=has_own_requests))
 
-        return [OUR_COMMAND, bench.input(f"trace-{tasks}.txt", write), "--format", "html"]
+    return bench.input(f"trace-{tasks}{'-own-requests' if has_own_requests else ''}.txt", write)
 
-    commands = [command(_sized(bench, count)) for count in (100_000, 10_000)]
+
+def tasks(bench: Bench) -> Rows:
+    alike = _trace(bench, 100_000)
+    commands = [[tool, alike, "--format", "table"] for tool in (OUR_COMMAND, bench.release())]
+    commands += [
+        [OUR_COMMAND, _trace(bench, count, has_own_requests=True), "--format", "table"]
+        for count in (100_000, 10_000)
+    ]
+    ours, release, many, few = harness.measure_in_turns(commands, os.environ, min(bench.runs, 3))
+    return [
+        *harness.comparison(
+            "100,000 Nextflow tasks",
+            ours,
+            f"{release}, last release",
+            harness.beside_release(ours.cpu_seconds, release.cpu_seconds, 0.4, "CPU time"),
+            harness.beside_release(ours.peak_bytes, release.peak_bytes, 0.6, "memory"),
+        ),
+        *harness.comparison(
+            "Each with a request of its own",
+            many,
+            f"{few}, for 10,000",
+            harness.scales(many, few, 11, of="10,000"),
+            harness.scales(many, ours, 2, of="one request for each process"),
+        ),
+    ]
+
+
+def page(bench: Bench) -> Rows:
+    commands = [[OUR_COMMAND, _trace(bench, n), "--format", "html"] for n in (100_000, 10_000)]
     large, small = harness.measure_in_turns(commands, os.environ, min(bench.runs, 3))
     targets = harness.scales(large, small, 11, of="10,000"), harness.within_memory(large, 1000)
     return harness.comparison("A page of 100,000 tasks", large, f"{small}, for 10,000", *targets)
@@ -130,7 +161,7 @@ def _rolled_up_by_release(bench: Bench, case: str, count: int, prices: Path = PR
 
 
 def _in_memory(label: str, ours: float, release: float, target: Target) -> Rows:
-    return harness.comparison(label, f"{ours:.2f} s", f"{release:.2f} s, first release", target)
+    return harness.comparison(label, f"{ours:.2f} s", f"{release:.2f} s, last release", target)
 
 
 def kills(bench: Bench) -> Rows:
@@ -166,7 +197,7 @@ def history(bench: Bench) -> Rows:
     ours, release = (
         measure(bench, "workflows", 500) for measure in (_rolled_up, _rolled_up_by_release)
     )
-    target = harness.beside_release(ours, release, 0.2)
+    target = harness.beside_release(ours, release, 1)
     return _in_memory("A history of 500 workflows", ours, release, target)
 
 
@@ -215,7 +246,17 @@ def refusals(bench: Bench) -> Rows:
 
 CASES = {
     case.__name__.replace("_", "-"): case
-    for case in (stderr, lineage, nextflow, launch_folder, kills, instance_types, history, refusals)
+    for case in (
+        stderr,
+        lineage,
+        tasks,
+        page,
+        launch_folder,
+        kills,
+        instance_types,
+        history,
+        refusals,
+    )
 }
 
 
