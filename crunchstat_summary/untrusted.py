@@ -58,7 +58,7 @@ _VALUE = r"""(?P<secret>\\?"[^"\n]+"|'[^'\n]+'|\\?["']?[^\s"']+)"""
 _SAME_COMMAND = r"[^|;&\n]{0,400}?"
 _PROSE = (
     r"(?:No such|Permission denied|Is a|(?:not|is|was|must|cannot|can't|command|unbound|missing"
-    r"|required|invalid|incorrect|expired|none|null|true|false|yes|no)(?![^\s.,;)]))"
+    r"|required|invalid|incorrect|expired|none|null|true|false|yes|no)(?![^\s.,;)\]]))"
 )
 
 # Each shape of a secret in output. The group `secret` is what is hidden.
@@ -71,6 +71,7 @@ _SHAPES = (
     rf"{_SAME_COMMAND}(?<![\w-])-p(?:=|{_GAP})?{_VALUE}",
     rf"\bldap[a-z]{{3,6}}\b{_SAME_COMMAND}{_NEXT_WORD}-w{_GAP}{_VALUE}",
     rf"\bopenssl\b{_SAME_COMMAND}{_NEXT_WORD}-[kK]{_GAP}{_VALUE}",
+    rf"(?<![\w-])-pass(?:in|out|word)?{_NEXT_WORD}pass:{_VALUE}",
     rf"\bredis-cli\b{_SAME_COMMAND}{_NEXT_WORD}-a{_GAP}{_VALUE}",
     rf"\b(?:unzip|zip|sqlcmd|bcp)\b{_SAME_COMMAND}{_NEXT_WORD}-P{_GAP}{_VALUE}",
     rf"\b(?:curl|lftp|smbclient)\b[^\n]{{0,400}}?{_NEXT_WORD}(?:-[a-zA-Z]{{0,6}}[uU]|--user)"
@@ -85,7 +86,9 @@ _SHAPES = (
     # A user with a password, unless it is a user with a group, a region or a remote path.
     rf"(?<![\w-])(?:-u|--(?:proxy-)?user)(?:=|{_GAP})"
     rf"(?=[^\s:]{{1,200}}:(?!/|[\d,-]{{1,40}}(?![^\s'\"]))\S){_VALUE}",
-    # Passwords as XML, R and SQL write them, and Python's pair of a user and a password.
+    # Passwords as Groovy's maps, XML, R and SQL write them, and Python's pair with a user.
+    rf"(?:\[|, )(?=[a-z])(?i:\w{{0,40}}(?:{_PASSWORD}|token){_NAME_END}):(?!{_PROSE})"
+    r"(?P<secret>[^\s:].{0,500}?)(?=, \w{1,80}:|\]|$)",
     rf"(?i:<[\w:.-]{{0,40}}(?:{_PASSWORD}|token){_NAME_END}>)(?P<secret>[^<\n]{{1,500}})</",
     rf"(?i:{_SECRET_NAME}{_NAME_END} ?<- ?|identified (?:with \w{{1,40}} )?by "
     rf"|\b(?:with|login|encrypted) password )(?=\\?['\"]){_VALUE}",

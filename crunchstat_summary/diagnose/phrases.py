@@ -112,6 +112,7 @@ PROGRESS = _any(
     r"^\W*(?:(?!missing|nothing|string)[a-z]+ing|step|done|finished|completed?|processed|loaded"
     r"|read|wrote|started|approx)\b",
     r"\d%|\.\.\.$|\b(?:done|finished|version|elapsed)\b",
+    r"(?<![\w.,])(?:0|no) (?:errors?|failures?|failed|problems?)\b",
     r"^status: (?:downloaded newer|image is up)|^digest: sha256|^[0-9a-f]{12}: ",  # Docker's pull
 )
 STATISTIC = re.compile(r"(?!killed)[a-z][\w ()'-]*[:=]\s+[\d.,]+(?: \(?[\d.]+%\)?)?$")

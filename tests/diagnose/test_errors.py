@@ -90,6 +90,8 @@ def test_harmless_errors_before_the_real_one_change_nothing(tmp_path):
         ("Status: Downloaded newer image for otter:1\nUsage:\n", "bad_option", "Usage:"),
         ("docker: unexpected EOF.\n", "image", "docker: unexpected EOF."),
         ("Options in effect:\n", "other", None),
+        ("Validation: 0 errors found\n", "other", None),
+        ("no problems in 12 files\n", "other", None),
         ("ls: cannot access 'x': No such file or directory\nstarting\n", "other", None),
         (
             "Usage: tool [options]\n  -f  fail if the input is truncated\n",
