@@ -19,6 +19,7 @@ Names = dict[str, str]  # of one process: what is left of each tag that may be a
 _PIECE = r"(chr[\dXYMU]\w{0,30}(\W\d+){0,2}|(interval|shard|chunk|split|part)[_-]?\d+)"
 _NO_SAMPLE = re.compile(
     rf"^({_PIECE}|\d\d?|[XY]|MT|genome|reference|(GRC[hm]|hg|mm)\d+)$"
+    r"|^(fwd?|rv|rev|forward|reverse)$"
     r"|:\d+-\d+$|^\d+-scattered|\s"
     r"|\.(fa|fasta|fna|fai|dict|bed|gtf|gff3?|vcf|bcf|fq|fastq|bam|cram|csv|tsv|txt|json|ya?ml"
     r"|interval_list|zip|tar|gz)$",

@@ -30,6 +30,7 @@ def report_of(**tags_by_process):
         (["FASTQC on A", "FASTQC on B"], AB),
         (["chr1_1-900", "chr2:5-80", "chrUn_KI270302v1"], [None] * 3),
         (["1", "2", "X"], [None] * 3),
+        (["FW", "RV"], [None] * 2),
         (["genome.fa", "known.vcf.gz"], [None] * 2),
         (["Homo_sapiens"], [None]),
         (["Building the plots"], [None]),
