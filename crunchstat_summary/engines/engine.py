@@ -144,8 +144,10 @@ class Engine:
         """Its format: snippets with their comments, and then comments on the other steps."""
         return "\n".join([*snippets, *remarks])
 
-    def rerun_command(self, jobs: Sequence["Container"], ram_bytes: int) -> str | None:
-        """The command that runs just these again with so much RAM, if there is one."""
+    def how_to_rerun(
+        self, jobs: Sequence["Container"], resource: Resource, amount: int
+    ) -> str | None:
+        """What to do to run just these again with so much RAM or time, if there is a way."""
         return None
 
     def is_workflow(self, path: str) -> bool:

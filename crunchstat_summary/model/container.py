@@ -228,7 +228,7 @@ class Container:
     script: str | None = figure("Script", str, "The batch script that it was submitted as.")
     submitted_with: str | None = figure(
         "Submitted with", str,
-        "For an array's task, the options, script and arguments that a rerun repeats, redacted.")
+        "For an array's task, the options and script that a rerun repeats, if they are exact.")
     cluster: str | None = figure("Cluster", str, "The cluster that a standalone job was sent to.")
     longest_limit_seconds: int | None = figure(
         "Longest limit", duration, "If it timed out, the most time that its queue allows.")

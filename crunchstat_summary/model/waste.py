@@ -12,7 +12,7 @@ class Waste:
     """What the standalone jobs of one step, of one user or of a whole report lost and left idle."""
 
     name: str = figure("Name", str, "The step or the user.", "")
-    containers: int = figure("Jobs", number, "Attempts that started.", 0)
+    containers: int = figure("Jobs", number, "Attempts that started and have ended.", 0)
     unsuccessful: int = figure(
         "Unsuccessful", number, "Those that failed, or were cancelled or requeued.", 0)
     vcore_seconds: float | None = figure("Cores", core_hours, "Allocated cores x run time.")

@@ -1,5 +1,6 @@
 """The report for a terminal."""
 
+import re
 from collections.abc import Iterator
 
 import wcwidth
@@ -28,7 +29,8 @@ _ASCII_SPARK_LEVELS = "_.:-=+*#"
 _GAP = 2
 _LEAST_WIDTH, _MOST_PROSE_WIDTH = 40, 100
 _LEAST_NAME_WIDTH, _MOST_NAME_WIDTH = 22, 30
-_BLANK = "\ue000"  # holds a sparkline's leading gaps, which tabulate would strip
+_BLANK = "\ue000"  # a space that is neither stripped from a cell nor taken for the end of a line
+_COMMAND = re.compile(r"`[^`]{1,76}`")  # kept on one line, to be copied
 
 
 class Terminal(Struct, frozen=True):
@@ -95,7 +97,9 @@ class _Typesetter:
 
     def _wrapped(self, text: str, indent: int = 0) -> list[str]:
         width = min(self._width, _MOST_PROSE_WIDTH) - indent
-        return wcwidth.wrap(self._plain(text), width, line_break="ascii", break_on_hyphens=False)
+        tied = _COMMAND.sub(lambda command: command[0].replace(" ", _BLANK), self._plain(text))
+        lines = wcwidth.wrap(tied, width, line_break="ascii", break_on_hyphens=False)
+        return [line.replace(_BLANK, " ") for line in lines]
 
     def _painted(self, text: str, tone: Tone, style: str = "") -> str:
         code = ";".join(filter(None, [style, _COLOURS[tone]]))
@@ -109,7 +113,8 @@ class _Typesetter:
         yield f"{mark} {self._painted(first[:split], lead.tone, _BOLD)}{first[split:]}"
         yield from (f"  {line}" for line in others)
         for quoted in entry.quote:
-            yield from (self._painted(f"  > {line}", "quiet") for line in self._wrapped(quoted, 4))
+            for place, line in enumerate(self._wrapped(quoted, 4)):
+                yield self._painted(f"  {' ' if place else '>'} {line}", "quiet")
 
     def _words(self, cell: Text, column: int) -> str:
         if cell.spark:

@@ -7,7 +7,7 @@ from ..model.arithmetic import product, total
 from ..model.container import Container
 from ..model.groups import grouped
 from ..model.machines import Rates
-from ..model.outcomes import UNSUCCESSFUL
+from ..model.outcomes import UNFINISHED, UNSUCCESSFUL
 from ..model.resources import weight
 from ..model.waste import Waste, WasteReport
 from ..units import HOUR, KIB, MIB
@@ -16,8 +16,9 @@ _AMOUNTS = [field.name for field in fields(Waste) if field.name.endswith(("_seco
 
 
 def summarize_waste(containers: Sequence[Container], rates: Rates | None) -> WasteReport | None:
-    """The waste of the standalone jobs that ran, if there are any."""
-    ran = (job for job in containers if job.is_standalone and job.run_seconds is not None)
+    """The waste of the standalone jobs that ran and have ended, if there are any."""
+    ended = (job for job in containers if job.is_standalone and job.outcome not in UNFINISHED)
+    ran = (job for job in ended if job.run_seconds is not None)
     groups = grouped(ran, lambda job: (job.step, job.user))
     if not groups:
         return None

@@ -80,10 +80,11 @@ def test_a_finding_names_its_setting_in_every_format(command, tmp_path, code):
     assert said in [finding["message"] for finding in report.to_dict()["findings"]]
     assert (f"#!! step {said}" in report.render("text")) == (code != "too-short")
     (tmp_path / "saved.json").write_text(report.render("json"))
-    assert said in prose(command(tmp_path / "saved.json", "--format", "table", "--all").out)
-    assert said in prose(report.render("markdown"))
+    table = command(tmp_path / "saved.json", "--format", "table", "--all").out
     page = report.render("html").replace("&#39;", "'").replace("&#34;", '"')
-    assert said in page
+    parts = re.split(r' It wrote: "(.*)"\.', said)  # that line may stand in an excerpt instead
+    for text in (prose(table), prose(report.render("markdown")), page):
+        assert all(part.strip() in text for part in parts)
     assert f">{RULES[code].title}</b>" in page
 
 

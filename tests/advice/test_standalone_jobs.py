@@ -50,12 +50,12 @@ def test_an_array_that_still_runs_is_not_cut(tmp_path):
 
 
 def test_tasks_that_ran_out_of_memory_come_with_their_rerun(tmp_path):
-    like = {"ram": 4 * GiB, "peak": 3700 * MiB, "cells": {"SubmitLine": "sbatch 'my job.sh'"}}
+    like = {"ram": 4 * GiB, "peak": 3700 * MiB, "cells": {"SubmitLine": "sbatch job.sh"}}
     tasks = array(9, **like)
     for place in (2, 6, 7):
         tasks[place] = replace(tasks[place], state="OUT_OF_MEMORY", peak=4 * GiB)
     report = report_on_jobs(tmp_path, *tasks)
-    assert "`sbatch --array=3,7-8 --mem=6G 'my job.sh'`" in message(report, "out-of-memory")
+    assert "`sbatch --array=3,7-8 --mem=6G job.sh`" in message(report, "out-of-memory")
     assert report.findings[0].containers == ["align 100_3", "align 100_7", "align 100_8"]
 
 
@@ -65,9 +65,8 @@ def test_a_few_large_tasks_are_named_with_their_command(tmp_path):
     report = report_on_jobs(tmp_path, *tasks)
     said = message(report, "uneven-memory")
     assert said.startswith("align 100_7 used up to 12 GiB, and the other 11 at most 1 GiB.")
-    assert (
-        "set --mem to 1280M, and run just the large ones with `sbatch --array=7 --mem=15G" in said
-    )
+    assert "set --mem to 1280M. To run just the large ones, repeat their sbatch command" in said
+    assert "with `--array=7 --mem=15G` in place of its own" in said
     assert "--mem=15G" in report.render("sbatch", trials=True)  # nothing would retry them
 
 
@@ -109,28 +108,52 @@ def test_a_steps_own_limit_is_the_one_to_raise(tmp_path, state, code):
     assert "#SBATCH" not in report.render("sbatch")
 
 
+def report_on_task(folder, line, state="OUT_OF_MEMORY", **like):
+    cells = {"SubmitLine": f"sbatch {line}"}
+    task = Job(id="100_3", state=state, ram=4 * GiB, gpus=2, cells=cells, **like)
+    return report_on_jobs(folder, task)
+
+
 @pytest.mark.parametrize(
     ("line", "rest"),
     [
-        (
-            "-p long --array=1-9 -c8 job.sh in.bam --mem 3",
-            "--mem=6G -p long -c8 job.sh in.bam --mem 3",
-        ),
+        ("-p long --array=1-9 -c8 job.sh", "--mem=6G --partition=long --cpus-per-task=8 job.sh"),
         ("-a 1-9 -H -d afterok:7 --mem 4G --requeue job.sh", "--mem=6G --requeue job.sh"),
-        ("-J big sort job.sh $(id)", "--mem=6G -J 'big sort' job.sh '$(id)'"),
         ("--gpus=2 --mem-per-gpu=2G job.sh", "--mem-per-gpu=3G --gpus=2 job.sh"),
-        ("-A lab --wrap tool a b", "--mem=6G -A lab --wrap COMMAND"),
-        ("-A lab", "--mem=6G -A lab SCRIPT"),
-        ("job.sh --password hunter2hunter2", "--mem=6G job.sh --password [redacted]"),
-        ("--export=ALL,TOKEN=hunter2hunter2 x", "--mem=6G --export=ALL,TOKEN=[redacted] x"),
     ],
 )
 def test_a_rerun_repeats_the_command_that_submitted_the_array(tmp_path, line, rest):
-    like = {"name": "big sort", "gpus": 2, "cells": {"SubmitLine": f"sbatch {line}"}}
-    killed = Job(id="100_3", state="OUT_OF_MEMORY", ram=4 * GiB, peak=4 * GiB, **like)
-    report = report_on_jobs(tmp_path, killed)
+    report = report_on_task(tmp_path, line, peak=4 * GiB)
     assert f"`sbatch --array=3 {rest}`" in message(report, "out-of-memory")
-    assert "hunter2" not in report.render("json")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "job.sh kingfish",
+        "job.sh #kingfish",
+        "job.sh --password kingfish",
+        "--export=ALL,DB=kingfish job.sh",
+        "-A lab --wrap tool kingfish",
+        "-J $(id) job.sh",
+        "-A lab",
+    ],
+)
+def test_a_command_that_may_be_inexact_or_secret_is_not_repeated(tmp_path, line):
+    report = report_on_task(tmp_path, line, peak=4 * GiB)
+    assert "command, with `--array=3 --mem=6G` in place of" in message(report, "out-of-memory")
+    assert "kingfish" not in report.render("json")
+
+
+def test_a_task_that_timed_out_is_run_again_with_more_time(tmp_path):
+    report = report_on_task(tmp_path, "-t 240 --mem=4G job.sh", "TIMEOUT", seconds=4 * 3600)
+    assert "`sbatch --array=3 --time=08:00:00 --mem=4G job.sh`" in report.render("table")
+
+
+def test_jobs_that_still_run_are_no_part_of_the_waste(tmp_path):
+    running = Job(id="2", state="RUNNING", seconds=DAY)
+    total = report_on_jobs(tmp_path, Job(id="1", state="FAILED"), running).waste.total
+    assert (total.containers, total.lost_vcore_seconds) == (1, total.vcore_seconds)
 
 
 def test_jobs_of_several_sizes_have_no_expression(tmp_path):

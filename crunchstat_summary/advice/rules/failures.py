@@ -23,7 +23,7 @@ from .rule import Case, Rules, Verdict
 RULES = Rules()
 
 _REMEDIES: dict[CauseKind | None, str] = {
-    "missing_command": "Check the command's name, and that the image has it.",
+    "missing_command": "Check the command's name, and that it is installed where the step runs.",
     "missing_file": "Check the path, and that the step is given the file and any index of it.",
     "bad_input": "Check that input, and the step that made it.",
     "crash": "That is a fault in the program, or an input that it can't handle.",
@@ -119,7 +119,7 @@ def _lack_of_ram(case: Case, failed: Sequence[Container]) -> str:
     remedy = f"{remedy.strip()} {_retry_to_add(plan)}"
     if worst.cause_kind == "allocation" and 2 * (worst.memory_peak_bytes or 0) < (asked or 0):
         return f"{remedy.strip()} It asked for very much at once, so check its input too."
-    return f"{remedy.strip()} {_how_to_rerun(case, failed, plan)}"
+    return f"{remedy.strip()} {_how_to_rerun(case, failed, Resource.RAM)}"
 
 
 def _retry_to_add(plan: Plan | None) -> str:
@@ -132,11 +132,13 @@ def _at_own_limit(container: Container) -> str:
     return f"{container.cause}, which more RAM for all of it doesn't cure: raise {option}."
 
 
-def _how_to_rerun(case: Case, failed: Sequence[Container], plan: Plan) -> str:
+def _how_to_rerun(case: Case, failed: Sequence[Container], resource: Resource) -> str:
+    plans = filter(None, map(case.plan_for, failed))
+    if not (amount := max((plan.advised(resource) or 0 for plan in plans), default=0)):
+        return ""
     undone = set(unfinished(case.containers))
-    ram_bytes = plan.advised(Resource.RAM) or 0
-    command = case.engine.rerun_command([job for job in failed if job in undone], ram_bytes)
-    return f"To run just the failed tasks again, use `{command}`." if command else ""
+    how = case.engine.how_to_rerun([job for job in failed if job in undone], resource, amount)
+    return f"To run just the failed tasks again, {how}." if how else ""
 
 
 def _full_heap(case: Case, failed: Sequence[Container]) -> str:
@@ -266,7 +268,7 @@ def timed_out(case: Case) -> Verdict | None:
     elif case.group_of(worst).is_mended(worst, Resource.TIME):
         remedy = f"A later run had a higher {limit}, and that was enough."
     elif instruction := case.instruction_to_raise(worst, Resource.TIME):
-        remedy = wording.sentence(instruction)
+        remedy = f"{wording.sentence(instruction)} {_how_to_rerun(case, late, Resource.TIME)}"
     elif worst.longest_limit_seconds and worst.longest_limit_seconds == worst.time_limit_seconds:
         remedy = f"Its queue, {worst.queue}, allows no more: use another, or split the work."
     else:

@@ -82,13 +82,13 @@ def _with_rerun(case: Case, plan: Plan) -> Verdict | None:
     if not safe or not is_ram_known(plan.group) or plan.bounds.hold_on(Resource.RAM):
         return None
     least, outliers = without_outliers(plan)
-    if not least or not (command := engine.rerun_command(outliers, safe)):
+    if not least or not (how := engine.how_to_rerun(outliers, Resource.RAM, safe)):
         return None
     for_the_rest = structs.replace(plan.change, advice=plan.recommendation.with_ram(least))
     return Verdict(
         f"{_far_above_the_rest(plan, outliers)} For the rest you could "
-        f"{wording.instruction(for_the_rest, Resource.RAM, is_one_of_several=False)}, and run just "
-        f"the large ones with `{command}`."
+        f"{wording.instruction(for_the_rest, Resource.RAM, is_one_of_several=False)}. To run just "
+        f"the large ones, {how}."
     )
 
 

@@ -65,11 +65,13 @@ class Sbatch(Engine):
         note = [self.comment(_HOW_TO_PASTE)] if snippets else []
         return "\n".join([*note, *snippets, *remarks]) or self.comment(["No job here is Slurm's."])
 
-    def rerun_command(self, jobs: Sequence["Container"], ram_bytes: int) -> str | None:
+    def how_to_rerun(
+        self, jobs: Sequence["Container"], resource: Resource, amount: int
+    ) -> str | None:
         """`sbatch --array` with just those of them that are tasks of the latest array."""
-        from .rerun import rerun_command
+        from .rerun import how_to_rerun
 
-        return rerun_command(jobs, ram_bytes)
+        return how_to_rerun(jobs, resource, amount)
 
     def is_workflow(self, path: str) -> bool:
         """Whether it has a directive near its top."""

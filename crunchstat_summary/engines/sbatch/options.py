@@ -9,6 +9,8 @@ from ...units import DAY, HOUR, KIB, MIB, MINUTE
 DIRECTIVE = "#SBATCH"
 MEMORY_OPTIONS = ("mem", "mem-per-cpu", "mem-per-gpu")  # a job may have only one of them
 _LONG_NAMES = {
+    "A": "account",
+    "G": "gpus",
     "H": "hold",
     "J": "job-name",
     "N": "nodes",
@@ -19,6 +21,8 @@ _LONG_NAMES = {
     "e": "error",
     "n": "ntasks",
     "o": "output",
+    "p": "partition",
+    "q": "qos",
     "t": "time",
 }
 # Those that take no value, or only one that is joined to them.

@@ -1,4 +1,4 @@
-"""The command that runs some tasks of an array again, with more memory."""
+"""How to run some tasks of an array again, with more memory or time."""
 
 import math
 import shlex
@@ -6,15 +6,23 @@ from collections.abc import Sequence
 
 from ...model.container import Container
 from ...model.groups import grouped
-from ...units import MIB
-from ...untrusted import clean_output, secrets_of
-from .options import MEMORY_OPTIONS, options_in, write_size
+from ...model.resources import Resource
+from ...units import MIB, MINUTE
+from ...untrusted import clean
+from .options import MEMORY_OPTIONS, options_in, write_size, write_time
 
-# A rerun has its own tasks and memory, and nothing left to wait for.
-_NOT_REPEATED = {"array", *MEMORY_OPTIONS, "begin", "deadline", "dependency", "hold"}
+# A rerun has its own tasks, and nothing left to wait for.
+_DROPPED = {"array", "begin", "deadline", "dependency", "hold", "parsable"}
+# Those whose values are single words, and no place for a secret.
+_REPEATABLE = {
+    *MEMORY_OPTIONS,
+    *("account", "cpus-per-task", "error", "gpus", "gres", "job-name", "nodes", "ntasks"),
+    *("output", "partition", "qos", "requeue", "time"),
+}
+_RAISED = {Resource.RAM: MEMORY_OPTIONS, Resource.TIME: ("time",)}
 
 
-def rerun_command(jobs: Sequence[Container], ram_bytes: int) -> str | None:
+def how_to_rerun(jobs: Sequence[Container], resource: Resource, amount: int) -> str | None:
     """For those that are tasks of the latest array. Its options override the script's."""
     tasks = (job for job in jobs if job.array_index is not None)
     arrays = grouped(tasks, lambda task: (task.uuid or "").partition("_")[0].zfill(12))
@@ -22,30 +30,42 @@ def rerun_command(jobs: Sequence[Container], ram_bytes: int) -> str | None:
         return None
     latest = arrays[max(arrays)]
     first = latest[0]
-    option, shares = _memory_terms(first)
-    ram = write_size(math.ceil(ram_bytes / (shares or 1) / MIB))
     indices = _ranges(sorted({task.array_index or 0 for task in latest}))
-    rest = first.submitted_with or shlex.quote(first.script or "SCRIPT")
-    return f"sbatch --array={indices} {option}={ram} {rest}"
+    new = f"--array={indices} {_option(first, resource, amount)}"
+    if not first.submitted_with:
+        return f"repeat their sbatch command, with `{new}` in place of its own"
+    kept = (
+        word
+        for word in first.submitted_with.split()
+        if word.partition("=")[0].removeprefix("--") not in _RAISED[resource]
+    )
+    return f"use `sbatch {new} {' '.join(kept)}` in the folder that they were submitted from"
 
 
-def repeatable_part(arguments: str) -> str:
-    """The arguments of `sbatch` that a rerun keeps, quoted for a shell and without secrets."""
-    words: list[str] = []
-    ending, position = ["SCRIPT"], 0  # without an operand, the script came through a pipe
-    for option in options_in(arguments):
-        if option.name == "wrap":  # Slurm keeps no quotes, so nothing tells where its value ends
-            ending = ["--wrap", "COMMAND"]
-            break
-        if not option.name:
-            ending = [option.value, *arguments[option.end :].split()]
-            break
-        if option.name not in _NOT_REPEATED:
-            flag = arguments[position : option.start].lstrip()
-            words += [flag.strip(), option.value] if flag.endswith(" ") else [flag + option.value]
-        position = option.end
-    words += ending
-    return clean_output(shlex.join(words), secrets_of(words, {}), is_cut=False)
+def repeatable_part(arguments: str) -> str | None:
+    """The options and the script that a rerun keeps, or None if they can't all be shown exactly.
+
+    Slurm keeps no quotes, and a script's own arguments may be secrets of any shape.
+    """
+    given = [option for option in options_in(arguments) if option.name not in _DROPPED]
+    if not given:
+        return None
+    *options, script = given
+    if script.name or any(option.name not in _REPEATABLE for option in options):
+        return None
+    words = [f"--{option.name}={option.value}".removesuffix("=") for option in options]
+    command = " ".join([*words, script.value])
+    is_whole = not arguments[script.end :].strip()
+    is_plain = command == clean(shlex.join([*words, script.value]))
+    return command if is_whole and is_plain else None
+
+
+def _option(job: Container, resource: Resource, amount: int) -> str:
+    """The option for that amount, in the terms in which the job asked."""
+    if resource is Resource.TIME:
+        return f"--time={write_time(math.ceil(amount / MINUTE))}"
+    name, shares = _memory_terms(job)
+    return f"{name}={write_size(math.ceil(amount / (shares or 1) / MIB))}"
 
 
 def _memory_terms(job: Container) -> tuple[str, int | None]:

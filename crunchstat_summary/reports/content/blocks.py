@@ -121,7 +121,7 @@ class Entry(NamedTuple):
     def label(self) -> str:
         """What it opens with in a line of text, such as `align (out-of-memory)`."""
         words = self.lead.words
-        is_telling = self.code not in ("", "failed")  # the text of a failure says that much
+        is_telling = self.code not in ("", "failed", "killed", "timed-out")  # their texts say that
         return f"{words} ({self.code})" if words and is_telling else words or self.code
 
 

@@ -28,6 +28,7 @@ MAX_DUMP_BYTES = GIB  # the most jobs, with the usual columns, take a third of t
 _TOO_LARGE = f"it is over the limit of {MAX_DUMP_BYTES // GIB} GiB: ask sacct for a shorter period"
 _LONGEST_LINE = 16 * MIB
 _USE_COLUMNS = {"TotalCPU": {"totalcpu", "usercpu"}, "MaxRSS": {"maxrss", "tresusageintot"}}
+_SUMMING_COLUMNS = ["TRESUsageInTot", "Start", "End"]
 
 
 def read_dump(file: LoneFile) -> ReadResult:
@@ -156,10 +157,11 @@ class _JobReader:
             longest = max(job.run_seconds or 0 for job in ended)
             is_polled = longest >= LEAST_POLLS * USUAL_POLL_SECONDS
             return "no job has a MaxRSS, so its site may gather no use" if is_polled else None
+        absent = [name for name in _SUMMING_COLUMNS if name.lower() not in columns]
         if self._lacks_columns:
             return (
-                "without TRESUsageInTot, Start and End, the memory of jobs with several tasks or "
-                f"steps is unknown: use {COMMAND}"
+                f"without {listed(absent or _SUMMING_COLUMNS)}, the memory of jobs with several "
+                f"tasks or steps is unknown: use {COMMAND}"
             )
         return None
 
