@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ..model.container import Container
+from ..model.disks import filled_the_disk
 from ..model.machines import default_keep_cache
 from ..model.resources import Resource
 from ..units import round_up
@@ -10,17 +11,6 @@ from . import thresholds
 from .needs import Need
 from .signs import is_too_short
 from .sizes import SizeGroup
-
-
-def is_disk_nearly_full(container: Container) -> bool:
-    """Whether the temp folder's file system nearly filled, whoever filled it."""
-    return (container.disk_peak_ratio or 0) >= thresholds.DISK_FULL_SHARE
-
-
-def filled_the_disk(container: Container) -> bool:
-    """Whether the disk was nearly full, and much of what it held was this container's."""
-    own_share = (container.tmp_used_bytes() or 0) / (container.disk_peak_bytes or 1)
-    return is_disk_nearly_full(container) and own_share >= thresholds.DISK_OWN_SHARE
 
 
 def can_size_tmp(group: SizeGroup) -> bool:

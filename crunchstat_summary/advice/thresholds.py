@@ -1,6 +1,6 @@
 """Every threshold of the advice. docs/advice.md explains each, and a test keeps the two alike."""
 
-from ..model import limits
+from ..model import disks, limits
 from ..units import GIB, MIB
 
 SHORT_RUN_SECONDS = 20
@@ -61,8 +61,8 @@ LONG_LIMIT_SECONDS = 86_400
 TMP_FACTOR = 1.25
 TMP_STEP_BYTES = 256 * MIB
 TMP_LEAST_BYTES = 2 * GIB
-DISK_FULL_SHARE = 0.9
-DISK_OWN_SHARE = 0.25
+DISK_FULL_SHARE = disks.DISK_FULL_SHARE
+DISK_OWN_SHARE = disks.DISK_OWN_SHARE
 DISK_FULL_FACTOR = 1.5
 
 THRASHING_FACTOR = 3

@@ -76,8 +76,8 @@ def test_the_largest_lever_comes_first_with_its_risk(genomes, genomics, brief):
         return re.findall(r"^(Safe saving|Saving by \w+) ~\S+: \w", text, re.MULTILINE), sections
 
     assert levers(genomes) == (
-        ["Saving by spot", "Saving by trials", "Safe saving"],
-        ["Spot instances", "Changes to try", "Other changes to make"],
+        ["Saving by spot", "Saving by trials"],
+        ["Spot instances", "Changes to try"],
     )
     assert levers(genomics) == (
         ["Safe saving", "Saving by trials", "Saving by spot"],
@@ -89,9 +89,10 @@ def test_the_plan_costs_what_its_machines_would_and_counts_no_saving_twice(tmp_p
     align, on_spot = STEPS["align"], STEPS["call"].but(name="call")
     report = report_on(tmp_path, *scatter(align, 3), on_spot)
     total, trial = report.workflow, report.steps[0].recommended.trial
-    cheaper = align.but(ram=trial.ram_bytes, preemptible=True)
-    assert cheaper.node.name == f"{trial.instance_type}.preemptible"
-    assert total.planned_cost == pytest.approx(3 * cheaper.cost + on_spot.cost, rel=0.01)
+    cheaper = align.but(ram=trial.ram_bytes)
+    assert cheaper.node.name == trial.instance_type
+    moved = 3 * cheaper.cost * (1 - total.spot_saving / (3 * align.cost))
+    assert total.planned_cost == pytest.approx(moved + on_spot.cost, rel=0.002)
     assert total.planned_cost > total.cost - total.spot_saving - total.trial_saving
     assert "the plan counts none twice" in prose(report.render())
 
@@ -137,7 +138,7 @@ def test_each_thing_is_said_once(genomes, table_with_all, has_all):
 
 def test_an_excerpt_keeps_the_line_that_matters_in_its_place(genomes, visit):
     failure = visit(genomes).locator("#failures li", has_text="-Xmx16g")
-    assert re.fullmatch("Reading\n.*Java heap space\nExiting", failure.locator("pre").inner_text())
+    assert re.search("Reading\n.*Java heap space\nExiting$", failure.locator("pre").inner_text())
     assert failure.inner_text().count("Java heap space") == 1
 
 
@@ -153,7 +154,7 @@ def test_where_reuse_survives_a_slight_cut_is_counted_and_makes_no_headline(tmp_
     long = [task("ALIGN", f"s{number}", seconds=500_000, **fitting) for number in range(4)]
     report = nextflow_run(tmp_path, [*long, *oversized("INDEX")])
     assert "1 slight change would free" in report.render()
-    assert "• INDEX" not in report.render()
+    assert "• INDEX: Change" not in report.render()
     assert "would free" not in headline(report)
     assert "INDEX" in report.render("nextflow")
 

@@ -329,7 +329,8 @@ def _failure(case: Case, alike: Sequence[Container]) -> str:
     shown = next((container for container in alike if container.error_lines), alike[0])
     cause = f": {shown.cause.rstrip('.')}" if shown.cause else ""
     quote = _quoted(shown.error_line)
-    remedy = _after_a_kill(case, shown) or _REMEDIES.get(shown.cause_kind)
+    usual = _REMEDIES.get(shown.cause_kind, "")
+    remedy = _after_a_kill(case, shown) or case.engine.nouns.spoken(usual)
     never_ran = shown.is_table_row and shown.run_seconds is None and bool(shown.error_lines)
     log = "" if never_ran else case.engine.output_log
     remedy = remedy or (log and f"All that it wrote is in {log}.")

@@ -2,6 +2,7 @@
 
 from ...engines.settings import heap_option
 from ...model.container import Container
+from ...model.disks import filled_the_disk, is_disk_nearly_full
 from ...model.resources import Resource
 from ...units import cores, percent, round_up, size
 from .. import thresholds
@@ -9,7 +10,7 @@ from ..commands import heap_above_request
 from ..cores import is_saturated, is_uncapped
 from ..ram import is_near_limit, own_peak, unmended_kills
 from ..signs import is_fully_measured, is_swapping
-from ..storage import filled_the_disk, is_disk_nearly_full, is_thrashing
+from ..storage import is_thrashing
 from .rule import Case, Rules, Verdict
 
 RULES = Rules()

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...advice.storage import filled_the_disk
 from ...model.advice import Recommendation
 from ...model.container import Container
+from ...model.disks import filled_the_disk
 from ...model.figure import show
 from ...model.outcomes import FAILURES, MEMORY_KINDS
 from ...model.results import Results
