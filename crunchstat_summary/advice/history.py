@@ -146,12 +146,10 @@ def unfinished(step: Sequence[Container]) -> list[Container]:
     successes = [done for done in step if done.outcome == "succeeded"]
     if is_submitted_alone(stopped[0]):
         return _not_resubmitted(stopped, successes)
-    runs_of_work = grouped(successes, work_of)
-    return [
-        container
-        for container in stopped
-        if all(done.run == container.run for done in runs_of_work.get(work_of(container), ()))
-    ]
+    # The shards of a scatter may share a name, so a run that lost one has not done that work.
+    losses = {(work_of(container), container.run) for container in stopped}
+    finished = {work_of(done) for done in successes if (work_of(done), done.run) not in losses}
+    return [container for container in stopped if work_of(container) not in finished]
 
 
 def _not_resubmitted(stopped: list[Container], successes: list[Container]) -> list[Container]:

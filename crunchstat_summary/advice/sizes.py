@@ -89,6 +89,10 @@ class SizeGroup:
             for container in self._successes.get(work_of(failed), ())
             if may_have_redone(container, failed)
         ]
+        if not failed.ram_requested_bytes and failed.run:
+            # It may have had more than an earlier success used, and have outgrown that.
+            place = self._run_places.get(failed.run, -1)
+            others = [done for done in others if self._run_places.get(done.run, -1) > place]
         return max(others, key=lambda done: done.memory_peak_bytes or 0, default=None)
 
     def is_mended(self, failed: Container, resource: Resource) -> bool:
@@ -108,6 +112,10 @@ class SizeGroup:
         at_once = (done for done in self.fully_measured if done.attempt == 1)
         runs = grouped(at_once, lambda done: done.run)
         return {run: max(done.memory_peak_bytes or 0 for done in runs[run]) for run in runs}
+
+    @cached_property
+    def _run_places(self) -> dict[str | None, int]:
+        return {run[0].run: place for place, run in enumerate(self.history.runs)}
 
     @cached_property
     def _successes(self) -> dict[str, list[Container]]:

@@ -71,6 +71,7 @@ class NextflowConfig(Engine):
             withheld = {
                 resource: f"Some of its settings are left out, since they would reach {other} too."
                 for other in _reached_by(step, own_settings)
+                if other not in blocks or _may_be_alias(blocks[other], of=blocks[step])
                 for resource in own_settings[step] - own_settings[other]
             }
             blocks[step] = replace(blocks[step], withheld=withheld)
@@ -131,6 +132,17 @@ def _reached_by(simple_name: str, processes: Iterable[str]) -> Iterator[str]:
     for process in processes:
         if process != simple_name and simple_name.lower() in process.rpartition(":")[2].lower():
             yield process
+
+
+def _may_be_alias(other: Change, of: Change) -> bool:
+    """An alias inherits every limit, so a process that is known to lack one of them is none."""
+    ours, theirs = of.advice, other.advice
+    limits = [
+        (ours.current_ram_bytes, theirs.current_ram_bytes),
+        (ours.current_time_limit_seconds, theirs.current_time_limit_seconds),
+    ]
+    is_on_record = theirs.current_vcpus is not None
+    return not (is_on_record and any(limit and not inherited for limit, inherited in limits))
 
 
 def _directive(change: Change, resource: Resource, setting: Setting, amount: int) -> str:

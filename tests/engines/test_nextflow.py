@@ -26,6 +26,12 @@ def of_tasks(*runs, columns=WITH_REQUESTS):
     return cs.summarize(*(io.BytesIO(trace_text(run, columns).encode()) for run in runs))
 
 
+def config_of_runs(folder, *runs, columns=WITH_REQUESTS):
+    for number, run in enumerate(runs):
+        (folder / f"trace{number}.txt").write_text(trace_text(run, columns))
+    return cs.summarize(folder).render("nextflow")
+
+
 def several(process, count=5, **fields):
     return [task(process, f"s{n}", **fields) for n in range(count)]
 
@@ -37,6 +43,7 @@ def reports():
     uneven = [*several("UNEVEN", 9, peak_rss=GiB), task("UNEVEN", "big", peak_rss=26 * GiB)]
     retried = task("X:GROWS", "big", at=900, attempt=2, cpus=16, memory=64 * GiB, peak_rss=40 * GiB)
     by_input = [task("X:SIZED", f"s{n}", memory=n * 8 * GiB) for n in (1, 2, 3)]
+    unlimited = several("MAP_STATS", memory=None, time=None)
     return found | {
         "baseline": cs.summarize(second, baseline=first),
         "second-config alone": cs.summarize(latest),
@@ -48,6 +55,7 @@ def reports():
         "unsized alias": of_tasks(
             [*several("SORT"), *several("SORT_BIG", **UNMEASURED)], columns=DEFAULT_COLUMNS
         ),
+        "no alias": of_tasks([task("MAP", "s0", memory=4 * GiB, **KILLED), *unlimited]),
         "by input": of_tasks(by_input),
         "killed by input": of_tasks([*by_input, task("X:SIZED", "s4", memory=4 * GiB, **KILLED)]),
     }
@@ -99,6 +107,8 @@ def memory(configs, case, process=ALIGN):
         ("hisat2", "RNA:PREPARE:HISAT2_BUILD", 200),
         ("unmeasured", "X:QUICK", 2),
         ("unsized alias", "SORT_BIG", None),
+        ("no alias", "MAP", 6),
+        ("no alias", "MAP_STATS", None),
         ("by input", "X:SIZED", None),
         ("killed by input", "X:SIZED", 24),
     ],
@@ -164,6 +174,32 @@ def test_a_kill_at_an_unknown_request_gets_words():
     said = message(cs.summarize(CASES / "killed-request-unknown"), "out-of-memory")
     assert "raise memory" in said
     assert not re.search(r"\d\.[MG]B", said)
+
+
+@pytest.mark.parametrize(("done_at", "values"), [(0, []), (48 * HOUR, ["7"])])
+def test_only_a_later_success_shows_the_need_of_a_kill_at_an_unknown_request(
+    tmp_path, done_at, values
+):
+    killed = task(ALIGN, "1", at=24 * HOUR, **KILLED)
+    done = task(ALIGN, "1", at=done_at, peak_rss=5 * GiB)
+    config = config_of_runs(tmp_path, [killed], [done], columns=DEFAULT_COLUMNS)
+    assert re.findall(r"memory = { (\d+)", config) == values
+
+
+@pytest.mark.parametrize(("fails_again", "gigabytes"), [(True, "32"), (False, "3")])
+def test_a_shard_is_redone_only_by_a_run_that_lost_none_of_its_name(
+    tmp_path, fails_again, gigabytes
+):
+    def run(at, fails):
+        ending = {"status": "FAILED", "exit": 1, "error_action": "IGNORE", **UNMEASURED}
+        return [
+            task("X:CALL", "s0", at=at),
+            task("X:CALL", "s0", at=at + 1, **(ending if fails else {})),
+            task("X:REPORT", "1", at=at + HOUR),
+        ]
+
+    config = config_of_runs(tmp_path, run(0, fails=True), run(24 * HOUR, fails_again))
+    assert re.findall(r"'X:REPORT' {\s+cpus.*\s+memory = { (\d+)", config) == [gigabytes]
 
 
 @pytest.mark.parametrize(("case", "words"), [("wrapper-only", "wrapper"), ("impossible", "334")])
