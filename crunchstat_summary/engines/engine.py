@@ -44,7 +44,7 @@ class Patch(NamedTuple):
 
 
 class Engine:
-    """The language in which one kind of user asks for resources. A setting it lacks is None."""
+    """The language in which one kind of user asks for cores, RAM, time and any of the rest."""
 
     key: str  # the `engine` of the containers that it serves
     name: str

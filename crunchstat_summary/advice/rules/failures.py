@@ -117,7 +117,8 @@ def _lack_of_ram(case: Case, failed: Sequence[Container]) -> str:
         return f"{lead}. It asks for enough more now, but has yet to do that work."
     remedy = f"{lead}: {case.instruction(plan, Resource.RAM)}. {evidence.effect_of_remedies(plan)}"
     remedy = f"{remedy.strip()} {_retry_to_add(plan)}"
-    if worst.cause_kind == "allocation" and 2 * (worst.memory_peak_bytes or 0) < (asked or 0):
+    peak = worst.memory_peak_bytes
+    if worst.cause_kind == "allocation" and peak and asked and 2 * peak < asked:
         return f"{remedy.strip()} It asked for very much at once, so check its input too."
     return f"{remedy.strip()} {_how_to_rerun(case, failed, Resource.RAM)}"
 
