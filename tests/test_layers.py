@@ -119,6 +119,14 @@ def test_only_the_runner_whose_files_are_met_has_its_readers_imported(source, ru
     assert re.findall(rf"{NAME}\.runners\.(\w+)\.reader\b", imported) == [runner]
 
 
+def test_a_log_that_counts_renames_imports_no_parser_of_nextflows(tmp_path):
+    line = "2026-03-02T08:00:00.000000000Z crunchstat: fuseop:rename 0 count 0.0 time\n"
+    (log := tmp_path / "log.txt").write_text(line + (CONTAINER / "crunchstat.txt").read_text())
+    script = "import sys, crunchstat_summary as cs; cs.summarize(sys.argv[1]); print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", script, log], text=True, cwd=ROOT)
+    assert re.findall(r"runners\.nextflow\.(\w+)", imported) == ["names"]
+
+
 def test_only_one_module_starts_processes_and_threads():
     starters = {"multiprocessing", "ProcessPoolExecutor", "ThreadPoolExecutor", "Thread"}
     nodes = {module: ast.walk(ast.parse(path.read_bytes())) for module, path in MODULES.items()}

@@ -1,5 +1,6 @@
 """What every source hands to the runners."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Literal, Protocol
 
@@ -52,10 +53,9 @@ class LoneFile(Struct, frozen=True, kw_only=True):
     path: str | None = None  # to find its neighbours by, if it lies on this machine's disk
     runner: str | None = None  # the only one to ask, if it lies in that one's folder
 
-    def head_has_any(self, words: Iterable[bytes]) -> bool:
-        """A quick look for any of some lower-case words, whatever the case and the encoding."""
-        head = self.head.replace(b"\0", b"").lower()
-        return any(word in head for word in words)
+    def head_has(self, pattern: bytes) -> bool:
+        """A quick look for a lower-case pattern, whatever the file's case and encoding."""
+        return bool(re.search(pattern, self.head.replace(b"\0", b"").lower()))
 
 
 class OwnFolder(Struct, frozen=True):

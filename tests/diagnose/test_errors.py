@@ -9,7 +9,9 @@ import pytest
 import crunchstat_summary as cs
 from testdata.failures import Failure, failures_of, report_on_failure, score
 from testdata.generator import GiB, workflow
-from tests.support.runs import CONTAINER, LEAN, codes, prose, report_on
+from testdata.generator.slurm import Job
+from tests.support.runs import CONTAINER, LEAN, codes, message, prose, report_on
+from tests.support.slurm import report_on_jobs
 
 KNOWN = failures_of("known")
 TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 1, in <module>\n'
@@ -300,3 +302,11 @@ def test_a_healthy_log_loads_no_pattern():
     loaded = subprocess.check_output([sys.executable, "-c", code, CONTAINER], text=True).split()
     assert "crunchstat_summary.diagnose" in loaded
     assert not [name for name in loaded if name.endswith(("diagnose.causes", "diagnose.phrases"))]
+
+
+def test_an_unknown_peak_does_not_show_that_an_allocation_was_sudden(tmp_path):
+    (tmp_path / "slurm-100.out").write_text("MemoryError\n")
+    job = Job(state="FAILED", peak=0, folder=str(tmp_path), user="made-up")
+    said = message(report_on_jobs(tmp_path, job), "out-of-memory")
+    assert "failed to allocate memory" in said
+    assert "at once" not in said

@@ -11,7 +11,7 @@ from ...sources.bundle import LoneFile
 from ..runner import Reader, Reading, Runner
 from . import names
 
-_HINTS = (b"name", b"process", b"nextflow")  # of which every record has one in its head
+_HINT = rb"\bname|process|nextflow"  # every record has this in its head
 
 
 class Nextflow(Runner):
@@ -38,7 +38,7 @@ class Nextflow(Runner):
         """Whether it has a trace's header, a report's title or a log's lines, or is a task's."""
         if file.run and not file.path and self.wants_member(file.location):
             return True
-        if not file.head_has_any(_HINTS) or file.head.startswith(b"{"):
+        if not file.head_has(_HINT) or file.head.startswith(b"{"):
             return False
         from .records import is_record
 

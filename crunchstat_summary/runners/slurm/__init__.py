@@ -12,8 +12,8 @@ from ..result import ReadResult
 from ..runner import Found, Query, Reading, Runner
 
 PREFIX = "slurm:"
-# Of these, everything that Slurm's commands print has one in its head.
-_HINTS = (b"jobid", b"jobname", b"maxrss", b"slurm", b"#sbatch", b'"jobs"', b".batch", b"|")
+# Everything that Slurm's commands print has this in its head.
+_HINT = rb'jobid|jobname|maxrss|slurm|#sbatch|"jobs"|\.batch|\|'
 
 
 class Slurm(Runner):
@@ -23,7 +23,7 @@ class Slurm(Runner):
 
     def recognizes(self, file: LoneFile) -> bool:
         """Whether it has the header of `sacct`, or was named and is other output of Slurm's."""
-        if not file.head_has_any(_HINTS):
+        if not file.head_has(_HINT):
             return False
         from .forms import is_from_slurm
 
