@@ -11,7 +11,8 @@ from ...sources.bundle import LoneFile
 from ..runner import Reader, Reading, Runner
 from . import names
 
-_HINT = rb"\bname|process|nextflow"  # every record has this in its head
+# Every record has this in its head. A leading `\b` would make the search several times slower.
+_HINT = rb"name(?<!\wname)|process|nextflow"
 
 
 class Nextflow(Runner):

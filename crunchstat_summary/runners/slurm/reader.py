@@ -157,8 +157,8 @@ class _JobReader:
             longest = max(job.run_seconds or 0 for job in ended)
             is_polled = longest >= LEAST_POLLS * USUAL_POLL_SECONDS
             return "no job has a MaxRSS, so its site may gather no use" if is_polled else None
-        absent = [name for name in _SUMMING_COLUMNS if name.lower() not in columns]
         if self._lacks_columns:
+            absent = [name for name in _SUMMING_COLUMNS if name.lower() not in columns]
             return (
                 f"without {listed(absent or _SUMMING_COLUMNS)}, the memory of jobs with several "
                 f"tasks or steps is unknown: use {COMMAND}"
