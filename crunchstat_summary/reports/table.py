@@ -30,7 +30,6 @@ _GAP = 2
 _LEAST_WIDTH, _MOST_PROSE_WIDTH = 40, 100
 _LEAST_NAME_WIDTH, _MOST_NAME_WIDTH = 22, 30
 _BLANK = "\ue000"  # a space that is neither stripped from a cell nor taken for the end of a line
-_COMMAND = re.compile(r"`[^`]{1,76}`")  # kept on one line, to be copied
 
 
 class Terminal(Struct, frozen=True):
@@ -97,7 +96,7 @@ class _Typesetter:
 
     def _wrapped(self, text: str, indent: int = 0) -> list[str]:
         width = min(self._width, _MOST_PROSE_WIDTH) - indent
-        tied = _COMMAND.sub(lambda command: command[0].replace(" ", _BLANK), self._plain(text))
+        tied = _with_commands_tied(self._plain(text), width)
         lines = wcwidth.wrap(tied, width, line_break="ascii", break_on_hyphens=False)
         return [line.replace(_BLANK, " ") for line in lines]
 
@@ -181,6 +180,15 @@ class _Typesetter:
         if cell.spark:
             return self._painted(words.replace(" ", _BLANK), "plain", _SPARK_COLOUR)
         return self._painted(words, cell.tone)
+
+
+def _with_commands_tied(text: str, width: int) -> str:
+    """A command in backticks stays on one line, to be copied, if a line can hold it."""
+
+    def tied(found: re.Match[str]) -> str:
+        return found[0].replace(" ", _BLANK) if len(found[0]) <= width else found[0]
+
+    return re.sub(r"`[^`]+`", tied, text)
 
 
 def _header_lines(header: str) -> tuple[str, str]:

@@ -5,8 +5,9 @@ from dataclasses import replace
 import pytest
 
 from testdata.generator.slurm import GiB, Job, MiB, Srun, array
-from tests.support.runs import codes, message
+from tests.support.runs import codes, message, prose
 from tests.support.slurm import report_on_jobs
+from tests.support.terminal import on_terminal
 
 DAY = 86400
 
@@ -148,6 +149,12 @@ def test_a_command_that_may_be_inexact_or_secret_is_not_repeated(tmp_path, line)
 def test_a_task_that_timed_out_is_run_again_with_more_time(tmp_path):
     report = report_on_task(tmp_path, "-t 240 --mem=4G job.sh", "TIMEOUT", seconds=4 * 3600)
     assert "`sbatch --array=3 --time=08:00:00 --mem=4G job.sh`" in report.render("table")
+
+
+def test_a_command_that_is_wider_than_the_terminal_breaks_between_its_words(tmp_path):
+    report_on_task(tmp_path, "-p long -A lab job.sh", peak=4 * GiB)
+    table = on_terminal(tmp_path / "sacct.txt", columns=50, NO_COLOR="1").screen
+    assert "`sbatch --array=3 --mem=6G --partition=long --account=lab job.sh`" in prose(table)
 
 
 def test_jobs_that_still_run_are_no_part_of_the_waste(tmp_path):
