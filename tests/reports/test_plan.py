@@ -138,7 +138,8 @@ def test_each_thing_is_said_once(genomes, table_with_all, has_all):
 
 def test_an_excerpt_keeps_the_line_that_matters_in_its_place(genomes, visit):
     failure = visit(genomes).locator("#failures li", has_text="-Xmx16g")
-    assert re.search("Reading\n.*Java heap space\nExiting$", failure.locator("pre").inner_text())
+    excerpt = failure.locator("pre").inner_text()
+    assert re.fullmatch("retrying 3 times\nReading\n.*Java heap space\nExiting", excerpt)
     assert failure.inner_text().count("Java heap space") == 1
 
 
